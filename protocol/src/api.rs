@@ -1,0 +1,53 @@
+//! The methods that `regentd` serves. Each takes one object, given as `params` itself or as its only element.
+
+use jsonrpsee::core::{RpcResult, SubscriptionResult};
+use jsonrpsee::proc_macros::rpc;
+
+use crate::request::*;
+use crate::response::*;
+
+#[rpc(server)]
+pub trait Regent {
+    #[method(name = "daemon")]
+    async fn daemon(&self) -> RpcResult<Daemon>;
+
+    /// Answers, finishes what is pending, and exits.
+    #[method(name = "stop")]
+    async fn stop(&self) -> RpcResult<Daemon>;
+
+    /// Answers once the event is journalled, dropped as nobody's, or counted as bad. After an error, spool it.
+    #[method(name = "hook")]
+    async fn hook(&self, hook: Hook) -> RpcResult<()>;
+
+    /// Enrols the git worktree around `cwd`, or else that folder, and answers after its first snapshot.
+    #[method(name = "enrol")]
+    async fn enrol(&self, place: Place) -> RpcResult<Enrolled>;
+
+    #[method(name = "blame")]
+    async fn blame(&self, query: BlameQuery) -> RpcResult<Blame>;
+
+    #[method(name = "why")]
+    async fn why(&self, query: WhyQuery) -> RpcResult<Why>;
+
+    #[method(name = "log")]
+    async fn log(&self, query: LogQuery) -> RpcResult<Log>;
+
+    #[method(name = "show")]
+    async fn show(&self, step: Lookup) -> RpcResult<Show>;
+
+    #[method(name = "transcript")]
+    async fn transcript(&self, session: Lookup) -> RpcResult<Transcript>;
+
+    #[method(name = "sessions")]
+    async fn sessions(&self, place: Place) -> RpcResult<Sessions>;
+
+    #[method(name = "status")]
+    async fn status(&self, place: Place) -> RpcResult<Status>;
+
+    #[method(name = "cat")]
+    async fn cat(&self, object: Lookup) -> RpcResult<Object>;
+
+    /// Sends a `notice` for what happens in any project.
+    #[subscription(name = "subscribe" => "notice", unsubscribe = "unsubscribe", item = Notice)]
+    async fn subscribe(&self) -> SubscriptionResult;
+}

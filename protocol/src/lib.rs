@@ -1,0 +1,29 @@
+//! What regent's programs say to each other: JSON-RPC 2.0, one JSON value a line, on a Unix socket.
+
+#[cfg(feature = "server")]
+mod api;
+mod error;
+mod home;
+mod path;
+mod request;
+mod response;
+
+#[cfg(feature = "server")]
+pub use api::RegentServer;
+pub use error::{Failure, FailureKind};
+pub use home::Home;
+pub use path::OsPath;
+pub use request::*;
+pub use response::*;
+
+/// The version of all three programs.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The largest hook payload that is recorded. An edit's payload holds a copy of the whole file.
+pub const MAX_PAYLOAD_BYTES: usize = 32 << 20;
+
+/// The longest request line: a payload with every character escaped once, and its envelope.
+pub const MAX_REQUEST_BYTES: usize = 2 * MAX_PAYLOAD_BYTES + 4096;
+
+/// How long a hook waits for the daemon before it spools its event and lets the agent go on.
+pub const HOOK_DEADLINE: std::time::Duration = std::time::Duration::from_millis(950);

@@ -1,0 +1,78 @@
+//! The parameters of each method.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::OsPath;
+
+/// One run of an agent's hook.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hook {
+    /// A version 7 UUID: unique, and sorted by time.
+    pub id: Uuid,
+    /// When the hook started.
+    pub time: Timestamp,
+    pub agent: String,
+    /// What the hook read on stdin, unparsed.
+    pub payload: String,
+    /// The size of a payload that was too large to send. `payload` is then empty.
+    #[serde(default)]
+    pub oversized: Option<u64>,
+}
+
+/// Names a workspace by any path inside it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Place {
+    pub cwd: OsPath,
+}
+
+/// Lines `first..=last`, from 1. With no `last`, or one past the end, up to the end of the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LineRange {
+    pub first: u32,
+    pub last: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct BlameQuery {
+    pub path: OsPath,
+    /// No ranges means the whole file.
+    #[serde(default)]
+    pub ranges: Vec<LineRange>,
+    /// The file as it was after this step, and not as it is on disk.
+    pub at: Option<String>,
+    /// Only the lines that this session wrote, or may have written.
+    pub session: Option<String>,
+    /// Leave out git's commit and author for baseline lines.
+    #[serde(default)]
+    pub no_git: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WhyQuery {
+    pub path: OsPath,
+    pub line: u32,
+    pub at: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LogQuery {
+    pub cwd: OsPath,
+    /// Only steps that changed this file, or a file in this folder.
+    pub path: Option<OsPath>,
+    pub session: Option<String>,
+    pub agent: Option<String>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    /// The most steps to return; 0 for all.
+    #[serde(default)]
+    pub limit: u32,
+}
+
+/// Names a step, session or object by its id or a unique prefix. `@` is the latest step that changed a file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Lookup {
+    pub cwd: OsPath,
+    pub id: String,
+}
