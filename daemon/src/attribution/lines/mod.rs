@@ -1,0 +1,27 @@
+//! Which line of a file's new version is which line of the old one.
+//!
+//! Content is bytes in any encoding. Lines end at LF only, as in git, and keep their ending.
+//!
+//! [`carry`] starts from the plain diff (`diff`), looks again at the regions that the diff could have got wrong
+//! (`regroup`, comparing `tokens`), and lets go of trivial lines that were paired by chance (`strays`).
+
+mod carry;
+mod diff;
+mod line;
+mod moves;
+mod regroup;
+mod resemblance;
+mod strays;
+mod text;
+mod tokens;
+mod unified;
+
+#[cfg(test)]
+mod tests;
+
+pub use carry::{Carry, Fate, align, carry, carry_within, likeliest_predecessor};
+pub use line::{fingerprint, is_trivial, key, weight};
+pub use moves::{Move, Print, find_moves};
+pub use resemblance::similarity;
+pub use text::{count, is_binary, split};
+pub use unified::unified;

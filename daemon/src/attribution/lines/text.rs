@@ -1,0 +1,73 @@
+//! Content as a sequence of lines.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use super::line::{indent, is_trivial, key};
+
+/// Git's rule: a NUL among the first 8,000 bytes.
+pub fn is_binary(content: &[u8]) -> bool {
+    content[..content.len().min(8000)].contains(&0)
+}
+
+/// The lines, each with its ending.
+pub fn split(content: &[u8]) -> Vec<&[u8]> {
+    content.lines_with_terminator().collect()
+}
+
+/// The number of lines that [`split`] gives.
+pub fn count(content: &[u8]) -> usize {
+    content.lines_with_terminator().count()
+}
+
+/// One version of a file, indexed by line.
+pub(super) struct Text<'a> {
+    content: &'a [u8],
+    /// Where each line starts, then where the content ends.
+    bounds: Vec<usize>,
+}
+
+impl<'a> Text<'a> {
+    pub fn new(content: &'a [u8]) -> Self {
+        let mut bounds = vec![0];
+        bounds.extend(content.lines_with_terminator().scan(0, |end, line| {
+            *end += line.len();
+            Some(*end)
+        }));
+        Text { content, bounds }
+    }
+
+    pub fn len(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    pub fn span(&self, lines: Range<usize>) -> &'a [u8] {
+        &self.content[self.bounds[lines.start]..self.bounds[lines.end]]
+    }
+
+    pub fn line(&self, index: usize) -> &'a [u8] {
+        self.span(index..index + 1)
+    }
+
+    pub fn key(&self, index: usize) -> &'a [u8] {
+        key(self.line(index))
+    }
+
+    pub fn is_trivial(&self, index: usize) -> bool {
+        is_trivial(self.line(index))
+    }
+
+    /// For a trivial line such as `}` or `else:`, the key of the line that it closes or continues: the nearest one
+    /// above that has substance and is not indented further.
+    pub fn heading(&self, index: usize) -> Option<&'a [u8]> {
+        // Without a bound, a file of nothing but trivial lines would cost quadratic time.
+        const REACH: usize = 200;
+        if self.key(index).is_empty() || !self.is_trivial(index) {
+            return None;
+        }
+        let depth = indent(self.line(index));
+        let mut above = (index.saturating_sub(REACH)..index).rev().map(|above| self.line(above));
+        above.find(|line| indent(line) <= depth && !is_trivial(line)).map(key)
+    }
+}
