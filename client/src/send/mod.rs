@@ -1,0 +1,154 @@
+//! `rgt-send AGENT [--home DIR]`: hands one hook event to the daemon, or to the spool.
+//!
+//! An agent waits for this program twice in each tool call, gives its stdout to the model and takes a failure as a
+//! veto. So it starts no thread, prints nothing, always exits 0 and waits for nothing past [`HOOK_DEADLINE`].
+
+mod delivery;
+mod spool;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use jiff::Timestamp;
+use regent_protocol::{HOOK_DEADLINE, Home, Hook, MAX_PAYLOAD_BYTES, MAX_REQUEST_BYTES};
+use rustix::buffer::spare_capacity;
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::io::Errno;
+use uuid::Uuid;
+
+use crate::daemon::wire;
+use delivery::Delivery;
+
+pub fn main() {
+    std::panic::set_hook(Box::new(|_| std::process::exit(0)));
+    // An error here means that the spool failed too, which leaves nowhere to report it.
+    drop(run());
+}
+
+fn run() -> io::Result<()> {
+    let (start, id, time) = (Instant::now(), Uuid::now_v7(), Timestamp::now());
+    let deadline = start + HOOK_DEADLINE;
+    // Read even when the arguments are wrong, so that the agent's write does not fail.
+    let (bytes, size) = read_payload(io::stdin(), deadline);
+    let (agent, home) = arguments(std::env::args_os().skip(1)).ok_or(ErrorKind::InvalidInput)?;
+    let home = Home::locate(home)?;
+
+    let payload = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+    let mut hook = Hook { id, time, agent, payload, oversized: None };
+    let request = encode(&mut hook, size);
+
+    let mut delivery = Delivery::new(&home, &request);
+    let usage = match delivery.advance(start + HOOK_DEADLINE / 2) {
+        Ok(()) => return Ok(()),
+        Err(error) if error.kind() == ErrorKind::TimedOut => {
+            // Measuring a full spool takes a while, so it is done during the wait and not after it.
+            let usage = spool::Usage::measure(&home);
+            if delivery.advance(deadline).is_ok() {
+                return Ok(());
+            }
+            usage
+        }
+        Err(_) => spool::Usage::measure(&home),
+    };
+    spool::keep(&home, &hook, usage)
+}
+
+fn arguments(mut words: impl Iterator<Item = OsString>) -> Option<(String, Option<PathBuf>)> {
+    let (mut agent, mut home) = (None, None);
+    while let Some(word) = words.next() {
+        match word.to_str()? {
+            "--home" => home = Some(words.next()?.into()),
+            word if word.starts_with("--home=") => home = word.strip_prefix("--home=").map(PathBuf::from),
+            word if word.starts_with('-') || agent.is_some() => return None,
+            word => agent = Some(word.to_owned()),
+        }
+    }
+    Some((agent?, home))
+}
+
+/// What arrives before the end or the deadline, and its size. Past the limit, bytes are counted and not kept.
+fn read_payload(input: impl AsFd, deadline: Instant) -> (Vec<u8>, u64) {
+    let (mut bytes, mut size) = (Vec::new(), 0);
+    while wait(&input, PollFlags::IN, deadline).is_ok() {
+        bytes.reserve(32 << 10);
+        match rustix::io::read(&input, spare_capacity(&mut bytes)) {
+            Err(Errno::INTR | Errno::AGAIN) => {}
+            Ok(0) | Err(_) => break,
+            Ok(count) => size += count as u64,
+        }
+        if size > MAX_PAYLOAD_BYTES as u64 {
+            bytes.clear();
+        }
+    }
+    (bytes, size)
+}
+
+/// The request line. A hook that is too large for one is turned into a note of its size.
+fn encode(hook: &mut Hook, size: u64) -> Vec<u8> {
+    if size.max(hook.payload.len() as u64) <= MAX_PAYLOAD_BYTES as u64 {
+        let request = wire::request("hook", hook);
+        if request.len() <= MAX_REQUEST_BYTES {
+            return request;
+        }
+    }
+    hook.payload = String::new();
+    hook.oversized = Some(size);
+    wire::request("hook", hook)
+}
+
+/// Returns once `file` is ready, or fails with `TimedOut`.
+fn wait(file: impl AsFd, ready: PollFlags, until: Instant) -> io::Result<()> {
+    loop {
+        let left = until.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
+        let left = Timespec::try_from(left).map_err(io::Error::other)?;
+        match rustix::event::poll(&mut [PollFd::new(&file, ready)], Some(&left)) {
+            Ok(0) | Err(Errno::INTR) => {}
+            Ok(_) => return Ok(()),
+            Err(error) => return Err(error.into()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn arguments_name_one_agent_and_perhaps_a_home() {
+        let parse = |line: &str| arguments(line.split_whitespace().map(OsString::from));
+        assert_eq!(parse("claude"), Some(("claude".into(), None)));
+        for line in ["claude --home /h", "--home /h claude", "claude --home=/h"] {
+            assert_eq!(parse(line), Some(("claude".into(), Some("/h".into()))));
+        }
+        for line in ["", "--help", "claude --home", "claude codex"] {
+            assert_eq!(parse(line), None);
+        }
+    }
+
+    #[test]
+    fn input_that_never_ends_is_taken_as_far_as_it_came() {
+        let (reader, mut writer) = io::pipe().unwrap();
+        writer.write_all(b"{}").unwrap();
+        assert_eq!(read_payload(reader, Instant::now() + Duration::from_millis(200)), (b"{}".to_vec(), 2));
+    }
+
+    #[test]
+    fn a_payload_over_the_limit_is_sent_as_its_size() {
+        let mut hook = Hook {
+            id: Uuid::nil(),
+            time: Timestamp::UNIX_EPOCH,
+            agent: "a".into(),
+            payload: "x".into(),
+            oversized: None,
+        };
+        let request: serde_json::Value = serde_json::from_slice(&encode(&mut hook, 1 << 30)).unwrap();
+        assert_eq!(request["params"]["oversized"], 1 << 30);
+        assert_eq!(request["params"]["payload"], "");
+    }
+}
