@@ -1,0 +1,55 @@
+//! The pieces that several commands show, so that each thing looks the same everywhere.
+
+pub mod cause;
+pub mod conversation;
+pub mod diff;
+pub mod graph;
+pub mod step;
+pub mod workspace;
+
+use crate::term::Line;
+use crate::term::theme::{COMMAND, FAINT, PLAIN};
+
+/// An id as it is shown. Any command accepts it in this form.
+pub fn short(id: &str) -> &str {
+    &id[..id.char_indices().nth(8).map_or(id.len(), |(end, _)| end)]
+}
+
+/// `1 file`, `12,000 files`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(number), if number == 1 { "" } else { "s" })
+}
+
+/// Facts in a row, with dots between them.
+pub fn facts(parts: impl IntoIterator<Item = Line>) -> Line {
+    Line::join(parts, &Line::new(FAINT, " · "))
+}
+
+/// Columns in a row.
+pub fn spaced(parts: impl IntoIterator<Item = Line>) -> Line {
+    Line::join(parts, &Line::new(PLAIN, "  "))
+}
+
+/// Rows of cells in aligned columns. A column that is empty throughout takes no room.
+pub fn table<const N: usize>(rows: Vec<[Line; N]>) -> Vec<Line> {
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+    let align = |row: [Line; N]| {
+        let last = row.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0);
+        let cells = row.into_iter().zip(widths).enumerate();
+        spaced(cells.map(|(column, (cell, width))| if column < last { cell.pad(width) } else { cell }))
+    };
+    rows.into_iter().map(align).collect()
+}
+
+/// Commands to try, each with what it gives.
+pub fn suggestions(commands: impl IntoIterator<Item = (String, &'static str)>) -> Vec<Line> {
+    table(commands.into_iter().map(|(command, gives)| [Line::new(COMMAND, command), Line::new(FAINT, gives)]).collect())
+}
+
+/// A word as a shell would need it, for commands that are meant to be pasted.
+pub fn quoted(word: &str) -> String {
+    let word = if word.starts_with('-') { format!("./{word}") } else { word.to_owned() };
+    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "_-./:@+,".contains(c));
+    if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
