@@ -1,1 +1,5 @@
-fn main(){}
+//! regent's command line.
+
+fn main() -> std::process::ExitCode {
+    regent_client::cli::main()
+}

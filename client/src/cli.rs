@@ -1,0 +1,84 @@
+//! `rgt`'s command line: the global options, and which command runs.
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{Context, blame, cat, daemon, init, log, sessions, show, status, transcript, why};
+use crate::term::{ColorChoice, Terminal};
+
+/// Which prompt wrote this line? Version control and provenance for AI coding agents.
+#[derive(Parser)]
+#[command(name = "rgt", version, after_help = "Start with `rgt init` in a project, then ask `rgt why PATH:LINE`.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result as JSON
+    #[arg(long, global = true, help_heading = "Output")]
+    json: bool,
+    /// When to use colour; `auto` honours NO_COLOR
+    #[arg(long, global = true, help_heading = "Output", value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+    /// Do not use a pager (REGENT_PAGER, PAGER, or less)
+    #[arg(long, global = true, help_heading = "Output")]
+    no_pager: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Start recording this workspace, and install the agents' hooks
+    Init(init::Args),
+    /// Show the prompt, the thinking and the call behind one line
+    Why(why::Args),
+    /// Show who wrote each line of a file, and for which prompt
+    Blame(blame::Args),
+    /// List steps, newest first, under their prompts
+    Log(log::Args),
+    /// Show one step with its conversation and diff
+    Show(show::Args),
+    /// Show a session's whole conversation
+    Transcript(transcript::Args),
+    /// List the agents' sessions
+    Sessions,
+    /// Show what is being recorded here, and anything that is wrong
+    Status,
+    /// Print an object of the store
+    Cat(cat::Args),
+    /// Start, stop or inspect the daemon
+    #[command(subcommand)]
+    Daemon(daemon::Action),
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let context = Context { terminal: Terminal::new(cli.color, !cli.no_pager), json: cli.json };
+    let outcome = match cli.command {
+        Command::Init(args) => init::run(&context, args),
+        Command::Why(args) => why::run(&context, args),
+        Command::Blame(args) => blame::run(&context, args),
+        Command::Log(args) => log::run(&context, args),
+        Command::Show(args) => show::run(&context, args),
+        Command::Transcript(args) => transcript::run(&context, args),
+        Command::Sessions => sessions::run(&context),
+        Command::Status => status::run(&context),
+        Command::Cat(args) => cat::run(&context, args),
+        Command::Daemon(action) => daemon::run(&context, action),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            context.terminal.report(&error);
+            error.exit_code()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_options_are_consistent() {
+        super::Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,31 @@
+//! `rgt cat`: any object of the store. A blob is its bytes, and other kinds are their fields.
+
+use regent_protocol::Object;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Context, ask, lookup};
+use crate::error::Result;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An object's id or a prefix of it
+    hash: String,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<()> {
+    let answer = ask("cat", &lookup(args.hash)?)?;
+    if context.json {
+        return context.terminal.print_json(answer.json()?);
+    }
+    context.terminal.print_bytes(&bytes(answer.result()?))
+}
+
+pub(super) fn bytes(object: Object) -> Vec<u8> {
+    let fields = |content: &Value| format!("{content:#}\n").into_bytes();
+    match object.content {
+        content if object.kind != "blob" => fields(&content),
+        Value::String(text) => text.into_bytes(),
+        content => Vec::deserialize(&content).unwrap_or_else(|_| fields(&content)),
+    }
+}

@@ -1,0 +1,171 @@
+//! `rgt log`: steps, newest first, under the prompts that they answer.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use jiff::Zoned;
+use regent_protocol::{Log, LogQuery, Origin, Step};
+
+use super::{Context, ask, here};
+use crate::error::{Error, Result};
+use crate::input::{date, target};
+use crate::term::theme::{FAINT, PLAIN, STRONG};
+use crate::term::{Line, Page};
+use crate::view::{self, cause, facts, graph, spaced, step, workspace};
+
+const DEFAULT_LIMIT: u32 = 20;
+const DEFAULT_JSON_LIMIT: u32 = 50;
+const TOOL_WIDTH: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only steps that changed this file, or a file in this folder
+    path: Option<PathBuf>,
+    /// Only this session's steps
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Only this agent's steps
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Only steps from this time on: 2027-01-02, yesterday, "2 hours ago", 3d
+    #[arg(long, value_name = "DATE")]
+    since: Option<String>,
+    /// Only steps up to this time; a date includes its whole day
+    #[arg(long, value_name = "DATE")]
+    until: Option<String>,
+    /// The most steps to list, or 0 for all [default: 20, or 50 with --json]
+    #[arg(short = 'n', long, value_name = "N")]
+    limit: Option<u32>,
+    #[command(flatten)]
+    layout: Layout,
+}
+
+#[derive(Clone, Copy, Default, clap::Args)]
+pub(super) struct Layout {
+    /// One line for each step
+    #[arg(long)]
+    pub oneline: bool,
+    /// List each step's files, with the size of their change
+    #[arg(long)]
+    pub stat: bool,
+    /// Draw sessions, subagents and forks as lanes
+    #[arg(long)]
+    pub graph: bool,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<()> {
+    let since = args.since.map(|text| date::since(&text, &Zoned::now())).transpose()?;
+    let until = args.until.map(|text| date::until(&text, &Zoned::now())).transpose()?;
+    if since.zip(until).is_some_and(|(since, until)| since > until) {
+        return Err(Error::usage("--since is later than --until", "swap them"));
+    }
+    let cwd = here()?.cwd;
+    let path = args.path.map(|path| target::absolute(&cwd.0, &path));
+    let limit = args.limit.unwrap_or(if context.json { DEFAULT_JSON_LIMIT } else { DEFAULT_LIMIT });
+    let answer = ask("log", &LogQuery { cwd, path, session: args.session, agent: args.agent, since, until, limit })?;
+    context.present(&answer, |page, log| render(page, log, args.layout))
+}
+
+pub(super) fn render(page: &mut Page, log: &Log, layout: Layout) {
+    if layout.graph {
+        lanes(page, &log.steps, layout);
+    } else if layout.oneline {
+        for (step, row) in log.steps.iter().zip(rows(page, &log.steps, true)) {
+            [row].into_iter().chain(files(step, layout)).for_each(|row| page.row(row));
+        }
+    } else {
+        turns(page, &log.steps, layout);
+    }
+    // A program that reads one line for each step must find no others.
+    if layout.oneline && page.width().is_none() {
+        return;
+    }
+    if log.steps.is_empty() {
+        page.line(Line::new(FAINT, "No steps to show."));
+    }
+    if log.more {
+        page.gap();
+        page.line(Line::new(FAINT, "… there are older steps (-n 0 lists them all)"));
+    }
+    if !log.overlaps.is_empty() {
+        page.gap();
+        workspace::overlaps(page, &log.overlaps);
+    }
+}
+
+fn turns(page: &mut Page, steps: &[Step], layout: Layout) {
+    let tool_width = steps.iter().map(|step| tool(step).width()).max().unwrap_or(0);
+    let together = |a: &Step, b: &Step| {
+        let (a_cause, b_cause) = (&a.cause, &b.cause);
+        (&a.turn, &a_cause.session, a_cause.origin) == (&b.turn, &b_cause.session, b_cause.origin)
+            && a_cause.candidates == b_cause.candidates
+    };
+    for turn in steps.chunk_by(together) {
+        let first = &turn[0].cause;
+        page.gap();
+        let model = Line::new(FAINT, first.model.as_deref().unwrap_or_default());
+        page.row(facts([cause::who_in_session(first), model, cause::age(page, first)]));
+        prompt(&turn[0]).into_iter().for_each(|row| page.row(row));
+        for step in turn {
+            let tool = if step.cause.tool.is_some() { tool(step).pad(tool_width) } else { Line::default() };
+            let start = Line::new(PLAIN, "  ").then(spaced([cause::step_id(&step.cause), tool]));
+            page.row(action(start, step, page.width()));
+            files(step, layout).into_iter().for_each(|row| page.row(Line::new(PLAIN, "  ").then(row)));
+        }
+    }
+}
+
+/// A turn's prompt stands under its newest step, since other lanes may come between its steps.
+fn lanes(page: &mut Page, steps: &[Step], layout: Layout) {
+    let mut turns = HashMap::new();
+    let texts = steps.iter().zip(rows(page, steps, layout.oneline)).map(|(step, row)| {
+        let is_new = turns.insert(&step.cause.session, &step.turn) != Some(&step.turn) || step.turn.is_none();
+        let prompt = if is_new && !layout.oneline { prompt(step) } else { Vec::new() };
+        [vec![row], prompt, files(step, layout)].concat()
+    });
+    graph::draw(steps, texts.collect()).into_iter().for_each(|row| page.row(row));
+}
+
+/// A row for each step that needs no heading above it.
+fn rows(page: &Page, steps: &[Step], with_prompt: bool) -> Vec<Line> {
+    let aim_width = page.width().map_or(usize::MAX, |width| width / 3);
+    let cells = |step: &Step| {
+        let prompt = with_prompt.then(|| cause::gist(&step.cause)).filter(|prompt| !prompt.is_empty());
+        let prompt = prompt.map(|prompt| Line::new(cause::style(&step.cause), "❯ ").then(prompt));
+        [
+            cause::step_id(&step.cause),
+            cause::who_in_session(&step.cause),
+            Line::new(FAINT, step.cause.time.map(|time| page.age(time)).unwrap_or_default()),
+            spaced([tool(step), step::aim(step).clip(aim_width), step::effect(step), prompt.unwrap_or_default()]),
+        ]
+    };
+    view::table(steps.iter().map(cells).collect())
+}
+
+/// Adds the aim and the effect. A long command is what gives way on a narrow terminal.
+fn action(start: Line, step: &Step, width: Option<usize>) -> Line {
+    let effect = step::effect(step);
+    let room = width.map_or(usize::MAX, |width| width.saturating_sub(start.width() + effect.width() + 4).max(12));
+    spaced([start, step::aim(step).clip(room), effect])
+}
+
+fn tool(step: &Step) -> Line {
+    let style = if step.files.is_empty() { FAINT } else { PLAIN };
+    let name = step.cause.tool.as_deref().unwrap_or_default();
+    // An MCP tool's own name comes last, after its server's.
+    let name = Line::new(style, name.rsplit("__").next().unwrap_or(name)).clip(TOOL_WIDTH);
+    if step.cause.subagent.is_some() { Line::new(FAINT, "↳ ").then(name) } else { name }
+}
+
+fn prompt(step: &Step) -> Vec<Line> {
+    match (&step.cause.prompt, step.cause.origin) {
+        (_, Origin::Uncertain) => cause::candidate_rows(&step.cause),
+        (Some(prompt), _) => vec![Line::new(cause::style(&step.cause), "❯ ").then(Line::flat(STRONG, prompt))],
+        (None, _) => Vec::new(),
+    }
+}
+
+fn files(step: &Step, layout: Layout) -> Vec<Line> {
+    let rows = if layout.stat { step::stat(&step.changes) } else { Vec::new() };
+    rows.into_iter().map(|row| Line::default().pad(10).then(row)).collect()
+}

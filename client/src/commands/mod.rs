@@ -1,0 +1,58 @@
+//! One module for each command, and the context that they share. A command's `render` is pure.
+
+pub mod blame;
+pub mod cat;
+pub mod daemon;
+pub mod init;
+pub mod log;
+pub mod sessions;
+pub mod show;
+pub mod status;
+#[cfg(test)]
+mod tests;
+pub mod transcript;
+pub mod why;
+
+use regent_protocol::{Home, Lookup, OsPath, Place};
+use serde::{Deserialize, Serialize};
+
+use crate::daemon::Answer;
+use crate::error::{Error, Result};
+use crate::term::{Page, Terminal};
+
+pub struct Context {
+    pub terminal: Terminal,
+    pub json: bool,
+}
+
+impl Context {
+    /// Prints the daemon's result as it came, or as `render` lays it out.
+    fn present<'a, T: Deserialize<'a>>(&self, answer: &'a Answer, render: impl FnOnce(&mut Page, &T)) -> Result<()> {
+        if self.json {
+            return self.terminal.print_json(answer.json()?);
+        }
+        let mut page = self.terminal.page();
+        render(&mut page, &answer.result()?);
+        self.terminal.browse(&page)
+    }
+}
+
+/// One call to the daemon, which is started if need be.
+fn ask(method: &'static str, params: &impl Serialize) -> Result<Answer> {
+    crate::daemon::reach(&home()?)?.0.call(method, params)
+}
+
+fn home() -> Result<Home> {
+    Home::locate(None).map_err(|error| Error::new(error.to_string(), "set REGENT_HOME to an absolute path"))
+}
+
+fn here() -> Result<Place> {
+    match std::env::current_dir() {
+        Ok(cwd) => Ok(Place { cwd: OsPath(cwd) }),
+        Err(error) => Err(Error::new(format!("cannot find the current folder: {error}"), "change to one that exists")),
+    }
+}
+
+fn lookup(id: String) -> Result<Lookup> {
+    Ok(Lookup { cwd: here()?.cwd, id })
+}

@@ -1,0 +1,4 @@
+//! Reading what people type on the command line: places in files, and dates.
+
+pub mod date;
+pub mod target;
