@@ -15,7 +15,7 @@ use super::tokens::{Stream, Token};
 /// The most pairs of an old and a new line that are all tried.
 const MAX_PAIRS: usize = 10_000;
 /// How many tokens from the start of a line identify that place.
-const LANDMARK_TOKENS: usize = 8;
+const LANDMARK_TOKENS: usize = 12;
 /// How often a region is cut at landmarks. What repeats in a file is often unique in a part of it.
 const MAX_CUTS: usize = 3;
 /// How often each token may be compared, on average. Only degenerate input gets that far.
@@ -207,7 +207,7 @@ impl<'a> Regrouping<'a> {
             self.effort_left.set(self.effort_left.get().saturating_sub(agreed));
             (old_rest, new_rest) = (&old_rest[agreed..], &new_rest[agreed..]);
             match (old_rest, new_rest) {
-                ([], []) => return Some(group),
+                ([], []) => return self.ends_alike(&group).then_some(group),
                 ([], _) if group.old.end < within.old.end => {
                     old_rest = self.old.of(group.old.end);
                     group.old.end += 1;
@@ -220,6 +220,12 @@ impl<'a> Regrouping<'a> {
             }
         }
         None
+    }
+
+    /// A backslash inside a group only wraps it, but one at its end decides whether the next line is part of it.
+    fn ends_alike(&self, group: &Region) -> bool {
+        let (old, new) = (self.versions.old.key(group.old.end - 1), self.versions.new.key(group.new.end - 1));
+        old.ends_with(b"\\") == new.ends_with(b"\\")
     }
 }
 

@@ -58,6 +58,13 @@ impl<'a> Text<'a> {
         is_trivial(self.line(index))
     }
 
+    /// The line of each occurrence of `needle` among `lines`.
+    pub fn lines_with(&self, needle: &[u8], lines: Range<usize>) -> impl Iterator<Item = usize> {
+        let start = self.bounds[lines.start];
+        let found = self.span(lines).find_iter(needle);
+        found.map(move |at| self.bounds.partition_point(|&bound| bound <= start + at) - 1)
+    }
+
     /// For a trivial line such as `}` or `else:`, the key of the line that it closes or continues: the nearest one
     /// above that has substance and is not indented further.
     pub fn heading(&self, index: usize) -> Option<&'a [u8]> {

@@ -1,6 +1,7 @@
-//! Lines as a stream of tokens that leaves out what a formatter may change: white space, quote style and trailing
-//! commas. The language is unknown, so the rules are those that most languages share.
+//! Lines as a stream of tokens that leaves out what a formatter may change: white space, wrapping, quote style and
+//! trailing commas. The language is unknown, so the rules are those that most languages share.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -90,15 +91,11 @@ impl<'a> Lexer<'a> {
 
     /// Only a line with a triple quote can change what is open, and most files have none.
     fn skip_to(&mut self, line: usize) {
-        let has_triple_quote = |text: &[u8]| text.contains_str(r#"""""#) || text.contains_str("'''");
-        let skipped = self.next_line..line;
-        self.next_line = line;
-        if has_triple_quote(self.text.span(skipped.clone())) {
-            let mut scan = Scan { open_string: self.open_string, ..Scan::default() };
-            let quoted = skipped.map(|line| self.text.key(line)).filter(|key| key.find_byteset("\"'").is_some());
-            quoted.filter(|key| key.windows(3).any(has_triple_quote)).for_each(|key| scan.line(key));
-            self.open_string = scan.open_string;
-        }
+        let holding = |needle| self.text.lines_with(needle, self.next_line..line);
+        let quoted: BTreeSet<usize> = holding(b"\"\"\"").chain(holding(b"'''")).collect();
+        let mut scan = Scan { open_string: self.open_string, ..Scan::default() };
+        quoted.into_iter().for_each(|line| scan.line(self.text.key(line)));
+        (self.next_line, self.open_string) = (line, scan.open_string);
     }
 }
 
@@ -151,6 +148,9 @@ impl Scan {
             }
         }
         let len = match rest {
+            // A line continuation is part of the wrapping.
+            [b'\\'] => return line.len(),
+            [b'`', inside @ ..] => inside.find_byte(b'`').map_or(1, |end| end + 2),
             [first, ..] if is_word(*first) => rest.iter().take_while(|&&byte| is_word(byte)).count(),
             [first, second, ..] if OPERATORS.contains(&&[*first, *second]) => 2,
             [b'\\', _, ..] => 2,

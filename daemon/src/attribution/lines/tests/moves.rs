@@ -1,6 +1,6 @@
 //! Moved blocks.
 
-use super::super::{Move, Print, find_moves, split};
+use super::super::{Move, Print, carry, find_moves, split};
 
 fn moves(removed: &[&str], added: &[&str]) -> Vec<Move> {
     let prints = |runs: &[&str]| -> Vec<Vec<Print>> {
@@ -36,4 +36,15 @@ fn the_longest_block_chooses_first() {
 fn each_of_many_equal_blocks_is_used_once() {
     let found = moves(&["a\nb\nc\n"; 500], &["a\nb\nc\n"; 600]);
     assert_eq!(found, (0..500).map(|run| Move { from: (run, 0), to: (run, 0), len: 3 }).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_block_that_lands_on_unrelated_text_stays_whole() {
+    let block = "if a {\n  b();\n  c();\n}\n\nd();\ne();\nf();\n";
+    let other = "for p in q {\n  r();\n  s();\n}\n\nt();\nu();\nv();\n";
+    let middle: String = (0..20).map(|number| format!("keep({number});\n")).collect();
+    let carry = carry(format!("{block}{middle}{other}").as_bytes(), format!("{other}{middle}{block}").as_bytes());
+    let moved: Vec<bool> = (0..36).map(|line| !(8..28).contains(&line)).collect();
+    assert_eq!(carry.removed, moved);
+    assert_eq!(carry.fates.iter().map(|fate| fate.source().is_none()).collect::<Vec<_>>(), moved);
 }

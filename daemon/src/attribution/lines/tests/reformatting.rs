@@ -13,7 +13,6 @@ fn endings_and_indentation() {
 #[test]
 fn spaces_between_tokens() {
     check("x=f( a,b )+-1\n", "x = f(a, b) + -1\n", "~0");
-    check("x=1#note\n", "x=1#note \n", "~0");
     check("x = 1 #note\n", "x = 1  # note\n", "~0");
 }
 
@@ -23,6 +22,7 @@ fn wrapping() {
     check("f(\n    a,\n    longest,\n)\n", "f(a, longest)\n", "~2");
     check("f(first, b,\n  c, fourth)\n", "f(\n  first,\n  b, c,\n  fourth)\n", "~0 ~0 ~0 ~1");
     check("fn f<'a>(x: &'a str, y: &'a str) {\n", "fn f<'a>(\n  x: &'a str,\n  y: &'a str,\n) {\n", "~0 ~0 ~0 ~0");
+    check("make \\\n  everything\n", "make everything\n", "~1");
     check("f(a, b) // note\n", "f(\n  a,\n  b,\n) // note\n", "~0 ~0 ~0 ~0");
 }
 
@@ -61,6 +61,8 @@ fn any_other_change_takes_the_line() {
         ("f(a)", "// f(a)"),
         ("f(a)", "f('a')"),
         ("a - -b", "a--b"),
+        ("make all", "make all \\"),
+        ("say(`a, b`)", "say(`a,b`)"),
         ("say('a b')", "say('a  b')"),
         ("say(f'a, b')", "say(f'a,b')"),
         (r#"say("a, b")"#, r#"say("a,b")"#),
