@@ -1,0 +1,94 @@
+//! What a shell command can write, judged from its text alone.
+//!
+//! `syntax` parses it, `walk` runs it in the abstract, and `programs` knows what each program does with its
+//! arguments. Whatever is not understood becomes [`Opaque`], never a guessed [`Target`].
+
+mod builtins;
+mod expand;
+mod print;
+mod programs;
+mod redirect;
+mod state;
+mod syntax;
+mod target;
+#[cfg(test)]
+mod tests;
+mod walk;
+mod word;
+
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+
+use state::Shell;
+pub use target::Target;
+
+const LONGEST_COMMAND: usize = 1 << 20;
+
+/// Everything that a command can do to files.
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    /// What it is known to write, create, move or delete.
+    pub targets: Vec<Target>,
+    /// Programs whose writes are unknown.
+    pub opaque: Vec<Opaque>,
+    /// Git commands that can bring content back or change worktree files.
+    pub git: Vec<GitCall>,
+    /// Something is left running when the command returns.
+    pub detaches: bool,
+}
+
+/// A program whose writes are unknown.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Opaque {
+    pub cwd: PathBuf,
+    /// Its arguments that look like paths, made absolute: the script that it runs, for one.
+    pub paths: Vec<PathBuf>,
+    /// Names of the files that this package manager maintains.
+    pub lock_files: &'static [&'static str],
+    /// Its output names files that it did not write, as a test runner's or a compiler's does.
+    pub reports_only: bool,
+}
+
+/// A git command that can put recorded content into the worktree.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct GitCall {
+    pub cwd: PathBuf,
+    /// Words that may be revisions, with ranges split into their ends. None starts with `-`.
+    pub revisions: Vec<String>,
+}
+
+impl Script {
+    pub fn can_write(&self) -> bool {
+        !(self.targets.is_empty() && self.opaque.is_empty() && self.git.is_empty())
+    }
+}
+
+/// Finds what `command` can write when it starts in the absolute folder `cwd`.
+///
+/// A command that is malformed, too long or too intricate gives one [`Opaque`] in `cwd`.
+pub fn analyse(command: &str, cwd: &Path, home: Option<&Path>) -> Script {
+    understand(command, cwd, home).unwrap_or_else(|| Script {
+        opaque: vec![Opaque { cwd: cwd.to_owned(), ..Opaque::default() }],
+        ..Script::default()
+    })
+}
+
+fn understand(command: &str, cwd: &Path, home: Option<&Path>) -> Option<Script> {
+    if command.len() > LONGEST_COMMAND || !word::is_literal(command) {
+        return None;
+    }
+    let mut shell = Shell::new(cwd.to_str()?, home.and_then(Path::to_str));
+    shell.subshell(|shell| shell.source(command, word::ANYTHING));
+    let mut script = shell.finish()?;
+    drop_repeats(&mut script.targets, Target::identity);
+    drop_repeats(&mut script.opaque, Opaque::clone);
+    drop_repeats(&mut script.git, GitCall::clone);
+    Some(script)
+}
+
+fn drop_repeats<T, K: Eq + Hash>(items: &mut Vec<T>, key: impl Fn(&T) -> K) {
+    if items.len() > 1 {
+        let mut seen = foldhash::HashSet::default();
+        items.retain(|item| seen.insert(key(item)));
+    }
+}
