@@ -1,0 +1,104 @@
+//! Masks secrets in conversations and tool payloads.
+//!
+//! A secret is known by its format (`formats`), by what stands before it (`context`), or because the user named
+//! it. Each finder reports spans, and only those bytes are replaced.
+
+mod context;
+mod dotenv;
+mod formats;
+mod json;
+mod names;
+mod pem;
+mod spans;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::sync::LazyLock;
+
+pub use dotenv::env_values;
+use regex::bytes::{Regex, RegexBuilder};
+use spans::Spans;
+
+/// Replaces secrets by `[masked:KIND]`. What it has masked, it leaves alone.
+#[derive(Clone, Debug, Default)]
+pub struct Masker {
+    /// The project's own patterns, each with its kind.
+    own: Vec<(Regex, &'static str)>,
+}
+
+impl Masker {
+    /// `patterns` are the user's own regexes, and `values` literal secrets.
+    pub fn new(patterns: &[String], values: &[String]) -> Result<Self, regex::Error> {
+        let mut own = patterns.iter().map(|p| Ok((Regex::new(p)?, "pattern"))).collect::<Result<Vec<_>, _>>()?;
+        let mut values: Vec<&String> = values.iter().filter(|value| !value.is_empty()).collect();
+        // The first alternative to match wins, and one value may start with another.
+        values.sort_by_key(|value| Reverse(value.len()));
+        if !values.is_empty() {
+            let spellings = values.into_iter().flat_map(|value| [json::escaped(value), Some(value.clone())]);
+            let literals: Vec<String> = spellings.flatten().map(|value| regex::escape(&value)).collect();
+            own.push((RegexBuilder::new(&literals.join("|")).size_limit(64 << 20).build()?, "value"));
+        }
+        Ok(Self { own })
+    }
+
+    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        match masked(text.as_bytes(), |text, spans| self.find(text, spans)) {
+            Some(bytes) => Cow::Owned(String::from_utf8(bytes).expect("spans cover whole characters")),
+            None => Cow::Borrowed(text),
+        }
+    }
+
+    /// Masks inside the string values of a JSON document or of JSONL rows, which may be broken.
+    ///
+    /// Valid JSON stays valid, and the ids, signatures and encoded data that agents need to resume stay intact.
+    pub fn json<'a>(&self, rows: &'a [u8]) -> Cow<'a, [u8]> {
+        masked(rows, |rows, spans| json::find(self, rows, spans)).map_or(Cow::Borrowed(rows), Cow::Owned)
+    }
+
+    fn find(&self, text: &[u8], spans: &mut Spans) {
+        find_built_in(text, spans);
+        for (regex, kind) in &self.own {
+            regex.find_iter(text).for_each(|found| spans.add(found.range(), kind));
+        }
+    }
+}
+
+/// One pass of one automaton finds every token and cue; the rest of the text costs nothing more.
+fn find_built_in(text: &[u8], spans: &mut Spans) {
+    static ANY: LazyLock<Regex> = LazyLock::new(|| {
+        let formats = formats::FORMATS.map(|(_, pattern, _)| pattern);
+        formats::compile(&[formats.as_slice(), &context::CUES].concat().join("|"))
+    });
+    let (mut at, mut handled) = (0, 0);
+    while let Some(found) = ANY.find_at(text, at) {
+        if !context::is_cue(found.as_bytes()) {
+            at = formats::at_token(text, found.range(), spans);
+            continue;
+        }
+        if found.start() >= handled {
+            handled = context::at_cue(text, handled, found.range(), spans);
+        }
+        // The search goes on inside a value or a URL, where a token may lie.
+        at = if found.as_bytes().starts_with(b"://") { found.start() + 3 } else { found.end() };
+    }
+}
+
+/// `None` if there is nothing to mask.
+fn masked(input: &[u8], find: impl Fn(&[u8], &mut Spans)) -> Option<Vec<u8>> {
+    // A mask can give its neighbour the word boundary that it lacked, so the search is repeated until it is quiet.
+    const MOST_ROUNDS: usize = 4;
+    let mut output: Option<Vec<u8>> = None;
+    for _ in 0..MOST_ROUNDS {
+        let text = output.as_deref().unwrap_or(input);
+        let mut spans = Spans::default();
+        find(text, &mut spans);
+        match spans.apply(text) {
+            Some(next) => output = Some(next),
+            None => break,
+        }
+    }
+    output
+}
