@@ -1,1 +1,5 @@
-fn main(){}
+//! The daemon.
+
+fn main() -> std::process::ExitCode {
+    regent_daemon::main()
+}

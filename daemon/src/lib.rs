@@ -1,0 +1,14 @@
+//! `regentd`: the only reader and writer of regent's store. `docs/architecture.md` is the map.
+
+mod agents;
+mod attribution;
+mod config;
+mod mask;
+mod model;
+mod query;
+mod record;
+mod rpc;
+mod store;
+mod workspace;
+
+pub use rpc::main;

@@ -50,6 +50,11 @@ impl Home {
         self.0.join("spool")
     }
 
+    /// Grows by one byte for each event that a full spool had no room for.
+    pub fn spool_dropped(&self) -> PathBuf {
+        self.0.join("spool-dropped")
+    }
+
     pub fn config(&self) -> PathBuf {
         self.0.join("config.toml")
     }

@@ -338,6 +338,8 @@ pub struct BadPayloads {
     pub broken: u64,
     pub unknown: u64,
     pub oversized: u64,
+    /// Events that found the daemon away and the spool full.
+    pub dropped: u64,
     pub last_reason: Option<String>,
     pub last_time: Option<Timestamp>,
 }

@@ -34,7 +34,7 @@ pub fn keep(home: &Home, hook: &Hook, usage: Usage) -> io::Result<()> {
     if usage.files < MAX_FILES && usage.bytes + json.len() as u64 <= MAX_BYTES && write(home, hook, &json).is_ok() {
         return Ok(());
     }
-    File::options().create(true).append(true).mode(0o600).open(home.path().join("spool-dropped"))?.write_all(b".")
+    File::options().create(true).append(true).mode(0o600).open(home.spool_dropped())?.write_all(b".")
 }
 
 fn write(home: &Home, hook: &Hook, json: &[u8]) -> io::Result<()> {

@@ -1,0 +1,61 @@
+-- Everything here is derived from the packs. A column that stands for an id, a path, a session or a call holds
+-- 64 bits of its hash, so rows are small and are written without look-ups.
+
+CREATE TABLE position (pack INTEGER NOT NULL, offset INTEGER NOT NULL, entry INTEGER NOT NULL);
+INSERT INTO position VALUES (0, 0, 0);
+
+CREATE TABLE refs (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE events (id BLOB PRIMARY KEY) WITHOUT ROWID;
+
+CREATE TABLE sessions (
+    key INTEGER PRIMARY KEY,
+    agent TEXT NOT NULL,
+    id TEXT NOT NULL,
+    active INTEGER NOT NULL,
+    updated INTEGER NOT NULL,
+    steps INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX sessions_by_id ON sessions (id);
+
+CREATE TABLE steps (
+    place INTEGER PRIMARY KEY,
+    key INTEGER NOT NULL UNIQUE,
+    record BLOB NOT NULL,
+    time INTEGER NOT NULL,
+    worktree INTEGER NOT NULL,
+    changed INTEGER NOT NULL,
+    session INTEGER,
+    call INTEGER
+);
+CREATE INDEX steps_by_session ON steps (session) WHERE session IS NOT NULL;
+CREATE INDEX steps_by_call ON steps (call) WHERE call IS NOT NULL;
+CREATE TRIGGER count_steps AFTER INSERT ON steps BEGIN
+    UPDATE sessions SET steps = steps + 1 WHERE key = new.session;
+END;
+
+-- A row for each file that a step changed, and for each folder above it.
+CREATE TABLE step_paths (path INTEGER, place INTEGER, PRIMARY KEY (path, place)) WITHOUT ROWID;
+
+CREATE TABLE session_files (
+    session INTEGER,
+    worktree INTEGER,
+    path TEXT,
+    PRIMARY KEY (session, worktree, path)
+) WITHOUT ROWID;
+
+-- The Transcript objects of each session, in order. `subagent` is empty for the session itself.
+CREATE TABLE chunks (n INTEGER PRIMARY KEY, session INTEGER NOT NULL, subagent TEXT NOT NULL, id BLOB NOT NULL);
+CREATE INDEX chunks_by_actor ON chunks (session, subagent);
+CREATE TABLE chunk_calls (call INTEGER, chunk INTEGER, PRIMARY KEY (call, chunk)) WITHOUT ROWID;
+
+-- Recall: the versions of each file, and the version in which each distinctive line was last written there.
+CREATE TABLE versions (n INTEGER PRIMARY KEY, path INTEGER NOT NULL, blob BLOB NOT NULL, blame BLOB);
+CREATE INDEX versions_by_path ON versions (path);
+CREATE TABLE latest_versions (path_and_blob INTEGER PRIMARY KEY, version INTEGER NOT NULL);
+CREATE TABLE lines (
+    fingerprint INTEGER,
+    path INTEGER,
+    version INTEGER NOT NULL,
+    PRIMARY KEY (fingerprint, path)
+) WITHOUT ROWID;

@@ -1,0 +1,53 @@
+//! Claude Code.
+
+mod events;
+mod tools;
+mod transcript;
+mod wire;
+
+use serde_json::Value;
+
+use super::{Agent, BadPayload, Event, Message, Place};
+use crate::attribution::Intent;
+
+pub const NAME: &str = "claude";
+
+pub struct Claude;
+
+impl Agent for Claude {
+    fn event(&self, payload: &str) -> Result<Option<Event>, BadPayload> {
+        events::translate(
+            super::json::parse(payload.as_bytes()).map_err(|error| BadPayload::Broken(error.to_string()))?,
+        )
+    }
+
+    fn intent(&self, tool: &str, arguments: &Value, place: Place) -> Intent {
+        tools::intent(tool, arguments, place).unwrap_or(Intent::Opaque)
+    }
+
+    fn summary(&self, _: &str, arguments: &Value) -> Option<String> {
+        let keys = ["command", "file_path", "notebook_path", "pattern", "url", "query", "description", "skill"];
+        keys.iter().find_map(|key| arguments[key].as_str()).map(String::from)
+    }
+
+    fn plan(&self, tool: &str, arguments: &Value) -> Option<String> {
+        arguments["plan"].as_str().filter(|_| tool == "ExitPlanMode").map(String::from)
+    }
+
+    fn output(&self, result: &Value) -> String {
+        match (result, result["stdout"].as_str(), result["stderr"].as_str()) {
+            (Value::String(text), ..) => text.clone(),
+            (_, Some(stdout), Some(stderr)) if !stderr.is_empty() => format!("{stdout}\n{stderr}"),
+            (_, Some(stdout), _) => stdout.to_owned(),
+            _ => result.to_string(),
+        }
+    }
+
+    fn file_copies(&self) -> &'static [&'static str] {
+        &["/originalFile", "/content", "/file/content"]
+    }
+
+    fn messages(&self, row: &[u8]) -> Vec<Message> {
+        super::json::parse(row).map(transcript::messages).unwrap_or_default()
+    }
+}

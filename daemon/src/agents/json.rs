@@ -1,0 +1,55 @@
+//! JSON as agents really write it.
+
+use serde::de::DeserializeOwned;
+
+/// Parses, mending what JavaScript programs emit and strict parsers refuse: a leading BOM, a string that was cut
+/// in the middle of a surrogate pair, and raw control characters in strings.
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
+    serde_json::from_slice(bytes).or_else(|error| match error.is_syntax() {
+        true => serde_json::from_str(&mend(&String::from_utf8_lossy(bytes))),
+        false => Err(error),
+    })
+}
+
+fn mend(text: &str) -> String {
+    let code = |escape: &str| u16::from_str_radix(escape.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut rest, mut mended, mut in_string) = (text.trim_start_matches('\u{feff}'), String::new(), false);
+    while let Some(first) = rest.chars().next() {
+        let length = match (first, code(rest)) {
+            (_, Some(0xd800..=0xdbff)) if matches!(code(&rest[6..]), Some(0xdc00..=0xdfff)) => 12,
+            (_, Some(0xd800..=0xdfff)) => {
+                mended.push(char::REPLACEMENT_CHARACTER);
+                rest = &rest[6..];
+                continue;
+            }
+            ('\0'..='\x1f', _) if in_string => {
+                mended.push_str(&format!("\\u{:04x}", first as u32));
+                rest = &rest[1..];
+                continue;
+            }
+            ('\\', _) => rest.chars().take(2).map(char::len_utf8).sum(),
+            _ => {
+                in_string ^= first == '"';
+                first.len_utf8()
+            }
+        };
+        mended.push_str(&rest[..length]);
+        rest = &rest[length..];
+    }
+    mended
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    #[test]
+    fn mends_what_can_be_mended() {
+        let text = "\u{feff}[\n\"cut \\ud83d\", \"whole \\ud83d\\ude00\", \"raw\nline\", \"\\\\ud83d \\\"\"]";
+        assert_eq!(
+            parse::<Vec<String>>(text.as_bytes()).unwrap(),
+            ["cut \u{fffd}", "whole 😀", "raw\nline", "\\ud83d \""]
+        );
+        assert!(parse::<Vec<String>>(b"[\"never closed").is_err());
+    }
+}

@@ -1,0 +1,75 @@
+//! Each agent's hooks and transcripts, in regent's terms. Nothing else in the daemon names an agent.
+
+mod claude;
+mod event;
+mod json;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+pub use event::*;
+
+use crate::attribution::Intent;
+
+pub trait Agent: Sync {
+    /// Translates a hook's payload. `None` is an event that is understood and of no use.
+    fn event(&self, payload: &str) -> Result<Option<Event>, BadPayload>;
+
+    /// What a call means to do. Its paths are absolute.
+    fn intent(&self, tool: &str, arguments: &Value, place: Place) -> Intent;
+
+    /// What a call is aimed at, for a person: its file, command or pattern.
+    fn summary(&self, tool: &str, arguments: &Value) -> Option<String>;
+
+    /// The plan that a call puts to the person, if it is such a call.
+    fn plan(&self, tool: &str, arguments: &Value) -> Option<String>;
+
+    /// A call's output, from the result in its hook.
+    fn output(&self, result: &Value) -> String;
+
+    /// JSON pointers to where a result may hold a copy of a whole file.
+    fn file_copies(&self) -> &'static [&'static str];
+
+    /// The messages in one row of a transcript. Most rows have none.
+    fn messages(&self, row: &[u8]) -> Vec<Message>;
+}
+
+/// Where a call runs.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub cwd: &'a Path,
+    /// The user's home, for `~`.
+    pub home: Option<&'a Path>,
+}
+
+impl Place<'_> {
+    fn absolute(&self, path: &str) -> PathBuf {
+        match (path.strip_prefix("~/"), self.home) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ => self.cwd.join(path),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadPayload {
+    #[error("{0}")]
+    Broken(String),
+    #[error("{0}")]
+    Unknown(String),
+    #[error("a payload of {0} bytes is over the limit of {limit}", limit = regent_protocol::MAX_PAYLOAD_BYTES)]
+    Oversized(u64),
+}
+
+pub fn named(name: &str) -> Result<&'static dyn Agent, BadPayload> {
+    match name {
+        claude::NAME => Ok(&claude::Claude),
+        _ => Err(BadPayload::Unknown(format!("no agent is called {name:.40}"))),
+    }
+}
+
+/// The messages in some rows of a transcript.
+pub fn messages(agent: &dyn Agent, rows: &[u8]) -> Vec<Message> {
+    rows.split(|byte| *byte == b'\n').flat_map(|row| agent.messages(row)).collect()
+}

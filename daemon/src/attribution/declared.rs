@@ -1,0 +1,176 @@
+//! Rule 1: a file tool owns exactly the lines that its input declares.
+
+use bstr::ByteSlice;
+
+use super::lines::{self, Fate};
+
+#[derive(Clone, Debug)]
+pub enum Declaration {
+    /// The file's whole new content.
+    Content(String),
+    Replacements(Vec<Replacement>),
+    /// It names its file, and not the resulting text: a notebook's cell, say.
+    Unstated,
+}
+
+#[derive(Clone, Debug)]
+pub struct Replacement {
+    pub old: String,
+    pub new: String,
+    pub all: bool,
+}
+
+/// The file as the call alone leaves it.
+#[derive(Debug, PartialEq)]
+pub struct Expected {
+    pub content: Vec<u8>,
+    /// How many lines at the start and at the end the call did not reach.
+    pub head: usize,
+    pub tail: usize,
+}
+
+impl Declaration {
+    /// None if it does not apply to this content.
+    pub fn apply(&self, old: &[u8]) -> Option<Expected> {
+        match self {
+            Self::Content(text) => Some(Expected { content: text.clone().into(), head: 0, tail: 0 }),
+            Self::Replacements(replacements) => replace(old, replacements, false),
+            Self::Unstated => None,
+        }
+    }
+
+    /// The call's share of a change from `old` to `new`. What lies between that and `new` is somebody else's.
+    /// Unless the agent has `confirmed` success, all of the call's text must be there.
+    pub fn explain(&self, old: Option<&[u8]>, new: &[u8], confirmed: bool) -> Option<Expected> {
+        let (created, old) = (old.is_none(), old.unwrap_or_default());
+        let expected = self.apply(old);
+        // Tools that read a file as UTF-8 see replacement characters, and some take the line ending with a deletion.
+        let variant = || match self {
+            Self::Replacements(replacements) => replace(String::from_utf8_lossy(old).as_bytes(), replacements, true),
+            _ => None,
+        };
+        let whole = |expected: &Expected| {
+            let fits = same_text(&expected.content, new) && (created || expected.content != old);
+            fits.then(|| Expected { content: new.to_vec(), ..*expected })
+        };
+        expected
+            .as_ref()
+            .and_then(whole)
+            .or_else(|| whole(&variant()?))
+            .or_else(|| expected.filter(|expected| shows_in(old, expected, new, confirmed)))
+    }
+
+    /// Whether `now` is what a reader sees while the call is still writing.
+    pub fn is_half_written(&self, old: &[u8], now: &[u8]) -> bool {
+        self.apply(old).is_some_and(|expected| now.len() < expected.content.len() && expected.content.starts_with(now))
+    }
+}
+
+fn replace(old: &[u8], replacements: &[Replacement], take_ending: bool) -> Option<Expected> {
+    let crlf = old.find_byte(b'\n').is_some_and(|at| old[..at].ends_with(b"\r"));
+    let adapt = |text: &str| if crlf && !text.contains('\r') { text.replace('\n', "\r\n") } else { text.to_owned() };
+    let mut expected = Expected { content: old.to_vec(), head: usize::MAX, tail: usize::MAX };
+    for Replacement { old, new, all } in replacements {
+        let content = &expected.content;
+        let whole_line = (take_ending && new.is_empty()).then(|| adapt(&format!("{old}\n")));
+        let old = whole_line.into_iter().chain([adapt(old), old.clone()]).find(|old| content.contains_str(old))?;
+        if old.is_empty() {
+            content.trim_ascii().is_empty().then_some(())?;
+            expected = Expected { content: new.clone().into(), head: 0, tail: 0 };
+            continue;
+        }
+        let first = content.find(&old)?;
+        let end = if *all { content.rfind(&old)? } else { first } + old.len();
+        let rest = if content[..end].ends_with(b"\n") { 0 } else { 1 };
+        expected = Expected {
+            head: expected.head.min(content[..first].iter().filter(|byte| **byte == b'\n').count()),
+            tail: expected.tail.min(lines::count(&content[end..]).saturating_sub(rest)),
+            content: content.replacen(&old, adapt(new), if *all { usize::MAX } else { 1 }),
+        };
+    }
+    (!replacements.is_empty()).then_some(expected)
+}
+
+/// Equal but for what tools adjust as they write: line endings, trailing white space, a BOM, invalid UTF-8.
+fn same_text(expected: &[u8], found: &[u8]) -> bool {
+    expected == found || {
+        let [expected, found] = [expected, found].map(String::from_utf8_lossy);
+        let [expected, found] = [&expected, &found].map(|text| text.trim_start_matches('\u{feff}').lines());
+        expected.map(str::trim_end).eq(found.map(str::trim_end))
+    }
+}
+
+/// Whether the change from `old` to `new` includes the expected one.
+fn shows_in(old: &[u8], expected: &Expected, new: &[u8], confirmed: bool) -> bool {
+    let declared = lines::carry_within(old, &expected.content, expected.head, expected.tail);
+    let actual = lines::carry(old, new);
+    let text = lines::split(&expected.content);
+    let mut added: Vec<usize> = (0..text.len()).filter(|line| declared.fates[*line] == Fate::New).collect();
+    if added.iter().any(|line| !lines::is_trivial(text[*line])) {
+        added.retain(|line| !lines::is_trivial(text[*line]));
+    }
+    if added.is_empty() {
+        let mut removed = declared.removed.iter().zip(&actual.removed).filter(|(declared, _)| **declared).peekable();
+        return removed.peek().is_some() && removed.all(|(_, actual)| *actual);
+    }
+    let onward = lines::carry(&expected.content, new);
+    let mut lost = vec![true; text.len()];
+    for (fate, _) in onward.fates.iter().zip(&actual.fates).filter(|(_, actual)| **actual == Fate::New) {
+        fate.source().into_iter().for_each(|line| lost[line] = false);
+    }
+    match confirmed {
+        true => added.iter().any(|line| !lost[*line]),
+        false => added.iter().any(|line| !lost[*line]) && added.iter().all(|line| !onward.removed[*line]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edit(old: &str, new: &str) -> Declaration {
+        Declaration::Replacements(vec![Replacement { old: old.into(), new: new.into(), all: false }])
+    }
+
+    fn share(declaration: &Declaration, old: &[u8], new: &[u8], confirmed: bool) -> Option<Vec<u8>> {
+        declaration.explain(Some(old), new, confirmed).map(|expected| expected.content)
+    }
+
+    #[test]
+    fn an_edit_knows_its_place() {
+        let expected = edit("two", "two\ntwo").apply(b"one\ntwo\nthree\nfour\n").unwrap();
+        assert_eq!(expected, Expected { content: b"one\ntwo\ntwo\nthree\nfour\n".into(), head: 1, tail: 2 });
+    }
+
+    #[test]
+    fn another_change_to_the_file_is_not_the_calls() {
+        let share = share(&edit("alpha", "gamma"), b"alpha\nbeta\n", b"gamma\nbeta\ntyped\n", false);
+        assert_eq!(share.unwrap(), b"gamma\nbeta\n");
+    }
+
+    #[test]
+    fn a_call_whose_text_never_arrived_owns_nothing() {
+        assert_eq!(share(&edit("alpha", "gamma"), b"alpha\nbeta\n", b"alpha\nbeta\ntyped\n", true), None);
+        assert_eq!(share(&edit("alpha\n", ""), b"alpha\nbeta\n", b"alpha\nbeta\ntyped\n", true), None);
+    }
+
+    #[test]
+    fn part_of_the_text_is_enough_only_after_success() {
+        let (write, found) = (Declaration::Content("first line\nsecond line\n".into()), b"first line\ntyped\n");
+        assert_eq!(share(&write, b"", found, false), None);
+        assert!(share(&write, b"", found, true).is_some());
+    }
+
+    #[test]
+    fn a_tools_own_adjustments_are_the_calls() {
+        for (declaration, old, new) in [
+            (edit("a\nb", "a\nc"), &b"a\r\nb\r\n"[..], &b"a\r\nc\r\n"[..]),
+            (edit("b", "c  "), b"a\nb\n", b"a\nc\n"),
+            (edit("b", ""), b"a\nb\nc\n", b"a\nc\n"),
+            (edit("b", "c"), b"caf\xe9\nb\n", "caf\u{fffd}\nc\n".as_bytes()),
+            (edit("b", "c"), b"caf\xe9\nb\n", b"caf\xe9\nc\n"),
+        ] {
+            assert_eq!(share(&declaration, old, new, false).as_deref(), Some(new), "{declaration:?}");
+        }
+    }
+}

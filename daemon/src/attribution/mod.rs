@@ -1,0 +1,78 @@
+//! Who wrote which line. Bytes in, values out: no disk, clock, git or async.
+//!
+//! `declared` is rule 1, `recall` rule 2 and `verdict` rules 4 to 6 of `docs/attribution.md`. `lines` follows lines
+//! from one version to the next, and `labels` and `moves` carry their origins along.
+
+mod declared;
+pub mod labels;
+pub mod lines;
+pub mod moves;
+pub mod recall;
+pub mod shell;
+mod ties;
+mod timing;
+mod verdict;
+
+use std::path::{Path, PathBuf};
+
+pub use declared::{Declaration, Replacement};
+pub use timing::Window;
+pub use verdict::{Sighting, Suspect, Verdict, judge};
+
+/// What a call can do to files, judged from its input.
+#[derive(Clone, Debug)]
+pub enum Intent {
+    Inert,
+    Read(PathBuf),
+    /// It starts a subagent with this task. The subagent's calls are its own.
+    Delegate(String),
+    File {
+        path: PathBuf,
+        declaration: Declaration,
+    },
+    Shell {
+        command: String,
+        script: shell::Script,
+    },
+    /// It could write anything.
+    Opaque,
+}
+
+impl Intent {
+    pub fn can_write(&self) -> bool {
+        matches!(self, Self::File { .. }) || self.writes_anywhere()
+    }
+
+    /// Whether only a look at the whole tree can show what it wrote.
+    pub fn writes_anywhere(&self) -> bool {
+        matches!(self, Self::Opaque) || self.script().is_some_and(shell::Script::can_write)
+    }
+
+    pub fn script(&self) -> Option<&shell::Script> {
+        match self {
+            Self::Shell { script, .. } => Some(script),
+            _ => None,
+        }
+    }
+
+    /// What it declares of this file.
+    pub fn declaration(&self, file: &Path) -> Option<&Declaration> {
+        match self {
+            Self::File { path, declaration } if path == file => Some(declaration),
+            _ => None,
+        }
+    }
+
+    /// The places where it works, apart from where it starts.
+    pub fn places(&self) -> Vec<&Path> {
+        match self {
+            Self::File { path, .. } => vec![path],
+            Self::Shell { script, .. } => {
+                let opaque = script.opaque.iter().map(|program| program.cwd.as_path());
+                let git = script.git.iter().map(|git| git.cwd.as_path());
+                script.targets.iter().map(shell::Target::anchor).chain(git).chain(opaque).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Rule 2: which lines came through git, and which recorded lines they are.
+
+use std::ops::Range;
+
+use super::lines;
+
+/// How much text must agree before lines are taken for those of a recorded version of the same file.
+const SAME_FILE: usize = 8;
+/// The same for another file, where a short common line, such as an import, proves nothing.
+const OTHER_FILE_BLOCK: (usize, usize) = (3, 40);
+const OTHER_FILE_LINES: usize = 60;
+
+/// For each line of `content`, whether `version` holds it in the same place among its neighbours.
+pub fn held_by(version: &[u8], content: &[u8]) -> Vec<bool> {
+    lines::align(version, content).iter().map(Option::is_some).collect()
+}
+
+/// The same lines, whatever their endings: git may convert those as it checks a file out.
+pub fn same_lines(a: &[u8], b: &[u8]) -> bool {
+    a == b || bstr::ByteSlice::lines(a).eq(bstr::ByteSlice::lines(b))
+}
+
+pub fn is_conflict_marker(line: &[u8]) -> bool {
+    [b'<', b'|', b'=', b'>']
+        .iter()
+        .any(|mark| line.strip_prefix(&[*mark; 7]).is_some_and(|rest| rest.first().is_none_or(u8::is_ascii_whitespace)))
+}
+
+/// Lines that two versions share, in a row.
+#[derive(Debug, PartialEq)]
+pub struct Match {
+    pub lines: Range<usize>,
+    /// Where they start in the recorded version.
+    pub source: usize,
+    pub weight: usize,
+}
+
+/// The runs of `content` that are the recorded version's. Trivial lines match only inside a run that others anchor.
+pub fn recognise(recorded: &[u8], content: &[u8], same_file: bool) -> Vec<Match> {
+    let (text, mut runs) = (lines::split(content), Vec::<Match>::new());
+    for (line, source) in lines::align(recorded, content).into_iter().enumerate() {
+        let Some(source) = source else { continue };
+        match runs.last_mut() {
+            Some(run) if run.lines.end == line && run.source + run.lines.len() == source => run.lines.end += 1,
+            _ => runs.push(Match { lines: line..line + 1, source, weight: 0 }),
+        }
+    }
+    runs.retain_mut(|run| {
+        let weights = text[run.lines.clone()].iter().map(|line| lines::weight(line)).filter(|weight| *weight > 0);
+        let count;
+        (count, run.weight) = weights.fold((0, 0), |(count, total), weight| (count + 1, total + weight));
+        match same_file {
+            true => run.weight >= SAME_FILE || run.lines.len() == text.len(),
+            false => run.weight >= OTHER_FILE_LINES || count >= OTHER_FILE_BLOCK.0 && run.weight >= OTHER_FILE_BLOCK.1,
+        }
+    });
+    runs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_trivial_line_matches_only_beside_a_distinctive_one() {
+        let recorded = b"let total = sum(prices);\n}\nold_line();\n}\n";
+        let runs = recognise(recorded, b"let total = sum(prices);\n}\nnew_line();\n}\n", true);
+        assert_eq!(runs.iter().map(|run| (run.lines.start, run.lines.end)).collect::<Vec<_>>(), [(0, 2)]);
+    }
+
+    #[test]
+    fn a_common_line_in_another_file_is_no_match() {
+        let (recorded, content) = (b"import collections\nfirst()\n", b"import collections\nsecond()\n");
+        assert_eq!((recognise(recorded, content, false).len(), recognise(recorded, content, true).len()), (0, 1));
+    }
+}

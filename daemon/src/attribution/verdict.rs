@@ -1,0 +1,198 @@
+//! Rules 4 to 6: who made a change that no file tool declared.
+
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use super::shell::{Script, Target};
+use super::timing::Phase;
+use super::{Declaration, Intent, Window, lines, ties};
+use crate::model::{Outcome, Progress};
+
+/// A call that can write, and may have been running.
+#[derive(Clone, Copy)]
+pub struct Suspect<'a> {
+    pub intent: &'a Intent,
+    pub progress: &'a Progress,
+    pub output: &'a str,
+    /// The text of the scripts that it runs, where its own session wrote them.
+    pub scripts: &'a str,
+    /// Whether it has changed this file already.
+    pub has_written: bool,
+}
+
+/// One file's change. Paths are absolute.
+pub struct Sighting<'a> {
+    pub root: &'a Path,
+    pub path: &'a Path,
+    pub renamed_from: Option<&'a Path>,
+    /// The lines that it added.
+    pub fresh: &'a [&'a [u8]],
+    pub window: Window,
+    /// Git brought this content, so the only question is who ran git.
+    pub through_git: bool,
+}
+
+/// Numbers are positions in the list of suspects.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Call(usize),
+    Outside,
+    /// Likeliest first. It may also be none of them.
+    Uncertain(Vec<usize>),
+    /// To be judged again when the `awaited` calls have closed.
+    Pending {
+        candidates: Vec<usize>,
+        awaited: Vec<usize>,
+    },
+}
+
+/// Strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    /// Its input holds the new text.
+    Stated,
+    /// The file is one of its targets.
+    Named,
+    RanGit,
+    /// It is opaque, and was quick or has a tie to the file.
+    Tied,
+    Possible,
+    /// How it closes will decide.
+    Open,
+    /// It may not have been allowed to start.
+    Asking {
+        named: bool,
+        stated: bool,
+    },
+}
+
+pub fn judge(sighting: &Sighting, suspects: &[Suspect]) -> Verdict {
+    let mut claims: Vec<(Claim, usize)> =
+        suspects.iter().enumerate().filter_map(|(at, suspect)| Some((suspect.claim(sighting)?, at))).collect();
+    claims.sort();
+    let those = |test: &dyn Fn(Claim) -> bool| -> Vec<usize> {
+        claims.iter().filter(|(claim, _)| test(*claim)).map(|(_, at)| *at).collect()
+    };
+    let Some(&(best, first)) = claims.first() else { return Verdict::Outside };
+    let awaited = those(&|claim| match claim {
+        Claim::Asking { named, .. } => best > Claim::RanGit || named && best == Claim::Named,
+        Claim::Open => best > Claim::RanGit,
+        _ => false,
+    });
+    let rivals = those(&|claim| if best <= Claim::RanGit { claim == best } else { true });
+    match rivals.len() {
+        _ if !awaited.is_empty() => Verdict::Pending {
+            candidates: those(&|claim| !matches!(claim, Claim::Asking { stated: false, .. })),
+            awaited,
+        },
+        1 if best <= Claim::Tied => Verdict::Call(first),
+        _ => Verdict::Uncertain(rivals),
+    }
+}
+
+impl Suspect<'_> {
+    fn claim(&self, sighting: &Sighting) -> Option<Claim> {
+        let phase =
+            Some(sighting.window.phase(self.progress, self.intent)).filter(|phase| *phase != Phase::NotRunning)?;
+        let asking = |named, stated| Some(Claim::Asking { named, stated });
+        // Permission was asked for, and nothing shows that it was given.
+        let unconfirmed = self.progress.asked && self.progress.outcome == Outcome::Unknown;
+        let (command, script) = match self.intent {
+            Intent::Shell { command, script } => (command.as_str(), script),
+            Intent::Opaque => return self.opaque_claim(phase, || ties::names(self.output, sighting.path)),
+            _ => {
+                let unstated = matches!(self.intent.declaration(sighting.path)?, Declaration::Unstated);
+                let succeeded = self.progress.outcome == Outcome::Succeeded;
+                return match phase {
+                    _ if sighting.through_git => None,
+                    Phase::Asking => asking(true, false),
+                    Phase::Open if unstated => Some(Claim::Open),
+                    Phase::Running if unstated && succeeded => Some(Claim::Named),
+                    // It says that it wrote, and its text is not to be found.
+                    Phase::Running if succeeded && !self.has_written => Some(Claim::Possible),
+                    _ => None,
+                };
+            }
+        };
+        let here = |folder: &Path| folder.starts_with(sighting.root);
+        let runs_git = script.git.iter().any(|git| here(&git.cwd));
+        let programs = || script.opaque.iter().filter(|p| here(&p.cwd) || p.paths.iter().any(|path| here(path)));
+        let targets: Vec<&Target> = targets_of(script, sighting).collect();
+        let all_foreign = !sighting.fresh.is_empty() && self.foreign(sighting).iter().all(|foreign| *foreign);
+        let named = !targets.is_empty() && !all_foreign;
+        let writes_text = named || script.opaque.iter().any(|program| !program.reports_only);
+        let stated = writes_text && !sighting.through_git && ties::states(command, sighting.fresh);
+        let holds_open = targets.iter().any(|target| target.redirect);
+        match phase {
+            Phase::Asking if named || stated || runs_git || programs().next().is_some() => {
+                return asking(named, stated);
+            }
+            _ if stated => return Some(Claim::Stated),
+            Phase::Asking | Phase::Waiting | Phase::JustInterrupted => return None,
+            _ if named && unconfirmed => return Some(Claim::Possible),
+            // A job in the background is trusted with each of its targets once, and with its own output always.
+            Phase::Background { young } if named && !holds_open => {
+                let reported = self.progress.outcome == Outcome::Background;
+                let exact = targets.iter().any(|target| target.is_exactly(sighting.path));
+                match !self.has_written && (young || reported && exact) {
+                    true => return Some(Claim::Named),
+                    false if young => return Some(Claim::Possible),
+                    false => {}
+                }
+            }
+            _ if named => return Some(Claim::Named),
+            Phase::Background { young: false } => {}
+            _ if runs_git && sighting.through_git => return Some(Claim::RanGit),
+            Phase::Open if runs_git => return Some(Claim::Open),
+            _ => {}
+        }
+        programs().next()?;
+        self.opaque_claim(phase, || {
+            let name = sighting.path.file_name().unwrap_or_default();
+            let is_input = programs().any(|program| program.paths.iter().any(|path| path == sighting.path));
+            let may_write = programs().any(|program| !program.reports_only);
+            let only_writers = programs().all(|program| !program.reports_only) && !ties::lists_files(command);
+            programs().any(|program| program.lock_files.iter().any(|lock| name == *lock))
+                || !is_input && only_writers && ties::names(self.output, sighting.path)
+                || !is_input && may_write && ties::names(self.scripts, sighting.path)
+                || !is_input && only_writers && ties::names(command, sighting.path)
+        })
+    }
+
+    fn opaque_claim(&self, phase: Phase, tied: impl Fn() -> bool) -> Option<Claim> {
+        let unconfirmed = self.progress.asked && self.progress.outcome == Outcome::Unknown;
+        match phase {
+            Phase::Asking => Some(Claim::Asking { named: false, stated: false }),
+            Phase::Open => Some(Claim::Open),
+            Phase::Running if !unconfirmed && (self.progress.was_quick() || tied()) => Some(Claim::Tied),
+            Phase::Running | Phase::Perhaps | Phase::Background { young: true } => Some(Claim::Possible),
+            _ => None,
+        }
+    }
+
+    /// For each fresh line, whether the command cannot have written it, since it spells out all that it writes there.
+    pub fn foreign(&self, sighting: &Sighting) -> Vec<bool> {
+        let understood = self.intent.script().filter(|script| script.opaque.is_empty());
+        let texts: Option<Vec<&str>> =
+            understood.and_then(|script| targets_of(script, sighting).map(|target| target.text.as_deref()).collect());
+        let Some(texts) = texts.filter(|texts| !texts.is_empty()) else { return vec![false; sighting.fresh.len()] };
+        let own: foldhash::HashSet<&[u8]> =
+            texts.iter().flat_map(|text| text.as_bytes().lines()).map(lines::key).collect();
+        // Text can be appended to an unfinished line, or leave one unfinished.
+        let edges = texts.iter().flat_map(|text| [text.lines().next(), text.lines().last()]).flatten();
+        let edges: Vec<&str> = edges.map(str::trim).filter(|edge| !edge.is_empty()).collect();
+        let is_own = |key: &[u8]| own.contains(key) || edges.iter().any(|edge| key.ends_with(edge.as_bytes()));
+        sighting.fresh.iter().map(|line| !is_own(lines::key(line))).collect()
+    }
+}
+
+fn targets_of<'a>(script: &'a Script, sighting: &'a Sighting) -> impl Iterator<Item = &'a Target> {
+    let covers = |target: &&Target| {
+        target.covers(sighting.path) || sighting.renamed_from.is_some_and(|from| target.covers(from))
+    };
+    script.targets.iter().filter(covers)
+}
+
+#[cfg(test)]
+mod tests;

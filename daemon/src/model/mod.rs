@@ -1,0 +1,14 @@
+//! The things that regent records. Their postcard encoding is the store format: see `docs/store.md`.
+
+mod blame;
+mod id;
+mod object;
+mod path;
+mod refs;
+
+pub use blame::{BlameMap, Label, Origin, Touch};
+pub use id::{Hash, Id, Kind, Object, Prefix, short_hash};
+pub use object::*;
+pub use path::{Name, RepoPath};
+pub use refs::*;
+pub use regent_protocol::{Evidence, Outcome, SessionStatus};

@@ -1,0 +1,239 @@
+//! The immutable objects. Text lives only in Blobs, so it can be erased without changing any other id.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{BlameMap, Id, Kind, Name, Object, Outcome, RepoPath};
+
+/// Bytes: a file's content, a prompt, a call's arguments or result, rows of a transcript.
+pub enum Blob {}
+
+pub type BlobId = Id<Blob>;
+pub type TreeId = Id<Tree>;
+pub type BlameId = Id<BlameMap>;
+pub type TranscriptId = Id<Transcript>;
+
+/// A step is named by its Cause. The name is known when the call starts, and outlives amendments.
+pub type StepId = Id<Cause>;
+
+/// One state of a step. A step that learns more, as a background job's does, is written again.
+pub type StepRecordId = Id<Step>;
+
+/// A moment, in microseconds since 1970.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Time(pub i64);
+
+impl Time {
+    pub fn plus_ms(self, milliseconds: i64) -> Self {
+        Self(self.0.saturating_add(milliseconds.saturating_mul(1000)))
+    }
+
+    pub fn timestamp(self) -> Timestamp {
+        Timestamp::from_microsecond(self.0).unwrap_or_default()
+    }
+}
+
+impl From<Timestamp> for Time {
+    fn from(time: Timestamp) -> Self {
+        Self(time.as_microsecond())
+    }
+}
+
+/// One folder that a project is checked out in, numbered from 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct WorktreeId(pub u32);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SessionId {
+    pub agent: String,
+    /// The agent's own id.
+    pub id: String,
+}
+
+/// One folder, sorted by name.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tree {
+    pub entries: Vec<(Name, Node)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Node {
+    Folder(TreeId),
+    File(File),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct File {
+    pub content: Content,
+    /// Absent when every line is baseline, or there are no lines.
+    pub blame: Option<BlameId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Content {
+    Regular(BlobId),
+    Executable(BlobId),
+    /// The Blob is the link's text.
+    Symlink(BlobId),
+    /// Noted, and not stored.
+    TooLarge,
+}
+
+impl Content {
+    pub fn blob(self) -> Option<BlobId> {
+        match self {
+            Self::Regular(blob) | Self::Executable(blob) | Self::Symlink(blob) => Some(blob),
+            Self::TooLarge => None,
+        }
+    }
+
+    /// Other bytes under the same permissions.
+    pub fn with_blob(self, blob: BlobId) -> Self {
+        if matches!(self, Self::Executable(_)) { Self::Executable(blob) } else { Self::Regular(blob) }
+    }
+}
+
+/// What is known when a step starts. It names no tree and no result, so BlameMaps can name it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Cause {
+    pub time: Time,
+    pub worktree: WorktreeId,
+    pub writer: Writer,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Writer {
+    Call(Box<Call>),
+    /// `barrier` is the journal's number for the barrier that found the change. It keeps causes apart.
+    Outside {
+        barrier: u64,
+    },
+    /// A git command that no call ran.
+    Git {
+        barrier: u64,
+    },
+    /// One of these calls, likeliest first, or something outside.
+    Uncertain {
+        barrier: u64,
+        candidates: Vec<StepId>,
+    },
+}
+
+impl Cause {
+    pub fn call(&self) -> Option<&Call> {
+        match &self.writer {
+            Writer::Call(call) => Some(call),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub session: SessionId,
+    pub subagent: Option<Subagent>,
+    pub model: Option<String>,
+    pub turn: Option<Turn>,
+    pub tool: String,
+    /// The agent's own id.
+    pub id: String,
+    pub arguments: BlobId,
+    pub cwd: String,
+    /// Git's HEAD.
+    pub head: Option<String>,
+}
+
+/// What a person typed, and the agent's id for it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Turn {
+    pub id: String,
+    pub prompt: BlobId,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Subagent {
+    pub id: String,
+    pub kind: Option<String>,
+    pub task: Option<BlobId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub cause: StepId,
+    /// Its place in the log: when it was first written, by a clock that never runs backwards.
+    pub place: Time,
+    /// Absent unless it is a tool call.
+    pub outcome: Option<Outcome>,
+    pub result: Option<BlobId>,
+    pub reads: Vec<RepoPath>,
+    /// A file is listed twice if somebody else changed it in between.
+    pub changes: Vec<FileChange>,
+    /// The worktree after it. Absent for a call that was learned of too late to know.
+    pub tree: Option<TreeId>,
+    pub parent: Option<StepId>,
+    /// A subagent's last step, or a fork's source.
+    pub secondary_parent: Option<StepId>,
+    pub transcript: Option<TranscriptId>,
+}
+
+impl Step {
+    /// A step of which only the Cause is known.
+    pub fn blank(cause: StepId) -> Self {
+        Self {
+            cause,
+            place: Time::default(),
+            outcome: None,
+            result: None,
+            reads: Vec::new(),
+            changes: Vec::new(),
+            tree: None,
+            parent: None,
+            secondary_parent: None,
+            transcript: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FileChange {
+    pub path: RepoPath,
+    /// Where `before` was, if the file was renamed.
+    pub from: Option<RepoPath>,
+    pub before: Option<File>,
+    pub after: Option<File>,
+    pub added: u32,
+    pub removed: u32,
+}
+
+/// Rows that an agent added to its transcript, whole but for masked secrets.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Transcript {
+    pub prev: Option<TranscriptId>,
+    pub rows: BlobId,
+    /// The ids of the calls that these rows make.
+    pub calls: Vec<String>,
+}
+
+/// Stands under the id of a Blob that was erased.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tombstone {
+    /// What is read in its place. With none, it reads as empty.
+    pub replacement: Option<BlobId>,
+    pub time: Time,
+}
+
+impl Object for Tree {
+    const KIND: Kind = Kind::Tree;
+}
+
+impl Object for Cause {
+    const KIND: Kind = Kind::Cause;
+}
+
+impl Object for Step {
+    const KIND: Kind = Kind::Step;
+}
+
+impl Object for Transcript {
+    const KIND: Kind = Kind::Transcript;
+}

@@ -1,0 +1,212 @@
+//! `blame` and `why`.
+
+use bstr::ByteSlice;
+use foldhash::HashMap;
+use regent_protocol::FailureKind::{NotFound, NotRecorded};
+use regent_protocol::{self as wire, BlameQuery, Failure, LineRange, WhyQuery};
+
+use super::history::Spot;
+use super::{Answer, Query};
+use crate::attribution::lines;
+use crate::model::*;
+use crate::record::Look;
+use crate::store::{Bytes, StepFilter};
+
+/// How far back in a turn the files that it read are looked for.
+const STEPS_SEARCHED: u32 = 1000;
+
+/// The file that was asked about.
+struct Blamed {
+    content: Bytes,
+    blame: BlameMap,
+    git: GitState,
+}
+
+pub fn line_text(line: &[u8]) -> String {
+    let line = line.strip_suffix(b"\n").map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line));
+    line.to_str_lossy().into_owned()
+}
+
+fn evidence(origin: Origin) -> Option<Evidence> {
+    match origin {
+        Origin::Agent(_, evidence) => Some(evidence),
+        _ => None,
+    }
+}
+
+impl Query<'_> {
+    pub fn blame(&self, query: &BlameQuery) -> Answer<wire::Blame> {
+        let Blamed { content, blame, git } = self.blamed(&Look::File(self.path.clone()), query.at.as_deref())?;
+        let text = lines::split(&content);
+        let labels = blame.table(text.len());
+        let mut wanted = vec![query.ranges.is_empty(); text.len()];
+        for LineRange { first, last } in &query.ranges {
+            let start = self.line_index(*first, text.len())?;
+            wanted[start..last.map_or(text.len(), |last| text.len().min(last as usize)).max(start)].fill(true);
+        }
+        let session = query.session.as_deref().map(|id| self.find_session(id)).transpose()?;
+        let needs_git = !query.no_git && session.is_none();
+        let baseline: Vec<usize> = (0..text.len())
+            .filter(|line| needs_git && wanted[*line] && labels[*line].origin == Origin::Baseline)
+            .collect();
+        let (commits, commit_of) = self.commits(&git, &content, &labels, &baseline)?;
+
+        let mut answer = wire::Blame { path: self.path.to_string(), runs: Vec::new(), causes: Vec::new(), commits };
+        let mut known: HashMap<Option<StepId>, Option<usize>> = HashMap::default();
+        for (line, (text, label)) in text.iter().zip(labels).enumerate().filter(|(line, _)| wanted[*line]) {
+            let step = label.origin.step();
+            let cause = match known.get(&step) {
+                Some(cause) => *cause,
+                None => {
+                    let cause = self.cause(step)?;
+                    let is_by = |session: &SessionId| {
+                        cause.candidates.iter().chain([&*cause]).any(|by| by.session.as_ref() == Some(&session.id))
+                    };
+                    let at = session.as_ref().is_none_or(is_by).then_some(answer.causes.len());
+                    answer.causes.extend(at.map(|_| wire::Cause::clone(&cause)));
+                    *known.entry(step).or_insert(at)
+                }
+            };
+            let Some(cause) = cause else { continue };
+            let (number, evidence, commit) = (line as u32 + 1, evidence(label.origin), commit_of.get(&line).copied());
+            match answer.runs.last_mut() {
+                Some(run)
+                    if (run.line + run.text.len() as u32, run.cause, run.evidence, run.commit)
+                        == (number, cause, evidence, commit) =>
+                {
+                    run.text.push(line_text(text));
+                }
+                _ => answer.runs.push(wire::Run { line: number, text: vec![line_text(text)], cause, evidence, commit }),
+            }
+        }
+        Ok(answer)
+    }
+
+    pub fn why(&self, query: &WhyQuery) -> Answer<wire::Why> {
+        let Blamed { content, blame, git } =
+            self.blamed(&Look::FileAndTranscripts(self.path.clone()), query.at.as_deref())?;
+        let text = lines::split(&content);
+        let line = self.line_index(query.line, text.len())?;
+        let labels = blame.table(text.len());
+        let label = *labels[line];
+        let (commits, commit_of) =
+            self.commits(&git, &content, &labels, Some(line).filter(|_| label.origin == Origin::Baseline).as_slice())?;
+        let history = self.history(Spot { path: self.path.clone(), content: content.clone(), line, label })?;
+        let cause = label.origin.step().map(|step| self.objects().get(step)).transpose()?;
+        let call = cause.as_ref().and_then(Cause::call);
+        let (diff, diff_line) = match &history.writing {
+            Some((change, line)) => (Some(self.diff(std::slice::from_ref(change))?), Some(*line as u32 + 1)),
+            None => (None, None),
+        };
+        Ok(wire::Why {
+            path: self.path.to_string(),
+            line: query.line,
+            text: line_text(text[line]),
+            cause: self.full_cause(label.origin.step())?,
+            evidence: evidence(label.origin),
+            commit: commit_of.get(&line).map(|at| commits[*at].clone()),
+            summary: cause.as_ref().map(|cause| self.summary(cause)).transpose()?.flatten(),
+            conversation: call.map(|call| self.conversation(call)).transpose()?.unwrap_or_default().0,
+            files_read: label
+                .origin
+                .step()
+                .zip(call)
+                .map(|(step, call)| self.files_read(step, call))
+                .transpose()?
+                .unwrap_or_default(),
+            diff,
+            diff_line,
+            history: history.versions,
+        })
+    }
+
+    fn files_read(&self, step: StepId, call: &Call) -> Answer<Vec<String>> {
+        let before = self.index().step(step)?.map(|step| step.place);
+        let filter = StepFilter {
+            session: Some(call.session.clone()),
+            before,
+            limit: Some(STEPS_SEARCHED),
+            ..StepFilter::default()
+        };
+        let subagent = |call: &Call| call.subagent.as_ref().map(|subagent| subagent.id.clone());
+        let mut files = Vec::new();
+        for record in self.index().steps(&filter)? {
+            let step = self.objects().get(record)?;
+            match self.objects().get(step.cause)?.call().filter(|earlier| subagent(earlier) == subagent(call)) {
+                Some(earlier) if earlier.turn != call.turn => break,
+                Some(_) if step.outcome == Some(Outcome::Succeeded) => {
+                    files.extend(step.reads.iter().map(RepoPath::to_string))
+                }
+                _ => {}
+            }
+        }
+        let mut seen = foldhash::HashSet::default();
+        Ok(files.into_iter().rev().filter(|file| seen.insert(file.clone())).collect())
+    }
+
+    fn line_index(&self, number: u32, count: usize) -> Answer<usize> {
+        (number as usize).checked_sub(1).filter(|line| *line < count).ok_or_else(|| {
+            let cure = if count == 0 { "the file is empty".into() } else { format!("give a line from 1 to {count}") };
+            NotFound.because(format!("{} has no line {number}", self.path), cure)
+        })
+    }
+
+    fn blamed(&self, look: &Look, at: Option<&str>) -> Answer<Blamed> {
+        let (worktree, path) = (if at.is_some() { self.catch_up()? } else { self.checkout.look(look)? }, &self.path);
+        let tree = match at {
+            None => worktree.tree,
+            Some(id) => self.find_step(id)?.tree.ok_or_else(|| {
+                NotRecorded
+                    .because(format!("step {id} has no snapshot"), "it may still be running; name the step before it")
+            })?,
+        };
+        let is_live = at.is_none();
+        if is_live && let Some(reason) = self.checkout.with_scanner(|scanner| scanner.passed_over(path))? {
+            let cure = match () {
+                () if reason.contains("repository") => "run `rgt init` in that repository",
+                () if reason.contains("MB") => "raise max_file_mb in regent's config.toml to record it",
+                () => "regent records regular files that it can read; `rgt status` lists what it passes over",
+            };
+            return Err(NotRecorded.because(format!("{path} is not recorded: it is {reason}"), cure));
+        }
+        let file = match self.objects().node(tree, path)? {
+            Some(Node::File(file)) => file,
+            None if !is_live => {
+                return Err(NotFound.because(
+                    format!("{path} did not exist at that step"),
+                    format!("`rgt log {path}` lists the steps that changed it"),
+                ));
+            }
+            _ => return Err(self.why_absent()),
+        };
+        let content = file.content.blob().map(|blob| self.objects().blob(blob)).transpose()?;
+        match content {
+            Some(content) if !lines::is_binary(&content) => {
+                Ok(Blamed { content, blame: self.objects().blame(file)?, git: worktree.git })
+            }
+            content => {
+                let kind = if content.is_some() { "a binary file" } else { "too large to have been stored" };
+                Err(NotRecorded.because(
+                    format!("{path} is {kind}, so it has no lines"),
+                    format!("`rgt log {path}` lists the steps that changed it"),
+                ))
+            }
+        }
+    }
+
+    fn why_absent(&self) -> Failure {
+        let path = if self.path.is_root() { ".".into() } else { self.path.to_string() };
+        match self.path.under(&self.checkout.root).symlink_metadata() {
+            Ok(found) if found.is_dir() => NotRecorded
+                .because(format!("{path} is a folder"), format!("name a file in it, or try `rgt log {path}`")),
+            Ok(_) => NotRecorded.because(
+                format!("{path} is ignored, so it is not recorded"),
+                "see .regentignore and `git check-ignore -v`; untracked dependency folders are left out too",
+            ),
+            Err(_) => NotFound.because(
+                format!("there is no file {path}"),
+                format!("if it was deleted, `rgt log {path}` finds a step for --at"),
+            ),
+        }
+    }
+}

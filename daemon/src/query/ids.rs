@@ -1,0 +1,64 @@
+//! Turns the ids that people type into the things that they name.
+
+use regent_protocol::FailureKind::{Ambiguous, NotFound};
+
+use super::{Answer, Query};
+use crate::model::{Id, Kind, Prefix, SessionId, Step};
+use crate::store::StepFilter;
+
+impl Query<'_> {
+    pub(super) fn find_step(&self, id: &str) -> Answer<Step> {
+        let unknown = || NotFound.because(format!("no step is called {id:.70}"), "`rgt log` lists the steps");
+        if id == "@" {
+            let filter = StepFilter { changed_in: Some(self.checkout.id), limit: Some(1), ..StepFilter::default() };
+            let none = || NotFound.because("no step has changed a file yet", "`rgt log` lists the steps");
+            return Ok(self.objects().get(self.index().steps(&filter)?.pop().ok_or_else(none)?)?);
+        }
+        let mut steps = Vec::new();
+        if let Some(prefix) = Prefix::parse(id) {
+            for record in self.index().steps_starting(prefix)? {
+                steps.extend(Some(self.objects().get(record)?).filter(|step| prefix.matches(step.cause.hash)));
+            }
+            if steps.is_empty() {
+                // A call that is still running has its Cause and no record.
+                let causes = self.objects().find(prefix)?.into_iter().filter(|(_, kind)| *kind == Kind::Cause);
+                steps.extend(causes.map(|(hash, _)| Step::blank(Id::new(hash))));
+            }
+        }
+        if steps.is_empty()
+            && let Some(record) = self.index().steps_of_calls(&[id], None)?.remove(&0)
+        {
+            steps.push(self.objects().get(record)?);
+        }
+        if steps.is_empty() && !self.index().sessions_starting(id)?.is_empty() {
+            // A session stands for its latest step.
+            let filter = StepFilter { session: Some(self.find_session(id)?), limit: Some(1), ..StepFilter::default() };
+            steps.extend(self.index().steps(&filter)?.pop().map(|record| self.objects().get(record)).transpose()?);
+        }
+        only(steps, id, "step", |step| format!("{:.12}", step.cause.to_string()))?.ok_or_else(unknown)
+    }
+
+    /// A step or a call stands for its session.
+    pub(super) fn find_session(&self, id: &str) -> Answer<SessionId> {
+        let unknown = || NotFound.because(format!("no session is called {id:.70}"), "`rgt sessions` lists them");
+        let mut sessions = if id.is_empty() { return Err(unknown()) } else { self.index().sessions_starting(id)? };
+        if sessions.iter().any(|session| session.id == id) {
+            sessions.retain(|session| session.id == id);
+        }
+        match only(sessions, id, "session", |session| session.id.clone())? {
+            Some(session) => Ok(session),
+            None => {
+                let cause = self.objects().get(self.find_step(id).map_err(|_| unknown())?.cause)?;
+                cause.call().map(|call| call.session.clone()).ok_or_else(unknown)
+            }
+        }
+    }
+}
+
+pub fn only<T>(mut found: Vec<T>, id: &str, noun: &str, name: impl Fn(&T) -> String) -> Answer<Option<T>> {
+    if found.len() <= 1 {
+        return Ok(found.pop());
+    }
+    let names: Vec<String> = found.iter().take(5).map(name).collect();
+    Err(Ambiguous.because(format!("{id} fits more than one {noun}: {}", names.join(", ")), "give more of the id"))
+}

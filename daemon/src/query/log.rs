@@ -1,0 +1,63 @@
+//! `log` and `show`.
+
+use regent_protocol::{self as wire, FailureKind, LogQuery};
+
+use super::{Answer, Query};
+use crate::agents;
+use crate::store::{Result, StepFilter};
+
+impl Query<'_> {
+    pub fn log(&self, query: &LogQuery) -> Answer<wire::Log> {
+        self.catch_up()?;
+        let path = query.path.as_ref().map(|_| self.path.clone());
+        let filter = StepFilter {
+            path: path.clone(),
+            session: query.session.as_deref().map(|id| self.find_session(id)).transpose()?,
+            agent: query.agent.clone(),
+            since: query.since.map(Into::into),
+            until: query.until.map(Into::into),
+            limit: (query.limit > 0).then(|| query.limit.saturating_add(1)),
+            ..StepFilter::default()
+        };
+        let mut records = self.index().steps(&filter)?;
+        if records.is_empty()
+            && self.path.under(&self.checkout.root).symlink_metadata().is_err()
+            && self.index().steps(&StepFilter { path, limit: Some(1), ..StepFilter::default() })?.is_empty()
+        {
+            let cause = format!("there is no file {}, and no step has changed one", self.path);
+            return Err(FailureKind::NotFound.because(cause, "paths are relative to the current folder"));
+        }
+        let more = query.limit > 0 && records.len() > query.limit as usize;
+        records.truncate(records.len() - usize::from(more));
+        let steps = records.into_iter().map(|record| self.step(&self.objects().get(record)?)).collect::<Result<_>>()?;
+        let overlaps = match &filter.session {
+            Some(session) => {
+                let mut overlaps = self.overlaps(&self.index().sessions(true)?)?;
+                overlaps.retain(|overlap| overlap.sessions.contains(&session.id));
+                overlaps
+            }
+            None => Vec::new(),
+        };
+        Ok(wire::Log { steps, more, overlaps })
+    }
+
+    pub fn show(&self, id: &str) -> Answer<wire::Show> {
+        self.catch_up()?;
+        let step = self.find_step(id)?;
+        let cause = self.objects().get(step.cause)?;
+        let (conversation, mut result) =
+            cause.call().map(|call| self.conversation(call)).transpose()?.unwrap_or_default();
+        if let (None, Some(blob), Some(Ok(agent))) =
+            (&result, step.result, cause.call().map(|call| agents::named(&call.session.agent)))
+        {
+            result = Some(agent.output(&serde_json::from_slice(&self.objects().blob(blob)?).unwrap_or_default()));
+        }
+        Ok(wire::Show {
+            step: wire::Step { cause: self.full_cause(Some(step.cause))?, ..self.step(&step)? },
+            arguments: cause.call().map(|call| self.arguments(call)).transpose()?,
+            result,
+            conversation,
+            diff: self.diff(&step.changes)?,
+        })
+    }
+}

@@ -1,0 +1,75 @@
+//! Answers. Each starts with a barrier, so none is stale, and then reads immutable objects.
+
+mod blame;
+mod cat;
+mod commits;
+mod conversation;
+mod diff;
+mod history;
+mod ids;
+mod log;
+mod status;
+mod views;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use quick_cache::sync::Cache;
+use regent_protocol::{self as wire, Failure, FailureKind};
+
+pub use status::enrolled;
+
+use crate::model::{RepoPath, StepId, Worktree};
+use crate::record::{Checkout, Look, Registry};
+use crate::store::{Index, Objects};
+use crate::workspace;
+
+type Answer<T> = Result<T, Failure>;
+
+/// What is worth keeping from one query to the next, for all projects.
+pub struct Caches {
+    causes: Cache<StepId, Arc<wire::Cause>, quick_cache::UnitWeighter, foldhash::fast::RandomState>,
+    commits: commits::Commits,
+}
+
+impl Default for Caches {
+    fn default() -> Self {
+        let causes = Cache::with(4096, 4096, quick_cache::UnitWeighter, Default::default(), Default::default());
+        Self { causes, commits: commits::Commits::default() }
+    }
+}
+
+/// One question about one worktree.
+pub struct Query<'a> {
+    caches: &'a Caches,
+    checkout: Checkout,
+    /// The path that was asked about.
+    path: RepoPath,
+}
+
+impl<'a> Query<'a> {
+    /// For the workspace around `path`. A link at its end is followed only if it leads to a folder.
+    pub fn at(registry: &Registry, caches: &'a Caches, path: &Path) -> Answer<Self> {
+        let real = match (path.parent(), path.file_name()) {
+            (Some(folder), Some(name)) if !path.is_dir() => workspace::resolve(folder).join(name),
+            _ => workspace::resolve(path),
+        };
+        let Some(checkout) = registry.find(&real)? else {
+            let cause = format!("{} is not in a folder that regent records", path.display());
+            return Err(FailureKind::NotEnrolled.because(cause, "run `rgt init` in the project's folder"));
+        };
+        Ok(Self { caches, path: RepoPath::within(&checkout.root, &real).unwrap_or_default(), checkout })
+    }
+
+    fn objects(&self) -> &Objects {
+        &self.checkout.project.objects
+    }
+
+    fn index(&self) -> &Index {
+        &self.checkout.project.index
+    }
+
+    fn catch_up(&self) -> Answer<Worktree> {
+        Ok(self.checkout.look(&Look::Everything)?)
+    }
+}

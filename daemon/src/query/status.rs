@@ -1,0 +1,73 @@
+//! `sessions`, `status`, and the answer to `enrol`.
+
+use regent_protocol as wire;
+
+use super::views::excerpt;
+use super::{Answer, Query};
+use crate::model::{Fork, Session};
+use crate::record::{Checkout, Look};
+use crate::store::{Result, StepFilter};
+
+pub fn enrolled(checkout: &Checkout, new: bool) -> Answer<wire::Enrolled> {
+    checkout.look(&Look::Everything)?;
+    let (files, passed_over) = checkout.with_scanner(|scanner| scanner.survey())?;
+    let (root, project) = (checkout.root.to_string_lossy().into_owned(), checkout.project.id.simple().to_string());
+    Ok(wire::Enrolled { root, project, new, files, passed_over })
+}
+
+impl Query<'_> {
+    pub fn sessions(&self) -> Answer<wire::Sessions> {
+        self.catch_up()?;
+        Ok(wire::Sessions { sessions: self.describe_sessions(self.index().sessions(false)?)? })
+    }
+
+    pub fn status(&self, daemon: wire::Daemon, bad_payloads: wire::BadPayloads) -> Answer<wire::Status> {
+        let wire::Enrolled { root, project, files, passed_over, .. } = enrolled(&self.checkout, false)?;
+        let ((steps, sessions), active) = (self.index().counts()?, self.index().sessions(true)?);
+        let last = self.index().steps(&StepFilter { limit: Some(1), ..StepFilter::default() })?.pop();
+        Ok(wire::Status {
+            root,
+            project,
+            files,
+            steps,
+            sessions,
+            overlaps: self.overlaps(&active)?,
+            active_sessions: self.describe_sessions(active)?,
+            last_step: last.map(|record| self.step(&self.objects().get(record)?)).transpose()?,
+            sweep: self.checkout.with_scanner(|scanner| scanner.sweep_reason())?.map(String::from),
+            store_bytes: self.objects().size(),
+            index_bytes: self.index().size(),
+            passed_over,
+            bad_payloads,
+            fault: self.checkout.project.fault.lock().clone(),
+            daemon,
+        })
+    }
+
+    pub(super) fn overlaps(&self, active: &[(Session, u64)]) -> Result<Vec<wire::Overlap>> {
+        let shared = self.index().shared_files(&Vec::from_iter(active.iter().map(|(session, _)| &session.id)))?;
+        Ok(shared.into_iter().map(|(path, sessions)| wire::Overlap { path, sessions }).collect())
+    }
+
+    fn describe_sessions(&self, sessions: Vec<(Session, u64)>) -> Result<Vec<wire::Session>> {
+        let text = |blob: Option<_>| blob.map(|blob| self.objects().text(blob).map(excerpt)).transpose();
+        let describe = |(session, steps): (Session, u64)| {
+            Ok(wire::Session {
+                session: session.id.id,
+                agent: session.id.agent,
+                status: session.status,
+                steps,
+                model: session.model,
+                prompt: text(session.first_prompt)?,
+                started: session.started.timestamp(),
+                updated: session.updated.timestamp(),
+                forked_from: match session.fork {
+                    Fork::Of(source, _) => Some(source.id),
+                    Fork::None | Fork::Unresolved => None,
+                },
+                error: text(session.error)?,
+            })
+        };
+        sessions.into_iter().map(describe).collect()
+    }
+}

@@ -1,0 +1,114 @@
+//! Causes and steps as clients see them.
+
+use std::sync::Arc;
+
+use regent_protocol::{self as wire, ChangeKind};
+use serde_json::Value;
+
+use super::Query;
+use crate::agents;
+use crate::model::*;
+use crate::store::Result;
+
+const EXCERPT_CHARS: usize = 200;
+
+pub fn excerpt(mut text: String) -> String {
+    text.truncate(text.char_indices().nth(EXCERPT_CHARS).map_or(text.len(), |(at, _)| at));
+    text.shrink_to_fit();
+    text
+}
+
+impl Query<'_> {
+    pub(super) fn cause(&self, step: Option<StepId>) -> Result<Arc<wire::Cause>> {
+        let Some(step) = step else { return Ok(Arc::default()) };
+        self.caches.causes.get_or_insert_with(&step, || self.describe(step, excerpt).map(Arc::new))
+    }
+
+    /// With its prompts whole.
+    pub(super) fn full_cause(&self, step: Option<StepId>) -> Result<wire::Cause> {
+        step.map_or_else(|| Ok(wire::Cause::default()), |step| self.describe(step, std::convert::identity))
+    }
+
+    fn describe(&self, step: StepId, cut: fn(String) -> String) -> Result<wire::Cause> {
+        let Cause { time, writer, .. } = self.objects().get(step)?;
+        let text = |blob: Option<BlobId>| blob.map(|blob| self.objects().text(blob).map(cut)).transpose();
+        let outside = wire::Cause { origin: wire::Origin::Outside, ..wire::Cause::default() };
+        let base = wire::Cause { step: Some(step.to_string()), time: Some(time.timestamp()), ..outside.clone() };
+        Ok(match writer {
+            Writer::Outside { .. } | Writer::Git { .. } => base,
+            Writer::Uncertain { candidates, .. } => {
+                let calls = candidates.into_iter().map(|candidate| self.describe(candidate, cut));
+                let candidates = calls.chain([Ok(outside)]).collect::<Result<_>>()?;
+                wire::Cause { origin: wire::Origin::Uncertain, candidates, ..base }
+            }
+            Writer::Call(call) => wire::Cause {
+                origin: wire::Origin::Agent,
+                agent: Some(call.session.agent),
+                session: Some(call.session.id),
+                subagent: match call.subagent {
+                    Some(Subagent { id, kind, task }) => Some(wire::Subagent { id, kind, task: text(task)? }),
+                    None => None,
+                },
+                model: call.model,
+                tool: Some(call.tool),
+                tool_call_id: Some(call.id),
+                prompt: text(call.turn.map(|turn| turn.prompt))?,
+                ..base
+            },
+        })
+    }
+
+    pub(super) fn arguments(&self, call: &Call) -> Result<Value> {
+        Ok(serde_json::from_slice(&self.objects().blob(call.arguments)?).unwrap_or_default())
+    }
+
+    pub(super) fn summary(&self, cause: &Cause) -> Result<Option<String>> {
+        Ok(match &cause.writer {
+            Writer::Call(call) => self.call_summary(&call.session.agent, &call.tool, &self.arguments(call)?),
+            Writer::Git { .. } => Some("git".into()),
+            _ => None,
+        })
+    }
+
+    pub(super) fn call_summary(&self, agent: &str, tool: &str, arguments: &Value) -> Option<String> {
+        let summary = agents::named(agent).ok()?.summary(tool, arguments)?;
+        let inside = self.checkout.root.to_str().and_then(|root| summary.strip_prefix(root)?.strip_prefix('/'));
+        Some(excerpt(inside.unwrap_or(&summary).to_owned()))
+    }
+
+    pub(super) fn step(&self, step: &Step) -> Result<wire::Step> {
+        let cause = self.objects().get(step.cause)?;
+        let mut changes: Vec<wire::FileChange> = Vec::with_capacity(step.changes.len());
+        let mut sorted: Vec<&FileChange> = step.changes.iter().collect();
+        sorted.sort_by_key(|change| &change.path);
+        for group in sorted.chunk_by(|a, b| a.path == b.path) {
+            let (first, last) = (group[0], group[group.len() - 1]);
+            changes.push(wire::FileChange {
+                path: first.path.to_string(),
+                kind: match (first.before, last.after, &first.from) {
+                    (_, None, _) => ChangeKind::Deleted,
+                    (_, _, Some(_)) => ChangeKind::Renamed,
+                    (None, ..) => ChangeKind::Added,
+                    _ => ChangeKind::Modified,
+                },
+                renamed_from: first.from.as_ref().map(RepoPath::to_string),
+                added: group.iter().map(|change| change.added).sum(),
+                removed: group.iter().map(|change| change.removed).sum(),
+            });
+        }
+        Ok(wire::Step {
+            cause: wire::Cause::clone(&*self.cause(Some(step.cause))?),
+            summary: self.summary(&cause)?,
+            outcome: cause.call().map(|_| step.outcome.unwrap_or(Outcome::Running)),
+            // A prompt typed during a turn can share that turn's id.
+            turn: cause
+                .call()
+                .and_then(|call| call.turn.as_ref())
+                .map(|turn| format!("{}/{:08x}", turn.id, turn.prompt.hash.short() >> 32)),
+            parent: step.parent.map(|id| id.to_string()),
+            secondary_parent: step.secondary_parent.map(|id| id.to_string()),
+            files: changes.iter().map(|change| change.path.clone()).collect(),
+            changes,
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! All that happens in one worktree while an agent waits: a barrier, and an entry for the journal.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::entry::{Entry, RawHook, Understood};
+use super::project::Run;
+use super::tails::Tails;
+use crate::agents::EventKind;
+use crate::attribution::Intent;
+use crate::model::{Actor, RepoPath, TreeId, WorktreeId};
+use crate::store::Result;
+use crate::workspace::{Findings, Reach, Scanner};
+
+/// What a query needs to be up to date.
+#[derive(Clone)]
+pub enum Look {
+    /// One file's lines.
+    File(RepoPath),
+    /// Those, and the conversations behind them.
+    FileAndTranscripts(RepoPath),
+    Everything,
+    /// Nobody is asking: the watcher has heard something, and it has been quiet since.
+    Heard,
+}
+
+pub struct Capture {
+    pub id: WorktreeId,
+    pub root: PathBuf,
+    pub scanner: Scanner,
+    pub tails: Tails,
+    pub seed: Option<TreeId>,
+    /// Nothing of this worktree is on record yet, so even an empty first snapshot is an entry.
+    pub is_new: bool,
+}
+
+impl Capture {
+    pub fn hook(&mut self, hook: Arc<RawHook>, understood: &Understood) -> Result<Entry> {
+        let Understood { event, intent } = understood;
+        let target = match intent {
+            Intent::File { path, .. } => RepoPath::within(&self.root, path),
+            _ => None,
+        };
+        let needs_barrier = !hook.late
+            && match event.kind {
+                EventKind::CallStart(_) | EventKind::CallEnd(..) => intent.can_write(),
+                _ => true,
+            };
+        let mut entry = match needs_barrier || self.is_new {
+            true => {
+                let reach = if intent.writes_anywhere() { Reach::Everything } else { Reach::Named };
+                // What a file tool finds changed before it starts may have been renamed or moved from elsewhere.
+                self.barrier(reach, target.as_slice(), matches!(event.kind, EventKind::CallStart(_)))?
+            }
+            false => self.entry(Findings::default()),
+        };
+        if let Some(target) = target.filter(|_| hook.late) {
+            // The recorder will rebuild the edit from its payload, and the next barrier correct it.
+            entry.target_admitted = self.scanner.admits(&target);
+            self.scanner.forget(target);
+        }
+        let growth =
+            event.transcript.as_ref().and_then(|path| self.tails.follow(&event.actor, path, self.scanner.watcher()));
+        entry.transcripts.extend(growth.filter(|_| !hook.late));
+        if !hook.late && matches!(event.kind, EventKind::SessionEnd | EventKind::SubagentEnd) {
+            entry.transcripts.extend(self.tails.grown(self.scanner.watcher()));
+            let whole_session = event.actor.subagent.is_none() && matches!(event.kind, EventKind::SessionEnd);
+            let is_over =
+                |actor: &Actor| *actor == event.actor || whole_session && actor.session == event.actor.session;
+            self.tails.release(is_over, self.scanner.watcher());
+        }
+        entry.hook = Some(hook);
+        Ok(entry)
+    }
+
+    /// None if there is nothing to record.
+    pub fn look(&mut self, look: &Look) -> Result<Option<Entry>> {
+        let (reach, named) = match look {
+            Look::File(path) | Look::FileAndTranscripts(path) => (Reach::Asked, std::slice::from_ref(path)),
+            Look::Heard if self.scanner.sweep_reason().is_some() => (Reach::Named, &[][..]),
+            Look::Everything | Look::Heard => (Reach::Thorough, &[][..]),
+        };
+        let was_new = self.is_new;
+        let mut entry = self.barrier(reach, named, true)?;
+        if !matches!(look, Look::File(_)) {
+            entry.transcripts = self.tails.grown(self.scanner.watcher());
+        }
+        let Findings { changes, git, .. } = &entry.findings;
+        Ok((was_new || !changes.is_empty() || git.is_some() || !entry.transcripts.is_empty()).then_some(entry))
+    }
+
+    /// Records what has been heard, and saves what makes the next start quick.
+    pub fn finish(mut self, run: &Run) -> Result<()> {
+        run.deliver(self.look(&Look::Heard)?, None, None)?;
+        self.scanner.save_vouchers()
+    }
+
+    /// With `follow_up`, a partial barrier that finds a change goes on to sweep.
+    fn barrier(&mut self, reach: Reach, named: &[RepoPath], follow_up: bool) -> Result<Entry> {
+        let mut findings = self.scanner.barrier(reach, named)?;
+        if follow_up && !findings.complete && !findings.changes.is_empty() {
+            let mut first = std::mem::replace(&mut findings, self.scanner.barrier(Reach::Everything, &[])?).changes;
+            first.retain(|change| findings.changes.iter().all(|later| later.path != change.path));
+            findings.changes.extend(first);
+        }
+        self.is_new &= !findings.complete;
+        Ok(self.entry(findings))
+    }
+
+    fn entry(&self, findings: Findings) -> Entry {
+        Entry {
+            worktree: self.id,
+            root: self.root.clone().into(),
+            seed: self.seed,
+            time: jiff::Timestamp::now().into(),
+            findings,
+            hook: None,
+            target_admitted: false,
+            transcripts: Vec::new(),
+            env_files: self.scanner.env_files(),
+        }
+    }
+}

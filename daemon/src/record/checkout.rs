@@ -1,0 +1,201 @@
+//! One worktree of an open project, as hooks and queries reach it.
+
+use std::path::PathBuf;
+use std::sync::mpsc::sync_channel;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use regent_protocol::{HOOK_DEADLINE, Notice};
+use tokio::sync::Notify;
+
+use super::capture::{Capture, Look};
+use super::entry::{RawHook, Understood};
+use super::project::{Project, Run, stopped};
+use super::spool;
+use super::tails::{MAX_TAILS, Tails};
+use crate::agents::EventKind;
+use crate::model::{Actor, Ref, RepoPath, Worktree, WorktreeId};
+use crate::store::Result;
+use crate::workspace::{Scanner, Setup, Watcher};
+
+/// How long after a file event a barrier runs by itself, and how much of that time must be quiet.
+const DELAY: Duration = Duration::from_millis(300);
+const QUIET: Duration = Duration::from_millis(100);
+const POSTPONEMENTS: u32 = 10;
+/// A file that never rests is recorded at ever longer intervals, up to this.
+const LONGEST_DELAY: Duration = Duration::from_secs(300);
+const REST: Duration = Duration::from_secs(3);
+
+#[derive(Clone)]
+pub struct Checkout {
+    pub project: Arc<Project>,
+    pub id: WorktreeId,
+    pub root: PathBuf,
+}
+
+impl Checkout {
+    /// Returns once the event is in the journal.
+    pub(super) fn hook(&self, hook: &Arc<RawHook>, understood: &Arc<Understood>) -> Result<()> {
+        // These rows may be gone a moment after the answer.
+        let (done, wait) = matches!(understood.event.kind, EventKind::Compacting).then(|| sync_channel(1)).unzip();
+        self.with_capture(|run, capture| {
+            run.deliver(Some(capture.hook(hook.clone(), understood)?), Some(understood.clone()), done)
+        })?;
+        if wait.is_some_and(|wait| wait.recv_timeout(HOOK_DEADLINE / 2).is_err()) {
+            tracing::warn!("a transcript is being compacted before it was read to its end");
+        }
+        Ok(())
+    }
+
+    /// The worktree's state, with everything that happened before this call attributed.
+    pub fn look(&self, look: &Look) -> Result<Worktree> {
+        let attempt = || {
+            let (done, wait) = sync_channel(1);
+            self.with_capture(|run, capture| run.deliver(capture.look(look)?, None, Some(done)))?;
+            wait.recv().map_err(|_| stopped(&self.root))
+        };
+        // If the recorder has just failed, a new one either gets past the entry or says why not.
+        attempt().or_else(|_| self.project.run().map(|run| run.stop()).and_then(|()| attempt()))?;
+        self.project.heads.lock().get(&self.id).cloned().ok_or_else(|| stopped(&self.root))
+    }
+
+    pub fn with_scanner<T>(&self, ask: impl FnOnce(&mut Scanner) -> T) -> Result<T> {
+        self.with_capture(|_, capture| Ok(ask(&mut capture.scanner)))
+    }
+
+    fn with_capture<T>(&self, act: impl FnOnce(&Run, &mut Capture) -> Result<T>) -> Result<T> {
+        let run = self.project.run()?;
+        let slot = run.captures.lock().entry(self.id).or_default().clone();
+        let mut slot = slot.lock();
+        // After an error or a panic it stays out of its slot: its picture of the tree may be ahead of the journal.
+        let mut capture = match slot.take().filter(|capture| capture.root == self.root) {
+            Some(capture) => capture,
+            None => self.start(&run)?,
+        };
+        let result = act(&run, &mut capture)?;
+        *slot = Some(capture);
+        Ok(result)
+    }
+
+    fn start(&self, run: &Arc<Run>) -> Result<Capture> {
+        run.wait()?;
+        let project = &self.project;
+        let (own, donor) = {
+            let heads = project.heads.lock();
+            (heads.get(&self.id).cloned(), heads.values().min_by_key(|head| head.id.0).cloned())
+        };
+        let heard = Wake(Arc::new(Notify::new()));
+        project.services.runtime.spawn(look_when_heard(
+            Arc::downgrade(project),
+            self.id,
+            self.root.clone(),
+            Arc::downgrade(&heard.0),
+        ));
+        let state = project.folder.join(format!("worktrees/{}", self.id.0));
+        let watcher = Watcher::new(&state.join("cookies"), move || heard.notify());
+        let (notices, root) = (project.services.notices.clone(), self.root.to_string_lossy().into_owned());
+        let setup = Setup {
+            root: &self.root,
+            home: project.services.home.path(),
+            vouchers: state.join("vouchers"),
+            config: &project.services.config,
+            objects: project.objects.clone(),
+            watcher: watcher.inspect_err(|error| tracing::warn!(%error, "no watcher could start")).ok(),
+            // Sending fails only when nobody is listening.
+            progress: Box::new(move |done, total| {
+                drop(notices.send(Notice::Progress { root: root.clone(), done, total }))
+            }),
+        };
+        let seed = donor.filter(|_| own.is_none()).map(|donor| Worktree { git: Default::default(), ..donor });
+        let mut scanner = Scanner::new(setup, own.as_ref().or(seed.as_ref()))?;
+        let mut tails = Tails::default();
+        for (session, _) in project.index.sessions(true)?.into_iter().take(MAX_TAILS).rev() {
+            if let Some(Ref::Transcript(head)) =
+                project.index.get_ref(&Ref::transcript(&Actor { session: session.id, subagent: None }))?
+            {
+                tails.follow(&head.actor, head.path.as_ref(), scanner.watcher());
+            }
+        }
+        Ok(Capture {
+            id: self.id,
+            root: self.root.clone(),
+            scanner,
+            tails,
+            seed: seed.map(|seed| seed.tree),
+            is_new: own.is_none(),
+        })
+    }
+
+    /// The files that the barrier found changed, or none if it is better to wait.
+    fn look_unasked(&self, may_wait: bool) -> Result<Option<Vec<RepoPath>>> {
+        let services = &self.project.services;
+        if may_wait && spool::is_waiting(&services.home) {
+            services.spooled.notify_one();
+            return Ok(None);
+        }
+        self.with_capture(|run, capture| {
+            if may_wait
+                && capture
+                    .scanner
+                    .watcher()
+                    .and_then(|watcher| watcher.latest())
+                    .is_some_and(|latest| latest.elapsed() < QUIET)
+            {
+                return Ok(None);
+            }
+            let entry = capture.look(&Look::Heard)?;
+            let paths = entry
+                .iter()
+                .flat_map(|entry| &entry.findings.changes)
+                .take(64)
+                .map(|change| change.path.clone())
+                .collect();
+            run.deliver(entry, None, None)?;
+            Ok(Some(paths))
+        })
+    }
+}
+
+/// Wakes a worktree's task, and ends it when the watcher is dropped.
+struct Wake(Arc<Notify>);
+
+impl Wake {
+    fn notify(&self) {
+        self.0.notify_one();
+    }
+}
+
+impl Drop for Wake {
+    fn drop(&mut self) {
+        self.notify();
+    }
+}
+
+/// Runs barriers between hooks, so that an outside change has its own time and is not merged with a later call's.
+async fn look_when_heard(project: Weak<Project>, id: WorktreeId, root: PathBuf, heard: Weak<Notify>) {
+    let (mut delay, mut last_found) = (DELAY, Vec::new());
+    while let Some(notify) = heard.upgrade() {
+        let idle_since = Instant::now();
+        notify.notified().await;
+        drop(notify);
+        if idle_since.elapsed() > REST {
+            delay = DELAY;
+        }
+        for attempt in 0..=POSTPONEMENTS {
+            tokio::time::sleep(if attempt == 0 { delay } else { DELAY }).await;
+            let Some(project) = project.upgrade().filter(|_| heard.strong_count() > 0) else { return };
+            let checkout = Checkout { project, id, root: root.clone() };
+            match tokio::task::spawn_blocking(move || checkout.look_unasked(attempt < POSTPONEMENTS)).await {
+                Ok(Ok(None)) => continue,
+                Ok(Ok(Some(found))) => {
+                    let is_restless = !found.is_empty() && found.iter().all(|path| last_found.contains(path));
+                    delay = if is_restless { (delay * 2).min(LONGEST_DELAY) } else { DELAY };
+                    last_found = found;
+                }
+                Ok(Err(error)) => tracing::warn!(%error, "a change could not be recorded yet"),
+                Err(_) => return,
+            }
+            break;
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! What passes from a worktree's capture, through the journal, to the recorder.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::SyncSender;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use uuid::Uuid;
+
+use crate::agents::{self, Agent, BadPayload, Event, Place};
+use crate::attribution::Intent;
+use crate::model::{Actor, RepoPath, Time, TreeId, WorktreeId};
+use crate::workspace::{self, Findings};
+
+/// One barrier, and the event that it ran for. The content of changed files is in the packs already.
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    pub worktree: WorktreeId,
+    pub root: OsString,
+    /// For a new worktree of a known project: the tree that its findings are measured against.
+    pub seed: Option<TreeId>,
+    pub time: Time,
+    pub findings: Findings,
+    pub hook: Option<Arc<RawHook>>,
+    /// Whether the rules let the file that a late call names be recorded.
+    pub target_admitted: bool,
+    pub transcripts: Vec<Growth>,
+    pub env_files: Vec<RepoPath>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct RawHook {
+    pub id: Uuid,
+    pub time: Time,
+    pub agent: String,
+    pub payload: String,
+    /// The agent has gone on without waiting, so a barrier would prove nothing.
+    pub late: bool,
+}
+
+/// Whether a hook that started at `started` has given up waiting by `now`.
+pub fn is_overdue(started: Time, now: Time) -> bool {
+    started.plus_ms(regent_protocol::HOOK_DEADLINE.as_millis() as i64) < now
+}
+
+/// A transcript's length at the barrier. Reading no further keeps rows from overtaking the hooks before them.
+#[derive(Serialize, Deserialize)]
+pub struct Growth {
+    pub actor: Actor,
+    pub path: String,
+    pub length: u64,
+    /// Open since before the hook was answered, so the rows outlive the file.
+    #[serde(skip)]
+    pub file: Option<Arc<File>>,
+}
+
+pub struct Delivery {
+    /// With its number in the journal.
+    pub entry: Option<(u64, Entry)>,
+    pub event: Option<Arc<Understood>>,
+    /// Told once the entry, and all before it, are attributed.
+    pub done: Option<SyncSender<()>>,
+}
+
+/// A hook's event, with its paths resolved.
+pub struct Understood {
+    pub event: Event,
+    pub intent: Intent,
+}
+
+impl Understood {
+    pub fn from(hook: &RawHook) -> Result<Option<Self>, BadPayload> {
+        let agent = agents::named(&hook.agent)?;
+        let Some(mut event) = agent.event(&hook.payload)? else { return Ok(None) };
+        event.cwd = workspace::resolve(&event.cwd);
+        let intent =
+            event.kind.call().map_or(Intent::Inert, |call| intent(agent, &call.tool, &call.arguments, &event.cwd));
+        Ok(Some(Self { event, intent }))
+    }
+}
+
+/// A file tool writes through links, so its path is resolved to the file that will change.
+pub fn intent(agent: &dyn Agent, tool: &str, arguments: &Value, cwd: &Path) -> Intent {
+    let mut intent = agent.intent(tool, arguments, Place { cwd, home: std::env::home_dir().as_deref() });
+    if let Intent::File { path, .. } | Intent::Read(path) = &mut intent {
+        *path = workspace::resolve(path);
+    }
+    intent
+}

@@ -1,0 +1,19 @@
+//! Recording. An event is routed to its worktree, whose `capture` runs a barrier and journals it; the agent then
+//! goes on, and the project's `recorder` attributes the changes and writes the packs.
+
+mod capture;
+mod checkout;
+mod entry;
+mod intake;
+mod project;
+mod recorder;
+mod registry;
+mod rejects;
+mod spool;
+mod tails;
+
+pub use capture::Look;
+pub use checkout::Checkout;
+pub use intake::Intake;
+pub use project::Services;
+pub use registry::Registry;

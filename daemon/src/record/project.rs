@@ -1,0 +1,246 @@
+//! One open project: its store, and the journal and thread of its recorder.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use regent_protocol::{Home, Notice};
+use tokio::runtime::Handle;
+use tokio::sync::{Notify, broadcast};
+use uuid::Uuid;
+
+use super::capture::Capture;
+use super::entry::{Delivery, Entry, Understood};
+use super::recorder::Recorder;
+use crate::config::Config;
+use crate::model::{StepRecordId, Worktree, WorktreeId};
+use crate::store::{At, Error, Index, Journal, Objects, Result};
+
+/// How long written data may wait for the disk and the index.
+const SYNC_DELAY: Duration = Duration::from_millis(500);
+/// How many entries may wait for the recorder before hooks do.
+const BACKLOG: usize = 4096;
+
+/// What all projects share.
+pub struct Services {
+    pub home: Home,
+    pub config: Config,
+    pub runtime: Handle,
+    pub notices: broadcast::Sender<Notice>,
+    /// Signalled when events are seen waiting in the spool.
+    pub spooled: Notify,
+}
+
+pub struct Project {
+    pub id: Uuid,
+    pub folder: PathBuf,
+    pub services: Arc<Services>,
+    pub objects: Arc<Objects>,
+    pub index: Index,
+    /// Each worktree's state, as of the recorder's last update.
+    pub heads: Mutex<HashMap<WorktreeId, Worktree>>,
+    /// The latest failure of work that nobody was waiting for.
+    pub fault: Mutex<Option<String>>,
+    run: Mutex<Stage>,
+    written: Arc<Notify>,
+}
+
+enum Stage {
+    Idle,
+    Running(Arc<Run>),
+    Closed,
+}
+
+/// One life of the recorder and of the captures that feed it. A failure ends it; the next use starts another.
+pub struct Run {
+    /// Numbering an entry and queueing it are one act, so the recorder sees entries in order.
+    outlet: Mutex<Option<(Journal, SyncSender<Delivery>)>>,
+    thread: Mutex<Option<JoinHandle<()>>>,
+    pub captures: Mutex<HashMap<WorktreeId, Arc<Mutex<Option<Capture>>>>>,
+}
+
+pub fn stopped(path: &Path) -> Error {
+    Error::Io { path: path.to_owned(), source: std::io::Error::other("its recorder has stopped") }
+}
+
+impl Project {
+    pub fn open(id: Uuid, folder: PathBuf, services: Arc<Services>) -> Result<Arc<Self>> {
+        let objects = Arc::new(Objects::open(&folder.join("objects"))?);
+        let index = Index::open(&folder.join("index.db"), objects.clone(), services.runtime.clone())?;
+        let (heads, fault, written) = Default::default();
+        let project = Arc::new(Self {
+            id,
+            folder,
+            services,
+            objects,
+            index,
+            heads,
+            fault,
+            run: Mutex::new(Stage::Idle),
+            written,
+        });
+        let (weak, written) = (Arc::downgrade(&project), project.written.clone());
+        project.services.runtime.spawn(async move {
+            loop {
+                written.notified().await;
+                tokio::time::sleep(SYNC_DELAY).await;
+                let Some(project) = weak.upgrade() else { return };
+                if tokio::task::spawn_blocking(move || project.sync()).await.is_err() {
+                    return;
+                }
+            }
+        });
+        Ok(project)
+    }
+
+    fn sync(&self) {
+        if let Err(error) = self.objects.sync().and_then(|()| self.index.catch_up()) {
+            self.report(format!("the store cannot be saved: {error}"));
+        }
+    }
+
+    pub fn report(&self, fault: String) {
+        tracing::error!(project = %self.id, "{fault}");
+        *self.fault.lock() = Some(fault);
+    }
+
+    /// The current run. Starting one applies whatever the journal still holds.
+    pub(super) fn run(self: &Arc<Self>) -> Result<Arc<Run>> {
+        let mut stage = self.run.lock();
+        match &*stage {
+            Stage::Running(run) if run.is_alive() => return Ok(run.clone()),
+            Stage::Running(run) => run.stop(),
+            Stage::Idle => {}
+            Stage::Closed => return Err(stopped(&self.folder)),
+        }
+        *self.fault.lock() = None;
+        let (mut journal, entries) = Journal::open::<Entry>(&self.folder.join("journal"), self.index.catch_up()?)?;
+        let mut recorder = Recorder::load(self.clone())?;
+        for (number, entry) in entries {
+            let understood = entry.hook.as_deref().and_then(|hook| Understood::from(hook).ok()?);
+            match catch_unwind(AssertUnwindSafe(|| recorder.apply(number, &entry, understood.as_ref()))) {
+                Ok(Ok(())) => {}
+                Ok(Err(error)) if error.is_transient() => return Err(error),
+                // It would fail for ever, and hold up all that comes after. Its changes are found again by the sweep.
+                failed => {
+                    let cause =
+                        failed.ok().and_then(Result::err).map_or("a bug in regent".into(), |error| error.to_string());
+                    self.report(format!("an event could not be recorded: {cause}"));
+                    recorder = Recorder::load(self.clone())?;
+                }
+            }
+            journal.release(number)?;
+        }
+        let (sender, deliveries) = sync_channel(BACKLOG);
+        let run = Arc::new(Run {
+            outlet: Mutex::new(Some((journal, sender))),
+            thread: Mutex::default(),
+            captures: Mutex::default(),
+        });
+        let (project, served) = (self.clone(), run.clone());
+        let thread = std::thread::Builder::new().name("recorder".into()).spawn(move || {
+            if let Err(error) = served.serve(recorder, deliveries) {
+                project.report(format!("recording is held up: {error}"));
+            }
+        });
+        *run.thread.lock() = Some(thread.at(&self.folder)?);
+        *stage = Stage::Running(run.clone());
+        Ok(run)
+    }
+
+    pub(super) fn announce(&self, root: &Path, steps: &[StepRecordId]) -> Result<()> {
+        self.written.notify_one();
+        let notices = &self.services.notices;
+        for record in steps.iter().filter(|_| notices.receiver_count() > 0) {
+            let step = self.objects.get(*record)?.cause.to_string();
+            if notices.send(Notice::Step { root: root.to_string_lossy().into_owned(), step }).is_err() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Finishes what was acknowledged and saves everything. The project takes nothing more.
+    pub fn close(&self) {
+        if let Stage::Running(run) = std::mem::replace(&mut *self.run.lock(), Stage::Closed) {
+            let captures: Vec<_> = run.captures.lock().values().cloned().collect();
+            for capture in captures.iter().filter_map(|capture| capture.lock().take()) {
+                if let Err(error) = capture.finish(&run) {
+                    tracing::warn!(%error, "a worktree was not closed cleanly");
+                }
+            }
+            if let Err(error) = run.wait() {
+                tracing::warn!(%error, "events are left in the journal");
+            }
+            run.stop();
+        }
+        self.sync();
+        self.index.close();
+        self.written.notify_one();
+    }
+}
+
+impl Run {
+    /// Journals the entry, if there is one, and queues it. `done` is told when the recorder has got that far.
+    pub(super) fn deliver(
+        &self,
+        entry: Option<Entry>,
+        event: Option<Arc<Understood>>,
+        done: Option<SyncSender<()>>,
+    ) -> Result<()> {
+        let mut outlet = self.outlet.lock();
+        let (journal, sender) = outlet.as_mut().ok_or_else(|| stopped(Path::new("the project")))?;
+        let entry = entry.map(|entry| Ok::<_, Error>((journal.append(&entry)?, entry))).transpose()?;
+        // If the recorder has just failed, the entry is safe in the journal, and `done` is dropped.
+        if sender.send(Delivery { entry, event, done }).is_err() {
+            *outlet = None;
+        }
+        Ok(())
+    }
+
+    /// Returns once all that was delivered has been attributed.
+    pub(super) fn wait(&self) -> Result<()> {
+        let (done, wait) = sync_channel(1);
+        self.deliver(None, None, Some(done))?;
+        wait.recv().map_err(|_| stopped(Path::new("the project")))
+    }
+
+    fn serve(&self, mut recorder: Recorder, deliveries: Receiver<Delivery>) -> Result<()> {
+        let mut applied = None;
+        for Delivery { entry, event, done } in deliveries {
+            if let Some((number, entry)) = entry {
+                recorder.apply(number, &entry, event.as_deref())?;
+                applied = Some(number);
+            }
+            // Whoever holds the lock is about to bring another delivery, and may be waiting for room.
+            if let Some((journal, _)) =
+                self.outlet.try_lock_for(Duration::from_millis(1)).as_deref_mut().and_then(Option::as_mut)
+                && let Some(number) = applied.take()
+            {
+                journal.release(number)?;
+            }
+            // The asker may have hung up.
+            done.into_iter().for_each(|done| done.send(()).unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    fn is_alive(&self) -> bool {
+        self.thread.lock().as_ref().is_some_and(|thread| !thread.is_finished())
+    }
+
+    /// Lets the recorder finish its queue, and waits for it.
+    pub(super) fn stop(&self) {
+        *self.outlet.lock() = None;
+        // Held throughout, so that no second run starts while this one still writes.
+        let mut thread = self.thread.lock();
+        if thread.take().is_some_and(|thread| thread.join().is_err()) {
+            tracing::error!("the recorder panicked");
+        }
+    }
+}

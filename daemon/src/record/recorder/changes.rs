@@ -1,0 +1,333 @@
+//! Takes a barrier's findings into the worktree: pairs renames, has each file revised, and follows moved blocks.
+
+use foldhash::{HashMap, HashSet};
+
+use super::recall::Git;
+use super::revise::{Author, Hearing, Revision, Subject};
+use super::{Recorder, Round};
+use crate::attribution::moves::Clipboard;
+use crate::attribution::{Intent, Window, lines};
+use crate::model::*;
+use crate::store::Result;
+use crate::workspace::Change;
+
+/// A file that was emptied or removed, and is back within this time, was being saved.
+const SAVING_MS: i64 = 2_000;
+/// A file this young, found while a command runs, may be that command's temporary file.
+const SCRATCH_MS: i64 = 50;
+/// How long the two halves of a move may lie apart.
+const CLIPBOARD_MS: i64 = 3_600_000;
+const OUTSIDE_CLIPBOARD_MS: i64 = 300_000;
+/// Past this many pairs, only files of the same name or content are taken for renames.
+const RENAME_PAIRS: usize = 400;
+
+/// What a worktree's recent changes may mean for the next ones. A restart forgets it.
+#[derive(Default)]
+pub struct Memory {
+    /// By session and turn, or none for outside changes. Each has the time of its last use.
+    pub clipboards: HashMap<Option<(SessionId, Option<String>)>, (Time, Clipboard)>,
+    /// Files that may have been caught in mid-write: the version before that, when, and the calls running then.
+    cut_short: HashMap<RepoPath, (File, Time, Vec<StepId>)>,
+    pub scratch: HashMap<RepoPath, Time>,
+}
+
+impl Recorder {
+    pub(super) fn take_baseline(&mut self, round: &mut Round) {
+        let file = |change: &Change| (change.path.clone(), change.content.map(|content| File { content, blame: None }));
+        round.files.extend(round.entry.findings.changes.iter().map(file));
+    }
+
+    /// `joining` is the first barrier of a worktree that starts from another's tree.
+    pub(super) fn attribute(&mut self, round: &mut Round, git_before: &GitState, joining: bool) -> Result<()> {
+        let changes = self.changes_to_judge(round)?;
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let mut memory = self.memory.remove(&round.worktree.id).unwrap_or_default();
+        let now = round.found();
+        let is_open = |step: &StepId| {
+            self.calls.iter().any(|live| live.open.step == *step && (live.is_open() || live.step_changed))
+        };
+        memory.cut_short.retain(|_, (_, time, calls)| time.plus_ms(SAVING_MS) > now || calls.iter().any(is_open));
+        memory.scratch.retain(|_, time| time.plus_ms(SAVING_MS) > now);
+        memory.clipboards.retain(|key, (time, _)| {
+            time.plus_ms(if key.is_some() { CLIPBOARD_MS } else { OUTSIDE_CLIPBOARD_MS }) > now
+        });
+
+        let since =
+            if round.entry.findings.changes.is_empty() { round.worktree.seen } else { round.entry.findings.since };
+        let suspects: Vec<usize> = (0..self.calls.len())
+            .filter(|at| self.calls[*at].worktree == round.worktree.id && self.calls[*at].intent.can_write())
+            .collect();
+        let git = (joining || *git_before != round.worktree.git || self.runs_git(&suspects))
+            .then(|| Git::open(self, round, if joining { &round.worktree.git } else { git_before }, &suspects))
+            .flatten();
+        let mut hearing =
+            Hearing { suspects, git, since, found: now, is_final: false, joining, memory: Some(&mut memory) };
+        for subject in self.subjects(round, changes, hearing.memory.as_deref())? {
+            let revisions = self.revise(round, &mut hearing, &subject)?;
+            self.accept(round, &mut hearing, &subject, revisions, git_before)?;
+        }
+        for (_, clipboard) in memory.clipboards.values_mut() {
+            for (place, patches) in clipboard.pair() {
+                self.amend_move(round, &place, &patches)?;
+            }
+        }
+        self.memory.insert(round.worktree.id, memory);
+        if !round.entry.findings.changes.is_empty() {
+            round.worktree.seen = round.entry.time;
+        }
+        Ok(())
+    }
+
+    /// The findings that differ from the record, with each file's recorded state.
+    fn changes_to_judge(&mut self, round: &mut Round) -> Result<Vec<(Change, Option<File>)>> {
+        let mut changes = round.entry.findings.changes.clone();
+        changes.extend(self.rebuilt_edit(round)?);
+        let (now, here) = (round.now(), round.worktree.id);
+        let mut released = HashSet::default();
+        for live in self.calls.iter_mut().filter(|live| live.worktree == here) {
+            let is_open = live.is_open();
+            let replaced = |torn: &Change| changes.iter().any(|change| change.path == torn.path);
+            let over = live.torn.take_if(|(time, torn)| !is_open || replaced(torn) || time.plus_ms(SAVING_MS) < now);
+            if let Some((_, torn)) = over.filter(|(_, torn)| !replaced(torn)) {
+                released.insert(torn.path.clone());
+                changes.push(torn);
+            }
+        }
+        // After a power cut the journal can name content that the packs lost. The first sweep finds it again.
+        changes.retain(|change| {
+            change.content.and_then(Content::blob).is_none_or(|blob| self.objects.contains(blob.hash).unwrap_or(true))
+        });
+        let recorded = self.objects.files(round.worktree.tree, changes.iter().map(|change| &change.path))?;
+        let mut judged = Vec::new();
+        for (change, before) in changes.into_iter().zip(recorded) {
+            let before = round.files.get(&change.path).copied().unwrap_or(before);
+            if before.map(|file| file.content) == change.content {
+                continue;
+            }
+            if change.rescoped && (before.is_none() || change.content.is_none()) {
+                let file = self.rescoped(round, &change, before)?;
+                round.files.insert(change.path, file);
+                continue;
+            }
+            match self.half_writer(round, &change, before)?.filter(|_| !released.contains(&change.path)) {
+                Some(at) => self.calls[at].torn = Some((now, change)),
+                None => judged.push((change, before)),
+            }
+        }
+        Ok(judged)
+    }
+
+    /// A file that the rules let in or shut out was written by nobody just now, so it makes no step.
+    fn rescoped(&self, round: &mut Round, change: &Change, before: Option<File>) -> Result<Option<File>> {
+        if let Some(before) = before {
+            round.offer(&change.path, before, Vec::new());
+        }
+        let Some(content) = change.content else { return Ok(None) };
+        let known = content.blob().map(|blob| self.project.index.version(&change.path, blob)).transpose()?.flatten();
+        Ok(Some(File { content, blame: known.and_then(|version| version.blame) }))
+    }
+
+    /// The open file tool that another's barrier has caught in the middle of writing this file.
+    fn half_writer(&self, round: &Round, change: &Change, before: Option<File>) -> Result<Option<usize>> {
+        let (path, Some(content)) = (change.path.under(round.root), change.content) else { return Ok(None) };
+        let is_young = change.time.is_some_and(|time| time.plus_ms(SAVING_MS / 2) > round.now());
+        for (at, live) in
+            self.calls.iter().enumerate().filter(|(_, live)| is_young && live.is_open() && live.written.is_empty())
+        {
+            if let Some(declaration) = live.intent.declaration(&path).filter(|_| !live.open.progress.asked)
+                && declaration
+                    .is_half_written(&self.bytes_of(before.map(|file| file.content))?, &self.bytes_of(Some(content))?)
+            {
+                return Ok(Some(at));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The result of a file tool whose post hook came late, made from its payload: the file may have changed since.
+    fn rebuilt_edit(&self, round: &Round) -> Result<Option<Change>> {
+        let just_closed =
+            |progress: &Progress| progress.outcome == Outcome::Succeeded && progress.ended == Some(round.now());
+        let live = self.calls.iter().find(|live| just_closed(&live.open.progress) && live.written.is_empty());
+        let Some(live) = live.filter(|_| {
+            round.entry.target_admitted && !round.entry.findings.complete && round.worktree.seen < round.now()
+        }) else {
+            return Ok(None);
+        };
+        let Intent::File { path, declaration } = &live.intent else { return Ok(None) };
+        let Some(path) = RepoPath::within(round.root, path) else { return Ok(None) };
+        let before = self.file(round, &path)?.map(|file| file.content);
+        let recorded = self.bytes_of(before)?;
+        // The payload's copy is decoded and has lost its CRs, so it stands in only for plain text.
+        let is_plain = !recorded.contains(&b'\r') && str::from_utf8(&recorded).is_ok();
+        let original = live.original.as_ref().filter(|_| is_plain).map_or(&recorded[..], String::as_bytes);
+        let Some(expected) = declaration.apply(original).filter(|_| before != Some(Content::TooLarge)) else {
+            return Ok(None);
+        };
+        let blob = self.objects.put_blob(expected.content, before.and_then(Content::blob))?;
+        let content = Some(before.map_or(Content::Regular(blob), |before| before.with_blob(blob)));
+        Ok(Some(Change { path, content, time: None, rescoped: false }))
+    }
+
+    fn subjects(
+        &self,
+        round: &Round,
+        changes: Vec<(Change, Option<File>)>,
+        memory: Option<&Memory>,
+    ) -> Result<Vec<Subject>> {
+        let mut subjects = Vec::with_capacity(changes.len());
+        for (Change { path, content, time, .. }, before) in changes {
+            let mut base = before;
+            if let Some((earlier, ..)) = memory.and_then(|memory| memory.cut_short.get(&path))
+                && content.is_some()
+                && self.bytes_of(content)?.starts_with(&self.bytes_of(before.map(|file| file.content))?)
+            {
+                base = Some(*earlier);
+            }
+            subjects.push(Subject { path, from: None, before, base, donor: None, after: content, time });
+        }
+        let is_scratch = |path: &RepoPath| memory.is_some_and(|memory| memory.scratch.contains_key(path));
+        let mut gone: Vec<usize> = (0..subjects.len()).filter(|at| subjects[*at].after.is_none()).collect();
+        gone.retain(|at| !is_scratch(&subjects[*at].path));
+        if gone.is_empty() {
+            return Ok(subjects);
+        }
+        let is_declared = |path: &RepoPath| {
+            let path = path.under(round.root);
+            self.calls.iter().any(|live| live.written.is_empty() && live.intent.declaration(&path).is_some())
+        };
+        let arrived: Vec<usize> = (0..subjects.len())
+            .filter(|at| subjects[*at].after.is_some() && !is_declared(&subjects[*at].path))
+            .collect();
+        let mut renamed = HashSet::default();
+        for (from, to) in self.renames(&subjects, &gone, &arrived)? {
+            let (path, file) = (subjects[from].path.clone(), subjects[from].before);
+            match &mut subjects[to] {
+                subject if subject.base.is_some() => subject.donor = file,
+                subject => {
+                    (subject.from, subject.before, subject.base) = (Some(path), file, file);
+                    renamed.insert(from);
+                }
+            }
+        }
+        Ok(subjects
+            .into_iter()
+            .enumerate()
+            .filter(|(at, _)| !renamed.contains(at))
+            .map(|(_, subject)| subject)
+            .collect())
+    }
+
+    /// Pairs files that are gone with files that have their content, or are new and have most of it.
+    fn renames(&self, subjects: &[Subject], gone: &[usize], arrived: &[usize]) -> Result<Vec<(usize, usize)>> {
+        let old_blob = |at: usize| subjects[at].before.and_then(|file| file.content.blob());
+        let mut by_content: HashMap<BlobId, Vec<usize>> = HashMap::default();
+        let mut by_name: HashMap<&[u8], Vec<usize>> = HashMap::default();
+        for &at in gone {
+            by_content.entry(old_blob(at).unwrap_or(Id::new(Kind::Blob.hash(&[])))).or_default().push(at);
+            by_name.entry(subjects[at].path.name()).or_default().push(at);
+        }
+        by_content.remove(&Id::new(Kind::Blob.hash(&[])));
+        let (mut pairs, mut unpaired) = (Vec::new(), Vec::new());
+        for &to in arrived {
+            let twins = subjects[to].after.and_then(Content::blob).and_then(|blob| by_content.get_mut(&blob));
+            match twins.filter(|twins| !twins.is_empty()) {
+                Some(twins) => {
+                    let namesake =
+                        twins.iter().take(64).position(|at| subjects[*at].path.name() == subjects[to].path.name());
+                    pairs.push((twins.remove(namesake.unwrap_or(0)), to));
+                }
+                None => unpaired.extend(subjects[to].base.is_none().then_some(to)),
+            }
+        }
+        let mut taken: HashSet<usize> = pairs.iter().map(|(from, _)| *from).collect();
+        let compare_all = (gone.len() - taken.len()) * unpaired.len() <= RENAME_PAIRS;
+        for to in unpaired {
+            let namesakes =
+                by_name.get(subjects[to].path.name()).map_or(&[][..], |namesakes| &namesakes[..namesakes.len().min(8)]);
+            let mut best = (0.5, None);
+            for &from in (if compare_all { gone } else { namesakes }).iter().filter(|from| !taken.contains(*from)) {
+                let new = self.text_of(subjects[to].after.map(|content| File { content, blame: None }))?;
+                let similarity = lines::similarity(&self.text_of(subjects[from].before)?, &new);
+                if similarity >= best.0 && !new.is_empty() {
+                    best = (similarity, Some(from));
+                }
+            }
+            taken.extend(best.1);
+            pairs.extend(best.1.map(|from| (from, to)));
+        }
+        Ok(pairs)
+    }
+
+    fn accept(
+        &mut self,
+        round: &mut Round,
+        hearing: &mut Hearing,
+        subject: &Subject,
+        revisions: Vec<Revision>,
+        git_before: &GitState,
+    ) -> Result<()> {
+        if let Some(from) = &subject.from {
+            round.files.insert(from.clone(), None);
+            let files = self.doubts.iter_mut().flat_map(|doubt| &mut doubt.files);
+            files.filter(|(_, path)| path == from).for_each(|(_, path)| path.clone_from(&subject.path));
+        }
+        if let Some(memory) = &mut hearing.memory {
+            let running = hearing.suspects.iter().map(|at| &self.calls[*at]).filter(|live| live.is_open());
+            let running: Vec<StepId> = running.map(|live| live.open.step).collect();
+            let last = revisions.last().map(|revision| (&revision.author, revision.step));
+            let is_finished = last.is_none_or(|(author, step)| match author {
+                Author::Call(..) => !running.contains(&step),
+                author => *author == Author::Git,
+            });
+            let is_young = subject.time.is_some_and(|time| time.plus_ms(SCRATCH_MS) > hearing.found);
+            if subject.before.is_none() && is_young && !is_finished && !running.is_empty() {
+                memory.scratch.insert(subject.path.clone(), hearing.found);
+            }
+            memory.cut_short.remove(&subject.path);
+            if let Some(base) = subject.base.filter(|_| !is_finished) {
+                let now = self.bytes_of(subject.after)?;
+                let by_running_call = matches!(last, Some((Author::Call(..) | Author::Pending { .. }, _)));
+                if (by_running_call || !now.ends_with(b"\n")) && now.len() < self.bytes_of(Some(base.content))?.len() {
+                    let calls = if by_running_call { running } else { Vec::new() };
+                    memory.cut_short.insert(subject.path.clone(), (base, hearing.found, calls));
+                }
+            }
+        }
+        for Revision { author, step, change, written } in revisions {
+            if let Some(before) = change.before.filter(|before| before.blame.is_none() && author != Author::Git) {
+                round.offer(change.from.as_ref().unwrap_or(&change.path), before, Vec::new());
+            }
+            if let Some(after) = change.after.filter(|after| after.blame.is_some()) {
+                round.offer(&change.path, after, written);
+            }
+            round.files.insert(change.path.clone(), change.after);
+            if let Author::Pending { awaited, .. } = author {
+                let Window { since, found, .. } = hearing.window(None);
+                if !self.doubts.iter().any(|doubt| doubt.step == step) {
+                    let suspects = hearing.suspects.iter().map(|at| self.calls[*at].open.step).collect();
+                    let (record, worktree, files, git) =
+                        (Id::new(step.hash), round.worktree.id, Vec::new(), git_before.clone());
+                    self.doubts.push(Doubt { step, record, worktree, found, since, files, suspects, awaited, git });
+                }
+                let doubts = self.doubts.iter_mut().filter(|doubt| doubt.step == step);
+                doubts.for_each(|doubt| doubt.files.push((subject.time, change.path.clone())));
+            } else if hearing.joining && (author == Author::Git || change.after.is_none()) {
+                // How a new worktree differs from its seed is no event in its history.
+                continue;
+            }
+            round.add_change(step, change);
+        }
+        Ok(())
+    }
+}
+
+impl Round<'_> {
+    /// Offers a version to Recall.
+    pub(super) fn offer(&mut self, path: &RepoPath, file: File, written: Vec<std::ops::Range<u32>>) {
+        let version = file.content.blob().map(|blob| Version { path: path.clone(), blob, blame: file.blame, written });
+        self.update.versions.extend(version);
+    }
+}

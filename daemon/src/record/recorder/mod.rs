@@ -1,0 +1,207 @@
+//! One project's recorder. It owns the refs and the open calls, and applies journal entries in order.
+//!
+//! Each entry ends in one [`Update`]. After any error the recorder is thrown away and made again from the last
+//! update, exactly as after a crash, so nothing here needs to undo.
+
+mod amend;
+mod calls;
+mod changes;
+mod recall;
+mod revise;
+mod secrets;
+mod sessions;
+mod steps;
+mod transcripts;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use uuid::Uuid;
+
+use super::entry::{Entry, Understood, is_overdue};
+use super::project::Project;
+use crate::model::*;
+use crate::store::{Objects, Result};
+
+pub struct Recorder {
+    project: Arc<Project>,
+    objects: Arc<Objects>,
+    secrets: secrets::Secrets,
+    worktrees: HashMap<WorktreeId, Worktree>,
+    calls: Vec<calls::LiveCall>,
+    doubts: Vec<Doubt>,
+    /// These two are caches of the index.
+    sessions: HashMap<SessionId, Session>,
+    transcripts: HashMap<Actor, TranscriptHead>,
+    /// Calls known to have a step, and calls that a transcript has begun and no hook has.
+    recent_calls: HashSet<String>,
+    unhooked: HashMap<String, transcripts::Unhooked>,
+    /// Events that came through the spool. Their first copy may still be on its way through the socket.
+    late_events: HashSet<Uuid>,
+    memory: HashMap<WorktreeId, changes::Memory>,
+    last_place: Time,
+}
+
+/// The work on one entry.
+struct Round<'a> {
+    entry: &'a Entry,
+    root: &'a Path,
+    worktree: Worktree,
+    /// Files changed since `worktree.tree`.
+    files: BTreeMap<RepoPath, Option<File>>,
+    /// The changes of each step, in order of the first.
+    changes: Vec<(StepId, Vec<FileChange>)>,
+    /// The causes made for changes that are no call's.
+    causes: Vec<(revise::Author, StepId)>,
+    sessions: HashSet<SessionId>,
+    update: Update,
+}
+
+impl Round<'_> {
+    /// When the event happened: for one that was waited for, at its barrier.
+    fn now(&self) -> Time {
+        self.entry.hook.as_ref().filter(|_| self.is_late()).map_or(self.entry.time, |hook| hook.time)
+    }
+
+    /// Whether the agent went on before the barrier had run, or with none at all.
+    fn is_late(&self) -> bool {
+        self.entry.hook.as_ref().is_some_and(|hook| hook.late || is_overdue(hook.time, self.entry.time))
+    }
+
+    /// When the changes were found. With no barrier, they are rebuilt from the event.
+    fn found(&self) -> Time {
+        if self.entry.findings.changes.is_empty() { self.now() } else { self.entry.time }
+    }
+
+    fn add_change(&mut self, step: StepId, change: FileChange) {
+        match self.changes.iter_mut().find(|(known, _)| *known == step) {
+            Some((_, changes)) => changes.push(change),
+            None => self.changes.push((step, vec![change])),
+        }
+    }
+}
+
+impl Recorder {
+    pub fn load(project: Arc<Project>) -> Result<Self> {
+        let mut recorder = Self {
+            objects: project.objects.clone(),
+            secrets: secrets::Secrets::new(project.services.config.mask.clone()),
+            worktrees: HashMap::default(),
+            calls: Vec::new(),
+            doubts: Vec::new(),
+            sessions: HashMap::default(),
+            transcripts: HashMap::default(),
+            recent_calls: HashSet::default(),
+            unhooked: HashMap::default(),
+            late_events: HashSet::default(),
+            memory: HashMap::default(),
+            last_place: project.index.last_place()?,
+            project,
+        };
+        for prefix in [Ref::WORKTREES, Ref::CALLS, Ref::DOUBTS] {
+            for value in recorder.project.index.refs_under(prefix)? {
+                match value {
+                    Ref::Worktree(worktree) => drop(recorder.worktrees.insert(worktree.id, worktree)),
+                    Ref::Call(open) => recorder.calls.push(recorder.restore_call(open)?),
+                    Ref::Doubt(doubt) => recorder.doubts.push(doubt),
+                    Ref::Session(_) | Ref::Transcript(_) => {}
+                }
+            }
+        }
+        recorder.calls.sort_by_key(|call| call.open.progress.started);
+        recorder.doubts.sort_by_key(|doubt| doubt.found);
+        recorder.project.heads.lock().clone_from(&recorder.worktrees);
+        Ok(recorder)
+    }
+
+    pub fn apply(&mut self, number: u64, entry: &Entry, understood: Option<&Understood>) -> Result<()> {
+        let hook = entry.hook.as_deref();
+        let is_repeat = match hook {
+            Some(hook) if hook.late => !self.late_events.insert(hook.id) || self.project.index.has_event(hook.id)?,
+            Some(hook) => self.late_events.contains(&hook.id),
+            None => false,
+        };
+        let understood = understood.filter(|_| !is_repeat);
+        let known = self.worktrees.get(&entry.worktree).cloned();
+        let tree = match known.as_ref().map(|known| known.tree).or(entry.seed) {
+            Some(tree) => tree,
+            None => self.objects.put(&Tree::default(), None)?,
+        };
+        let blank = Worktree { id: entry.worktree, tree, git: GitState::default(), seen: entry.time };
+        let mut round = Round {
+            entry,
+            root: Path::new(&entry.root),
+            worktree: known.clone().unwrap_or(blank),
+            files: BTreeMap::new(),
+            changes: Vec::new(),
+            causes: Vec::new(),
+            sessions: HashSet::default(),
+            update: Update { entry: number, event: hook.map(|hook| hook.id), ..Update::default() },
+        };
+        let git_before = round.worktree.git.clone();
+        round.worktree.git = entry.findings.git.clone().unwrap_or_else(|| git_before.clone());
+        self.secrets.follow(round.root, &entry.env_files, understood.map(|understood| &understood.intent));
+
+        // First all that is learned of the calls that were running, then the changes, and only then a new call,
+        // unless that one is running already.
+        if let Some(understood) = understood {
+            self.note_activity(&mut round, &understood.event)?;
+        }
+        self.read_transcripts(&mut round, understood.map(|understood| &understood.event))?;
+        if let Some(understood) = understood {
+            self.handle(&mut round, understood)?;
+        }
+        if round.is_late() {
+            self.start_call(&mut round, understood)?;
+        }
+        self.expire_calls(&round);
+        self.settle_doubts(&mut round)?;
+        match (&known, entry.seed) {
+            (None, None) => self.take_baseline(&mut round),
+            _ => self.attribute(&mut round, &git_before, known.is_none())?,
+        }
+        if !round.files.is_empty() {
+            round.worktree.tree = self.objects.edit_tree(Some(round.worktree.tree), &round.files)?;
+        }
+        if !round.is_late() {
+            self.start_call(&mut round, understood)?;
+        }
+        self.write_steps(&mut round)?;
+        let is_known = known.is_some() || entry.findings.complete;
+        let moved = known.is_none_or(|known| known.tree != round.worktree.tree || known.git != round.worktree.git);
+        self.commit(round, is_known && moved)
+    }
+
+    fn commit(&mut self, mut round: Round, worktree_moved: bool) -> Result<()> {
+        self.retire_calls(&mut round);
+        let Round { mut update, sessions, worktree, root, .. } = round;
+        update.refs.extend(sessions.iter().filter_map(|id| self.sessions.get(id)).cloned().map(Ref::Session));
+        update.refs.extend(worktree_moved.then(|| Ref::Worktree(worktree.clone())));
+        self.objects.commit(&update)?;
+        if worktree_moved {
+            self.project.heads.lock().insert(worktree.id, worktree.clone());
+            self.worktrees.insert(worktree.id, worktree);
+        }
+        self.project.announce(root, &update.steps)?;
+        // Each of these can be looked up again, or matters for moments only.
+        if self.sessions.len() + self.transcripts.len() > 512 {
+            self.sessions.clear();
+            self.transcripts.clear();
+        }
+        if self.recent_calls.len() + self.unhooked.len() > 4096 {
+            self.recent_calls.clear();
+            self.unhooked.clear();
+        }
+        if self.late_events.len() > 100_000 {
+            self.late_events.clear();
+        }
+        Ok(())
+    }
+
+    /// The worktree's file as it stands in this round.
+    fn file(&self, round: &Round, path: &RepoPath) -> Result<Option<File>> {
+        round.files.get(path).map_or_else(|| self.objects.file(round.worktree.tree, path), |file| Ok(*file))
+    }
+}

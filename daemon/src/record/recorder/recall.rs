@@ -1,0 +1,147 @@
+//! Recall: decides what came through git, and gives those lines the origins that they had before.
+
+use foldhash::HashMap;
+
+use super::revise::Subject;
+use super::{Recorder, Round};
+use crate::attribution::lines::{self, Carry, Fate};
+use crate::attribution::recall::{held_by, is_conflict_marker, recognise, same_lines};
+use crate::model::*;
+use crate::store::{Result, StoredVersion};
+use crate::workspace::git::{Rank, Repository, Sources};
+
+/// The most recorded versions that one file is compared with.
+const MAX_VERSIONS: usize = 64;
+
+/// What git did between two barriers.
+pub struct Git {
+    sources: Sources,
+    before: GitState,
+    after: GitState,
+    /// A call ran a git command that changes files.
+    by_call: bool,
+}
+
+impl Git {
+    pub fn open(recorder: &Recorder, round: &Round, before: &GitState, suspects: &[usize]) -> Option<Self> {
+        let scripts = suspects.iter().filter_map(|at| recorder.calls[*at].intent.script());
+        let named: Vec<String> = scripts.flat_map(|script| &script.git).flat_map(|git| git.revisions.clone()).collect();
+        let after = round.worktree.git.clone();
+        let sources = Sources::between(&Repository::open(round.root)?, before, &after, &named);
+        Some(Self { sources, before: before.clone(), after, by_call: recorder.runs_git(suspects) })
+    }
+
+    /// If the change came through git: the lines of `new` that did not. `unexplained` says that no call owns it.
+    pub fn arrival(&mut self, subject: &Subject, new: &[u8], carry: &Carry, unexplained: bool) -> Option<Vec<usize>> {
+        let Sources { revisions, plain, reader } = &mut self.sources;
+        let path = &subject.path;
+        if subject.after.is_none() {
+            let switched = self.before.head != self.after.head && plain.is_empty();
+            let still_committed = self.after.head.as_ref().is_some_and(|head| reader.file(head, path).is_some());
+            let took_it = self.by_call || switched || self.before.stashes != self.after.stashes;
+            return (took_it && !still_committed).then(Vec::new);
+        }
+        let text = if lines::is_binary(new) { Vec::new() } else { lines::split(new) };
+        let mut open: Vec<usize> = (0..text.len()).filter(|line| carry.fates[*line] == Fate::New).collect();
+        let fresh = open.clone();
+        let mut introduced = vec![false; text.len()];
+        for (replaced, commit) in plain.iter().filter(|_| !open.is_empty()) {
+            let [had, has] = [replaced, commit].map(|id| held_by(&reader.file(id, path).unwrap_or_default(), new));
+            open.iter().for_each(|line| introduced[*line] |= has[*line] && !had[*line]);
+        }
+        let is_distinctive = |line: &usize| !lines::is_trivial(text[*line]);
+        let mut compared: Vec<Vec<u8>> = Vec::new();
+        for (revision, rank) in revisions.iter().filter(|(_, rank)| unexplained || *rank != Rank::Nearby) {
+            let Some(version) = reader.file(revision, path).or_else(|| reader.file(revision, subject.from.as_ref()?))
+            else {
+                continue;
+            };
+            let counts = |line: &usize| *rank != Rank::Reached || !introduced[*line];
+            let is_whole =
+                same_lines(&version, new) && (subject.from.is_none() || reader.file(revision, path).is_some());
+            if is_whole && fresh.iter().all(counts) && (*rank != Rank::Nearby || fresh.iter().any(is_distinctive)) {
+                return Some(Vec::new());
+            }
+            if open.is_empty() || *rank != Rank::Earlier && compared.contains(&version) {
+                continue;
+            }
+            let held = held_by(&version, new);
+            // A branch that took no known part must account for all that is left.
+            if *rank != Rank::Nearby || open.iter().all(|line| held[*line]) && open.iter().any(is_distinctive) {
+                open.retain(|line| !(held[*line] && counts(line)));
+            }
+            compared.extend((*rank != Rank::Reached).then_some(version));
+        }
+        let through_git = || fresh.iter().filter(|line| open.binary_search(line).is_err());
+        // A stray `}` that some commit also has is no sign of git.
+        let arrived = through_git().any(is_distinctive) || open.is_empty() && !fresh.is_empty() && self.by_call;
+        let conflicted =
+            open.iter().any(|line| is_conflict_marker(text[*line])) && (arrived || !self.after.incoming.is_empty());
+        open.retain(|line| !is_conflict_marker(text[*line]));
+        (arrived || conflicted).then_some(open)
+    }
+}
+
+impl Recorder {
+    pub(super) fn runs_git(&self, suspects: &[usize]) -> bool {
+        suspects.iter().any(|at| self.calls[*at].intent.script().is_some_and(|script| !script.git.is_empty()))
+    }
+
+    /// Labels for those of the new lines that were recorded before. Where versions disagree, the one that shares
+    /// the longest stretch around the line wins, and then the latest.
+    pub(super) fn recall(
+        &self,
+        mut git: Option<&mut Git>,
+        path: &RepoPath,
+        content: &[u8],
+        carry: &Carry,
+    ) -> Result<Vec<(usize, Label)>> {
+        let text = lines::split(content);
+        let wanted = |line: &usize| carry.fates[*line] == Fate::New;
+        if !(0..text.len()).any(|line| wanted(&line)) {
+            return Ok(Vec::new());
+        }
+        let distinctive: Vec<usize> =
+            (0..text.len()).filter(|line| wanted(line) && !lines::is_trivial(text[*line])).collect();
+        let prints: Vec<u64> = distinctive.iter().map(|line| lines::fingerprint(text[*line])).collect();
+        let recent = self.project.index.recent_versions(path)?.into_iter().map(|version| (version, Vec::new()));
+        let mut found: HashMap<usize, ((usize, i64), Label)> = HashMap::default();
+        // For each commit, the lines that it holds; and for each step, the commit that it started from.
+        let mut committed: HashMap<String, Vec<bool>> = HashMap::default();
+        let mut heads: HashMap<StepId, Option<String>> = HashMap::default();
+        let mut tried = Vec::new();
+        for (version, hits) in recent.chain(self.project.index.versions_with(path, &prints)?) {
+            let StoredVersion { number, same_path, blob, blame: Some(blame) } = version else { continue };
+            let is_spent = !hits.is_empty() && hits.iter().all(|hit| found.contains_key(&distinctive[*hit]));
+            if is_spent || tried.contains(&number) || tried.len() == MAX_VERSIONS {
+                continue;
+            }
+            tried.push(number);
+            let (recorded, blame) = (self.objects.blob(blob)?, self.objects.get(blame)?);
+            let table = blame.table(lines::count(&recorded));
+            for run in recognise(&recorded, content, same_path) {
+                for (line, label) in run.lines.zip(&table[run.source..]).filter(|(line, _)| wanted(line)) {
+                    let rank = (run.weight, number);
+                    if label.origin == Origin::Baseline || found.get(&line).is_some_and(|(best, _)| *best > rank) {
+                        continue;
+                    }
+                    // A line that was committed before a call started is not that call's, whatever it wrote again.
+                    if let (Origin::Agent(step, _), Some(git)) = (label.origin, &mut git) {
+                        if let std::collections::hash_map::Entry::Vacant(slot) = heads.entry(step) {
+                            slot.insert(self.objects.get(step)?.call().and_then(|call| call.head.clone()));
+                        }
+                        let held = heads[&step].as_ref().map(|head| {
+                            let mut version = || git.sources.reader.file(head, path).unwrap_or_default();
+                            committed.entry(head.clone()).or_insert_with(|| held_by(&version(), content))[line]
+                        });
+                        if held == Some(true) && !lines::is_trivial(text[line]) {
+                            continue;
+                        }
+                    }
+                    found.insert(line, (rank, **label));
+                }
+            }
+        }
+        Ok(found.into_iter().map(|(line, (_, label))| (line, label)).collect())
+    }
+}

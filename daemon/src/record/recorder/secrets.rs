@@ -1,0 +1,74 @@
+//! The masker for one project, which knows the values in its `.env` files.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use serde_json::Value;
+
+use super::Recorder;
+use crate::attribution::{Declaration, Intent};
+use crate::mask::{self, Masker};
+use crate::model::{BlobId, RepoPath};
+use crate::store::Result;
+use crate::workspace::{Stamp, is_env_file, read_small};
+
+pub struct Secrets {
+    pub masker: Masker,
+    patterns: Vec<String>,
+    /// A value stays secret after it has left its file.
+    values: BTreeSet<String>,
+    stamps: HashMap<PathBuf, Stamp>,
+}
+
+impl Secrets {
+    pub fn new(patterns: Vec<String>) -> Self {
+        let masker = Masker::new(&patterns, &[]).expect("the patterns were checked when the settings were read");
+        Self { masker, patterns, values: BTreeSet::new(), stamps: HashMap::default() }
+    }
+
+    /// Learns the values in `files`, and those in an `.env` file that a call reads or is about to write.
+    pub fn follow(&mut self, root: &Path, files: &[RepoPath], intent: Option<&Intent>) {
+        let count = self.values.len();
+        let is_secret = |path: &Path| {
+            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+            is_env_file(&RepoPath::new(name))
+                && ![".example", ".sample", ".template"].iter().any(|end| name.ends_with(end.as_bytes()))
+        };
+        let mut files: Vec<PathBuf> = files.iter().map(|file| file.under(root)).collect();
+        match intent {
+            Some(Intent::Read(path)) if is_secret(path) => files.push(path.clone()),
+            Some(Intent::File { path, declaration }) if is_secret(path) => match declaration {
+                Declaration::Content(text) => self.values.extend(mask::env_values(text)),
+                Declaration::Replacements(all) => {
+                    self.values.extend(all.iter().flat_map(|one| mask::env_values(&one.new)))
+                }
+                Declaration::Unstated => {}
+            },
+            _ => {}
+        }
+        for file in files {
+            let stamp = Stamp::at(&file);
+            if self.stamps.insert(file.clone(), stamp) != Some(stamp) {
+                self.values.extend(mask::env_values(&read_small(&file).unwrap_or_default()));
+            }
+        }
+        if self.values.len() > count {
+            match Masker::new(&self.patterns, &Vec::from_iter(self.values.iter().cloned())) {
+                Ok(masker) => self.masker = masker,
+                Err(_) => tracing::error!("the .env files hold too many values to mask"),
+            }
+        }
+    }
+}
+
+/// The only ways in which a conversation's text reaches the packs, but for transcript rows.
+impl Recorder {
+    pub(super) fn put_text(&self, text: &str) -> Result<BlobId> {
+        self.objects.put_blob(self.secrets.masker.text(text).into_owned(), None)
+    }
+
+    pub(super) fn put_json(&self, value: &Value) -> Result<BlobId> {
+        self.objects.put_blob(self.secrets.masker.json(value.to_string().as_bytes()), None)
+    }
+}

@@ -1,0 +1,216 @@
+//! Reads each transcript from where it was left, and learns from it what the hooks did not say.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Recorder, Round};
+use crate::agents::{self, Agent, Body, CallInput, Event, EventKind, Message};
+use crate::model::*;
+use crate::record::entry::{self, Growth};
+use crate::store::Result;
+use crate::workspace::{self, open_regular};
+
+const CHUNK_BYTES: usize = 256 << 10;
+/// A longer row is passed over.
+const MAX_ROW_BYTES: u64 = 128 << 20;
+/// Smaller chunks are compressed against the one before, whose keys and ids they share.
+const SMALL_CHUNK: usize = 64 << 10;
+
+/// A call that a transcript makes, and that no hook has reported.
+pub struct Unhooked {
+    input: CallInput,
+    message: (Time, std::path::PathBuf),
+    turn: Option<Turn>,
+}
+
+fn tail_hash(file: &File, offset: u64) -> Option<u64> {
+    let mut bytes = vec![0; offset.min(512) as usize];
+    let start = offset - bytes.len() as u64;
+    file.read_exact_at(&mut bytes, start).ok()?;
+    Some(short_hash(&[&bytes]))
+}
+
+/// The next whole rows, and how many bytes they took in the file.
+fn next_rows(reader: &mut impl BufRead) -> std::io::Result<(Vec<u8>, u64)> {
+    let (mut rows, mut length) = (Vec::new(), 0);
+    while rows.len() < CHUNK_BYTES {
+        let start = rows.len();
+        let read = reader.take(MAX_ROW_BYTES).read_until(b'\n', &mut rows)? as u64;
+        if read > 0 && rows.ends_with(b"\n") {
+            length += read;
+            continue;
+        }
+        rows.truncate(start);
+        if read < MAX_ROW_BYTES {
+            break;
+        }
+        tracing::warn!("passed over a transcript row of more than {MAX_ROW_BYTES} bytes");
+        length += read + reader.skip_until(b'\n')? as u64;
+    }
+    Ok((rows, length))
+}
+
+impl Recorder {
+    pub(super) fn transcript_head(&mut self, actor: &Actor) -> Result<Option<TranscriptHead>> {
+        if !self.transcripts.contains_key(actor)
+            && let Some(Ref::Transcript(head)) = self.project.index.get_ref(&Ref::transcript(actor))?
+        {
+            self.transcripts.insert(actor.clone(), head);
+        }
+        Ok(self.transcripts.get(actor).cloned())
+    }
+
+    pub(super) fn read_transcripts(&mut self, round: &mut Round, event: Option<&Event>) -> Result<()> {
+        // Between calls the watcher has it read, in fewer and larger pieces, unless this call depends on it.
+        if let Some(event) = event
+            && let Some(input) = event.kind.call()
+        {
+            let session = self.peek_session(round, &event.actor.session)?;
+            let knows_turn = session.turns.iter().any(|(id, _)| event.turn.as_ref().is_none_or(|turn| turn == id));
+            let is_unclosed = |live: &super::calls::LiveCall| live.is_open() && live.call.id != input.id;
+            let others = self.calls.iter().any(|live| is_unclosed(live) && live.actor() == event.actor);
+            if knows_turn && !others && self.transcript_head(&event.actor)?.is_some() {
+                return Ok(());
+            }
+        }
+        let ending = event.and_then(|event| match &event.kind {
+            EventKind::CallEnd(input, _) => Some(input.id.as_str()),
+            _ => None,
+        });
+        round.entry.transcripts.iter().try_for_each(|growth| self.read_transcript(round, growth, ending))
+    }
+
+    fn read_transcript(&mut self, round: &mut Round, growth: &Growth, ending: Option<&str>) -> Result<()> {
+        let file = growth.file.clone().or_else(|| open_regular(Path::new(&growth.path)).map(Arc::new));
+        let (Some(file), Ok(agent)) = (file, agents::named(&growth.actor.session.agent)) else { return Ok(()) };
+        let mut head = self.transcript_head(&growth.actor)?;
+        // A file that was rewritten is read from its start. What it held before stays in the chain.
+        let continued = head.as_ref().filter(|head| tail_hash(&file, head.offset) == Some(head.tail));
+        let mut offset = continued.map_or(0, |head| head.offset);
+        let mut reader = BufReader::with_capacity(64 << 10, (&*file).take(growth.length.saturating_sub(offset)));
+        let mut sought = (&*file).seek(SeekFrom::Start(offset));
+        loop {
+            let (rows, length) = match sought.and_then(|_| next_rows(&mut reader)) {
+                Ok((_, 0)) => return Ok(()),
+                Ok(read) => read,
+                Err(error) => {
+                    tracing::warn!(%error, path = growth.path, "a transcript cannot be read");
+                    return Ok(());
+                }
+            };
+            (offset, sought) = (offset + length, Ok(0));
+            let messages = agents::messages(agent, &rows);
+            let calls = messages.iter().filter_map(|message| match &message.body {
+                Body::Call(input) => Some(input.id.clone()),
+                _ => None,
+            });
+            let prev = head.as_ref().map(|head| head.head);
+            let base = prev.filter(|_| rows.len() < SMALL_CHUNK).map(|prev| self.objects.get(prev)).transpose()?;
+            let rows = self.objects.put_blob(self.secrets.masker.json(&rows), base.map(|base| base.rows))?;
+            let transcript = Transcript { prev, rows, calls: calls.collect() };
+            self.resolve_fork(round, &growth.actor.session, &transcript.calls)?;
+            let next = head.insert(TranscriptHead {
+                actor: growth.actor.clone(),
+                path: growth.path.clone(),
+                head: self.objects.put(&transcript, None)?,
+                offset,
+                tail: tail_hash(&file, offset).unwrap_or_default(),
+                prompt: self.transcripts.get(&growth.actor).and_then(|head| head.prompt.clone()),
+            });
+            self.learn(round, agent, next, messages, ending)?;
+            self.transcripts.insert(growth.actor.clone(), next.clone());
+            round.update.refs.push(Ref::Transcript(next.clone()));
+        }
+    }
+
+    /// A fork copies its source's rows, call ids and all. The last of them that has a step is where it branches off.
+    fn resolve_fork(&mut self, round: &mut Round, id: &SessionId, calls: &[String]) -> Result<()> {
+        let session = self.peek_session(round, id)?;
+        if matches!(session.fork, Fork::None) || session.head.is_some() {
+            return Ok(());
+        }
+        let steps = self.project.index.steps_of_calls(&Vec::from_iter(calls.iter().map(String::as_str)), None)?;
+        if let Some((_, record)) = steps.into_iter().max_by_key(|(at, _)| *at) {
+            let step = self.objects.get(record)?.cause;
+            if let Some(source) = self.objects.get(step)?.call().filter(|call| call.session != *id) {
+                self.session(round, id)?.fork = Fork::Of(source.session.clone(), step);
+            }
+        }
+        Ok(())
+    }
+
+    fn learn(
+        &mut self,
+        round: &mut Round,
+        agent: &dyn Agent,
+        head: &mut TranscriptHead,
+        messages: Vec<Message>,
+        ending: Option<&str>,
+    ) -> Result<()> {
+        let actor = head.actor.clone();
+        let started = self.peek_session(round, &actor.session)?.started;
+        let mut finished = Vec::new();
+        for Message { time, cwd, body, .. } in messages {
+            match body {
+                Body::Prompt { text, turn } if actor.subagent.is_none() || head.prompt.is_none() => {
+                    head.prompt = Some(Turn { id: turn.unwrap_or_default(), prompt: self.put_text(&text)? });
+                }
+                // Rows from before the session's first hook are a fork's copies, or older than the enrolment.
+                Body::Call(input) if time > Some(started) && !self.recent_calls.contains(&input.id) => {
+                    let cwd = cwd.map(|cwd| workspace::resolve(&cwd)).filter(|cwd| cwd.starts_with(round.root));
+                    if let Some(message) = time.zip(cwd) {
+                        self.unhooked.insert(input.id.clone(), Unhooked { input, message, turn: head.prompt.clone() });
+                    }
+                }
+                Body::Result { call, text, outcome } => {
+                    let (unhooked, ended) = (self.unhooked.remove(&call), time.unwrap_or(round.now()).min(round.now()));
+                    match self.find_call(&actor.session, &call).map(|at| &mut self.calls[at]) {
+                        _ if Some(call.as_str()) == ending => {}
+                        Some(live) if live.is_open() => {
+                            // A row's time is cut to the millisecond.
+                            live.close(outcome, ended.plus_ms(1), false);
+                            live.set_output(&text);
+                        }
+                        None if !self.recent_calls.contains(&call) => {
+                            finished.extend(unhooked.map(|unhooked| (unhooked, outcome, ended, text)));
+                        }
+                        _ => {}
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.fill_in(round, agent, &actor, finished)
+    }
+
+    /// Gives a step to each call that only the transcript knows: an edit that matched nothing, or one whose hooks
+    /// were lost.
+    fn fill_in(
+        &mut self,
+        round: &mut Round,
+        agent: &dyn Agent,
+        actor: &Actor,
+        calls: Vec<(Unhooked, Outcome, Time, String)>,
+    ) -> Result<()> {
+        if calls.is_empty() {
+            return Ok(());
+        }
+        let ids: Vec<&str> = calls.iter().map(|(unhooked, ..)| unhooked.input.id.as_str()).collect();
+        let known = self.project.index.steps_of_calls(&ids, None)?;
+        let unknown = calls.into_iter().enumerate().filter(|(at, _)| !known.contains_key(at));
+        for (_, (Unhooked { input, message: (started, cwd), turn }, outcome, ended, output)) in unknown {
+            let intent = entry::intent(agent, &input.tool, &input.arguments, &cwd);
+            let (actor, kind) = (actor.clone(), EventKind::CallStart(input.clone()));
+            let event = Event { actor, subagent_kind: None, cwd, turn: None, model: None, transcript: None, kind };
+            let at = self.open_call(round, &event, &input, intent, started, turn)?;
+            self.calls[at].close(outcome, ended.plus_ms(1), false);
+            if self.calls[at].intent.writes_anywhere() {
+                self.calls[at].set_output(&output);
+            }
+        }
+        Ok(())
+    }
+}

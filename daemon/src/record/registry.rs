@@ -1,0 +1,173 @@
+//! Which folders are enrolled, and which project each path belongs to.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use regent_protocol::{Failure, FailureKind, OsPath};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::checkout::Checkout;
+use super::project::{Project, Services};
+use crate::model::WorktreeId;
+use crate::store::{At, Result, write_atomically};
+use crate::workspace::git::Repository;
+use crate::workspace::{self, marker};
+
+/// One line of a project's `roots.json`.
+#[derive(Clone, Serialize, Deserialize)]
+struct Root {
+    worktree: WorktreeId,
+    path: OsPath,
+    /// The git folder that it shares with its linked worktrees.
+    repository: Option<OsPath>,
+    /// It joined as a linked worktree, and has no marker.
+    linked: bool,
+}
+
+#[derive(Default)]
+struct Enrolment {
+    roots: Vec<Root>,
+    /// Its own lock, so that opening one project holds up no other.
+    project: Arc<Mutex<Option<Arc<Project>>>>,
+}
+
+pub struct Registry {
+    pub services: Arc<Services>,
+    projects: Mutex<HashMap<Uuid, Enrolment>>,
+}
+
+impl Registry {
+    pub fn load(services: Arc<Services>) -> Result<Self> {
+        let folder = services.home.projects();
+        std::fs::create_dir_all(&folder).at(&folder)?;
+        let mut projects = HashMap::default();
+        for entry in std::fs::read_dir(&folder).at(&folder)?.flatten() {
+            let Ok(id) = entry.file_name().to_string_lossy().parse() else { continue };
+            // Without the list, a project is still found by its marker.
+            let roots =
+                std::fs::read(entry.path().join("roots.json")).ok().and_then(|json| serde_json::from_slice(&json).ok());
+            projects.insert(id, Enrolment { roots: roots.unwrap_or_default(), ..Enrolment::default() });
+        }
+        Ok(Self { services, projects: Mutex::new(projects) })
+    }
+
+    /// The innermost enrolled folder around a real path. A moved folder, a copy or a linked worktree joins here.
+    pub fn find(&self, path: &Path) -> Result<Option<Checkout>> {
+        for folder in path.ancestors() {
+            if let Some((project, worktree)) = self.identify(folder)? {
+                return self.checkout(project, worktree, folder).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    fn identify(&self, folder: &Path) -> Result<Option<(Uuid, WorktreeId)>> {
+        let (marked, has_git) = (marker::read(folder), folder.join(".git").exists());
+        let remembered = self.projects.lock().iter().find_map(|(id, enrolment)| {
+            Some((*id, enrolment.roots.iter().find(|root| root.path.0 == folder)?.worktree))
+        });
+        let marked = marked.filter(|id| self.projects.lock().contains_key(id));
+        match (marked, remembered) {
+            (Some(id), _) if remembered.is_none_or(|(known, _)| known != id) => self.join(id, folder, false).map(Some),
+            (_, Some(found)) => Ok(Some(found).filter(|_| marked.is_some() || folder.is_dir())),
+            _ if has_git => {
+                let Some(Repository { common, .. }) = Repository::open(folder) else { return Ok(None) };
+                let shares = |root: &Root| {
+                    root.repository.as_ref().is_some_and(|own| own.0 == common) || root.path.0.join(".git") == common
+                };
+                let id = self
+                    .projects
+                    .lock()
+                    .iter()
+                    .find(|(_, enrolment)| enrolment.roots.iter().any(shares))
+                    .map(|(id, _)| *id);
+                id.map(|id| self.join(id, folder, true)).transpose()
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn join(&self, id: Uuid, folder: &Path, linked: bool) -> Result<(Uuid, WorktreeId)> {
+        let mut projects = self.projects.lock();
+        for (other, enrolment) in projects.iter_mut().filter(|(other, _)| **other != id) {
+            // Its number stays taken, so that its timeline can be resumed wherever it turns up.
+            if let Some(root) = enrolment.roots.iter_mut().find(|root| root.path.0 == folder) {
+                (root.path, root.repository) = (OsPath(self.folder(*other).join("moved")), None);
+                self.save(*other, &enrolment.roots)?;
+            }
+        }
+        let mut roots = projects.get(&id).map(|enrolment| enrolment.roots.clone()).unwrap_or_default();
+        let has_moved = |root: &Root| {
+            !linked && !root.linked && marker::read(&root.path.0) != Some(id) && !root.path.0.join(".git").exists()
+        };
+        let at = roots.iter().position(|root| root.path.0 == folder).or_else(|| roots.iter().position(has_moved));
+        let worktree = WorktreeId(at.unwrap_or(roots.len()) as u32);
+        let repository = Repository::open(folder).map(|repository| OsPath(repository.common));
+        let root = Root { worktree, path: OsPath(folder.to_owned()), repository, linked };
+        match at {
+            Some(at) => roots[at] = root,
+            None => roots.push(root),
+        }
+        self.save(id, &roots)?;
+        projects.entry(id).or_default().roots = roots;
+        tracing::info!(project = %id, root = %folder.display(), "enrolled");
+        Ok((id, worktree))
+    }
+
+    fn folder(&self, id: Uuid) -> PathBuf {
+        self.services.home.projects().join(id.simple().to_string())
+    }
+
+    fn save(&self, id: Uuid, roots: &[Root]) -> Result<()> {
+        let folder = self.folder(id);
+        std::fs::create_dir_all(&folder).at(&folder)?;
+        write_atomically(&folder.join("roots.json"), &serde_json::to_vec_pretty(roots).expect("roots are plain data"))
+    }
+
+    fn checkout(&self, id: Uuid, worktree: WorktreeId, root: &Path) -> Result<Checkout> {
+        let slot = self.projects.lock().entry(id).or_default().project.clone();
+        let project = match &mut *slot.lock() {
+            Some(project) => project.clone(),
+            empty => empty.insert(Project::open(id, self.folder(id), self.services.clone())?).clone(),
+        };
+        Ok(Checkout { project, id: worktree, root: root.to_owned() })
+    }
+
+    /// Enrols the git worktree around `cwd`, or else `cwd` itself. Also says whether that is new.
+    pub fn enrol(&self, cwd: &Path) -> Result<(Checkout, bool), Failure> {
+        let cwd = workspace::resolve(cwd);
+        let user_home = std::env::home_dir().map(|home| workspace::resolve(&home));
+        let is_too_wide = |folder: &Path| {
+            folder.parent().is_none() || user_home.as_ref().is_some_and(|home| home.starts_with(folder))
+        };
+        if is_too_wide(&cwd) || cwd.starts_with(workspace::resolve(self.services.home.path())) || !cwd.is_dir() {
+            let cause = format!("{} is not a project's folder", cwd.display());
+            return Err(FailureKind::Refused.because(cause, "run `rgt init` inside the project to record"));
+        }
+        // A home folder that is a repository of dotfiles is not the project.
+        let top =
+            cwd.ancestors().take_while(|folder| !is_too_wide(folder)).find(|folder| Repository::open(folder).is_some());
+        let known = self.find(&cwd)?.filter(|known| top.is_none_or(|top| known.root.starts_with(top)));
+        let new = known.is_none();
+        let checkout = match known {
+            Some(checkout) => checkout,
+            None => {
+                let (root, id) = (top.unwrap_or(&cwd), Uuid::new_v4());
+                // An id from another home means nothing here, but using it spares the file a rewrite.
+                let id = marker::read(root).unwrap_or(id);
+                marker::write(root, id)?;
+                self.checkout(id, self.join(id, root, false)?.1, root)?
+            }
+        };
+        marker::write(&checkout.root, checkout.project.id)?;
+        Ok((checkout, new))
+    }
+
+    pub fn close(&self) {
+        let slots: Vec<_> = self.projects.lock().values().map(|enrolment| enrolment.project.clone()).collect();
+        slots.iter().filter_map(|slot| slot.lock().clone()).for_each(|project| project.close());
+    }
+}

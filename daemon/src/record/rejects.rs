@@ -1,0 +1,55 @@
+//! Payloads that could not be understood: counted for `rgt status`, and the last few kept, masked, for a bug report.
+
+use std::path::PathBuf;
+
+use parking_lot::Mutex;
+use regent_protocol::{BadPayloads, Home};
+
+use crate::agents::BadPayload;
+use crate::mask::Masker;
+
+const KEPT: u64 = 8;
+const KEPT_BYTES: usize = 1 << 20;
+
+pub struct Rejects {
+    folder: PathBuf,
+    dropped: PathBuf,
+    counts: Mutex<BadPayloads>,
+}
+
+impl Rejects {
+    pub fn load(home: &Home) -> Self {
+        let folder = home.path().join("rejected");
+        let counts = std::fs::read(folder.join("counts.json")).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        Self { folder, dropped: home.spool_dropped(), counts: Mutex::new(counts.unwrap_or_default()) }
+    }
+
+    pub fn count(&self, bad: &BadPayload, payload: &str, patterns: &[String]) {
+        let Ok(masker) = Masker::new(patterns, &[]) else { return };
+        // A parser's message can quote its input.
+        let reason: String = masker.text(&bad.to_string()).chars().take(200).collect();
+        tracing::warn!(reason, "a payload was rejected");
+        let mut counts = self.counts.lock();
+        *match bad {
+            BadPayload::Broken(_) => &mut counts.broken,
+            BadPayload::Unknown(_) => &mut counts.unknown,
+            BadPayload::Oversized(_) => &mut counts.oversized,
+        } += 1;
+        (counts.last_reason, counts.last_time) = (Some(reason), Some(jiff::Timestamp::now()));
+        let name = format!("payload-{}.txt", (counts.broken + counts.unknown + counts.oversized) % KEPT);
+        let kept = if payload.len() <= KEPT_BYTES { masker.text(payload) } else { "".into() };
+        let saved = std::fs::create_dir_all(&self.folder)
+            .and_then(|()| std::fs::write(self.folder.join("counts.json"), serde_json::to_vec(&*counts)?))
+            .and_then(|()| std::fs::write(self.folder.join(name), masker.json(kept.as_bytes())));
+        if let Err(error) = saved {
+            tracing::warn!(%error, "a rejected payload could not be kept");
+        }
+    }
+
+    pub fn counts(&self) -> BadPayloads {
+        BadPayloads {
+            dropped: self.dropped.metadata().map_or(0, |metadata| metadata.len()),
+            ..self.counts.lock().clone()
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! JSON-RPC 2.0 over one connection, one value a line, dispatched to jsonrpsee's methods.
+//!
+//! A connection's requests are answered in order, so a notification is done before the request after it starts.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use jsonrpsee::core::traits::IdProvider;
+use jsonrpsee::types::error::{OVERSIZED_REQUEST_CODE, TOO_MANY_SUBSCRIPTIONS_CODE};
+use jsonrpsee::types::{ErrorCode, ErrorObject, Id, Params, SubscriptionId};
+use jsonrpsee::{
+    BoundedSubscriptions, ConnectionId, Extensions, MethodCallback, MethodResponse, MethodSink, Methods,
+    SubscriptionState,
+};
+use regent_protocol::MAX_REQUEST_BYTES;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::sync::{mpsc, watch};
+
+const MAX_RESPONSE_BYTES: usize = 1 << 30;
+const MAX_BATCH: usize = 1024;
+const MAX_SUBSCRIPTIONS: u32 = 16;
+
+#[derive(Deserialize)]
+struct Request<'a> {
+    jsonrpc: Option<String>,
+    /// Absent in a notification, which is not the same as null.
+    #[serde(default, borrow, deserialize_with = "present")]
+    id: Option<Id<'a>>,
+    method: Option<serde_json::Value>,
+    #[serde(borrow)]
+    params: Option<&'a RawValue>,
+}
+
+fn present<'de: 'a, 'a, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Id<'a>>, D::Error> {
+    Id::deserialize(deserializer).map(Some)
+}
+
+#[derive(Debug, Default)]
+struct Counter(AtomicU64);
+
+impl IdProvider for Counter {
+    fn next_id(&self) -> SubscriptionId<'static> {
+        SubscriptionId::Num(self.0.fetch_add(1, Ordering::Relaxed) + 1)
+    }
+}
+
+struct Connection {
+    id: ConnectionId,
+    methods: Methods,
+    outgoing: mpsc::Sender<Box<RawValue>>,
+    subscriptions: BoundedSubscriptions,
+    subscription_ids: Counter,
+}
+
+/// Serves until the client has nothing more to ask, or `stopping` changes.
+pub async fn serve(stream: UnixStream, id: usize, methods: Methods, mut stopping: watch::Receiver<()>) {
+    let (reader, mut writer) = stream.into_split();
+    let (outgoing, mut queue) = mpsc::channel::<Box<RawValue>>(64);
+    let subscriptions = BoundedSubscriptions::new(MAX_SUBSCRIPTIONS);
+    let connection =
+        Connection { id: id.into(), methods, outgoing, subscriptions, subscription_ids: Counter::default() };
+    let (finished, mut is_finished) = tokio::sync::oneshot::channel::<()>();
+    let read = async move {
+        let mut reader = BufReader::with_capacity(64 << 10, reader);
+        loop {
+            let line = tokio::select! {
+                line = read_line(&mut reader) => line,
+                _ = stopping.changed() => break,
+            };
+            let answer = match line {
+                Ok(Line::Whole(line)) => connection.answer(&line).await,
+                Ok(Line::TooLong) => Some(refusal(
+                    Id::Null,
+                    OVERSIZED_REQUEST_CODE,
+                    format!("a request may be {MAX_REQUEST_BYTES} bytes at most"),
+                )),
+                Ok(Line::End) | Err(_) => break,
+            };
+            if let Some(answer) = answer {
+                // What a client sent before hanging up is still carried out.
+                connection.outgoing.send(answer).await.unwrap_or_default();
+            }
+        }
+        drop(finished);
+    };
+    let write = async move {
+        loop {
+            let message = tokio::select! {
+                biased;
+                Some(message) = queue.recv() => message,
+                _ = &mut is_finished => break,
+            };
+            let mut line = String::from(Box::<str>::from(message));
+            line.push('\n');
+            if writer.write_all(line.as_bytes()).await.is_err() {
+                break;
+            }
+        }
+    };
+    tokio::join!(read, write);
+}
+
+enum Line {
+    Whole(Vec<u8>),
+    TooLong,
+    End,
+}
+
+async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> std::io::Result<Line> {
+    let mut line = Vec::new();
+    match (&mut *reader).take(MAX_REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line).await? {
+        0 => Ok(Line::End),
+        length if length <= MAX_REQUEST_BYTES || line.ends_with(b"\n") => Ok(Line::Whole(line)),
+        _ => {
+            while !line.is_empty() && !line.ends_with(b"\n") {
+                line = Vec::new();
+                (&mut *reader).take(1 << 20).read_until(b'\n', &mut line).await?;
+            }
+            Ok(Line::TooLong)
+        }
+    }
+}
+
+fn refusal(id: Id, code: i32, message: impl Into<String>) -> Box<RawValue> {
+    MethodResponse::error(id, ErrorObject::owned(code, message, None::<()>)).into_json()
+}
+
+fn standard(id: Id, code: ErrorCode) -> Box<RawValue> {
+    refusal(id, code.code(), code.message())
+}
+
+impl Connection {
+    async fn answer(&self, line: &[u8]) -> Option<Box<RawValue>> {
+        if line.trim_ascii().first()? != &b'[' {
+            return self.call(line, false).await;
+        }
+        let batch = match serde_json::from_slice::<Vec<&RawValue>>(line) {
+            Err(_) => return Some(standard(Id::Null, ErrorCode::ParseError)),
+            Ok(batch) if batch.is_empty() => return Some(standard(Id::Null, ErrorCode::InvalidRequest)),
+            Ok(batch) if batch.len() > MAX_BATCH => {
+                return Some(refusal(
+                    Id::Null,
+                    ErrorCode::InvalidRequest.code(),
+                    format!("a batch may hold {MAX_BATCH} requests at most"),
+                ));
+            }
+            Ok(batch) => batch,
+        };
+        let mut answers = Vec::new();
+        for request in batch {
+            answers.extend(self.call(request.get().as_bytes(), true).await);
+        }
+        serde_json::value::to_raw_value(&answers).ok().filter(|_| !answers.is_empty())
+    }
+
+    async fn call(&self, json: &[u8], in_batch: bool) -> Option<Box<RawValue>> {
+        let request = serde_json::from_slice::<Request>(json).ok().filter(|_| json.trim_ascii().starts_with(b"{"));
+        let Some(Request { jsonrpc, id, method, params }) = request else {
+            let is_json = serde_json::from_slice::<&RawValue>(json).is_ok();
+            return Some(standard(Id::Null, if is_json { ErrorCode::InvalidRequest } else { ErrorCode::ParseError }));
+        };
+        let (is_notification, id) = (id.is_none(), id.unwrap_or(Id::Null));
+        let params = params.map(RawValue::get);
+        let is_valid = jsonrpc.as_deref() == Some("2.0") && params.is_none_or(|params| params.starts_with(['{', '[']));
+        let Some(method) = method.as_ref().and_then(|method| method.as_str()).filter(|_| is_valid) else {
+            return Some(standard(id, ErrorCode::InvalidRequest));
+        };
+        // Each method takes one object, which may be given as `params` itself.
+        let wrapped = params.filter(|params| params.starts_with('{')).map(|object| format!("[{object}]"));
+        let (params, extensions) = (Params::new(wrapped.as_deref().or(params)), Extensions::new());
+        let answer = match self.methods.method(method) {
+            None => standard(id, ErrorCode::MethodNotFound),
+            Some(MethodCallback::Sync(call)) => call(id, params, MAX_RESPONSE_BYTES, extensions).into_json(),
+            Some(MethodCallback::Async(call)) => {
+                call(id.into_owned(), params.into_owned(), self.id, MAX_RESPONSE_BYTES, extensions).await.into_json()
+            }
+            Some(MethodCallback::Unsubscription(call)) => {
+                call(id, params, self.id, MAX_RESPONSE_BYTES, extensions).into_json()
+            }
+            Some(MethodCallback::Subscription(_)) if in_batch || is_notification => {
+                refusal(id, ErrorCode::InvalidRequest.code(), "a subscription must be a request of its own")
+            }
+            Some(MethodCallback::Subscription(call)) => match self.subscriptions.acquire() {
+                None => refusal(
+                    id,
+                    TOO_MANY_SUBSCRIPTIONS_CODE,
+                    format!("a connection may have {MAX_SUBSCRIPTIONS} subscriptions at most"),
+                ),
+                Some(subscription_permit) => {
+                    let state = SubscriptionState {
+                        conn_id: self.id,
+                        id_provider: &self.subscription_ids,
+                        subscription_permit,
+                    };
+                    // It sends its own answer, ahead of its first notice.
+                    let answered = call(id, params, MethodSink::new(self.outgoing.clone()), state, extensions);
+                    answered.await;
+                    return None;
+                }
+            },
+        };
+        (!is_notification).then_some(answer)
+    }
+}

@@ -1,0 +1,129 @@
+//! Each method, as a call into the blocking core.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use jsonrpsee::PendingSubscriptionSink;
+use jsonrpsee::core::{RpcResult, SubscriptionResult, async_trait};
+use jsonrpsee::types::{ErrorCode, ErrorObjectOwned};
+use regent_protocol::*;
+use tokio::sync::Notify;
+use tokio::sync::broadcast::error::RecvError;
+
+use crate::query::{self, Caches, Query};
+use crate::record::Intake;
+
+pub struct Core {
+    pub intake: Intake,
+    pub caches: Caches,
+    pub identity: Daemon,
+    pub stop: Notify,
+}
+
+pub struct Server(pub Arc<Core>);
+
+impl Server {
+    /// Work that has begun is finished, even if its client hangs up.
+    async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Core) -> Result<T, Failure> + Send + 'static,
+    ) -> RpcResult<T> {
+        let core = self.0.clone();
+        match tokio::task::spawn_blocking(move || work(&core)).await {
+            Ok(result) => Ok(result?),
+            Err(_) => Err(ErrorObjectOwned::owned(
+                ErrorCode::InternalError.code(),
+                "the daemon failed on this request",
+                Some(serde_json::json!({ "cure": "this is a bug: please report it, with the daemon's log" })),
+            )),
+        }
+    }
+
+    async fn ask<T: Send + 'static>(
+        &self,
+        place: OsPath,
+        question: impl FnOnce(Query) -> Result<T, Failure> + Send + 'static,
+    ) -> RpcResult<T> {
+        self.run(move |core| question(core.query(&place.0)?)).await
+    }
+}
+
+impl Core {
+    fn query(&self, place: &Path) -> Result<Query<'_>, Failure> {
+        self.intake.drain();
+        Query::at(&self.intake.registry, &self.caches, place)
+    }
+}
+
+#[async_trait]
+impl RegentServer for Server {
+    async fn daemon(&self) -> RpcResult<Daemon> {
+        Ok(self.0.identity.clone())
+    }
+
+    async fn stop(&self) -> RpcResult<Daemon> {
+        self.0.stop.notify_one();
+        self.daemon().await
+    }
+
+    async fn hook(&self, hook: Hook) -> RpcResult<()> {
+        self.run(|core| Ok(core.intake.hook(hook)?)).await
+    }
+
+    async fn enrol(&self, place: Place) -> RpcResult<Enrolled> {
+        self.run(move |core| {
+            core.intake.drain();
+            let (checkout, new) = core.intake.registry.enrol(&place.cwd.0)?;
+            query::enrolled(&checkout, new)
+        })
+        .await
+    }
+
+    async fn blame(&self, query: BlameQuery) -> RpcResult<Blame> {
+        self.ask(query.path.clone(), move |asked| asked.blame(&query)).await
+    }
+
+    async fn why(&self, query: WhyQuery) -> RpcResult<Why> {
+        self.ask(query.path.clone(), move |asked| asked.why(&query)).await
+    }
+
+    async fn log(&self, query: LogQuery) -> RpcResult<Log> {
+        self.ask(query.path.clone().unwrap_or(query.cwd.clone()), move |asked| asked.log(&query)).await
+    }
+
+    async fn show(&self, step: Lookup) -> RpcResult<Show> {
+        self.ask(step.cwd, move |asked| asked.show(&step.id)).await
+    }
+
+    async fn transcript(&self, session: Lookup) -> RpcResult<Transcript> {
+        self.ask(session.cwd, move |asked| asked.transcript(&session.id)).await
+    }
+
+    async fn sessions(&self, place: Place) -> RpcResult<Sessions> {
+        self.ask(place.cwd, |asked| asked.sessions()).await
+    }
+
+    async fn status(&self, place: Place) -> RpcResult<Status> {
+        self.run(move |core| core.query(&place.cwd.0)?.status(core.identity.clone(), core.intake.bad_payloads())).await
+    }
+
+    async fn cat(&self, object: Lookup) -> RpcResult<Object> {
+        self.ask(object.cwd, move |asked| asked.cat(&object.id)).await
+    }
+
+    async fn subscribe(&self, pending: PendingSubscriptionSink) -> SubscriptionResult {
+        let mut notices = self.0.intake.registry.services.notices.subscribe();
+        let sink = pending.accept().await?;
+        loop {
+            tokio::select! {
+                () = sink.closed() => return Ok(()),
+                notice = notices.recv() => match notice {
+                    Ok(notice) => sink.send(serde_json::value::to_raw_value(&notice)?).await?,
+                    // A subscriber that cannot keep up misses notices, and holds up nobody.
+                    Err(RecvError::Lagged(_)) => {}
+                    Err(RecvError::Closed) => return Ok(()),
+                },
+            }
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The daemon as a process and a server: one for each home, on a Unix socket, until it is told to stop.
+
+mod connection;
+mod methods;
+mod process;
+
+pub use process::main;

@@ -1,0 +1,165 @@
+//! The SQLite index. It follows the updates in the packs, so catching up, recovering and rebuilding are one thing.
+//!
+//! Its methods block, and must not be called on the runtime's own threads. Each reads after catching up.
+
+mod read;
+mod write;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
+use sqlx::{ConnectOptions, SqliteConnection};
+use tokio::runtime::Handle;
+
+pub use read::{StepFilter, StoredVersion};
+
+use super::{At, Error, Objects, Position, Result};
+use crate::model::{Hash, RepoPath, SessionId, short_hash};
+
+pub struct Index {
+    path: PathBuf,
+    objects: Arc<Objects>,
+    runtime: Handle,
+    state: Mutex<State>,
+}
+
+struct State {
+    db: SqliteConnection,
+    position: Position,
+    /// The journal's number for the last update taken in.
+    entry: u64,
+}
+
+impl Index {
+    /// Opens the index. One that is damaged, or ahead of the packs after a power cut, is made again.
+    pub fn open(path: &Path, objects: Arc<Objects>, runtime: Handle) -> Result<Self> {
+        let state = match runtime.block_on(connect(path)) {
+            Ok(state) if state.position <= objects.end() => state,
+            Err(error) if !is_damage(&error) => return Err(error.into()),
+            unusable => {
+                if let Ok(state) = unusable {
+                    runtime.block_on(sqlx::Connection::close(state.db))?;
+                }
+                recreate(path, &runtime)?
+            }
+        };
+        Ok(Self { path: path.to_owned(), objects, runtime, state: Mutex::new(state) })
+    }
+
+    /// Takes in the updates written since the last call, and returns the journal's number for the last of them.
+    pub fn catch_up(&self) -> Result<u64> {
+        self.with(async |_| Ok(()))?;
+        Ok(self.state.lock().entry)
+    }
+
+    /// Folds the write-ahead log into the file.
+    pub fn close(&self) {
+        let fold =
+            async |db: &mut SqliteConnection| Ok(sqlx::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(db).await?);
+        if let Err(error) = self.with(fold) {
+            tracing::warn!(%error, "the index was not closed cleanly");
+        }
+    }
+
+    pub fn size(&self) -> u64 {
+        files(&self.path).iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum()
+    }
+
+    fn with<T>(&self, query: impl AsyncFn(&mut SqliteConnection) -> Result<T>) -> Result<T> {
+        let mut state = self.state.lock();
+        let attempt = |state: &mut State| {
+            let end = self.objects.end();
+            while state.position < end {
+                let (updates, next) = self.objects.updates(state.position)?;
+                let entry = updates.last().map_or(state.entry, |update| update.entry);
+                self.runtime.block_on(write::take_in(&mut state.db, &self.objects, &updates, next, entry))?;
+                (state.position, state.entry) = (next, entry);
+            }
+            self.runtime.block_on(query(&mut state.db))
+        };
+        match attempt(&mut state) {
+            Err(Error::Index(error)) if is_damage(&error) => {
+                // The old connection must be closed first: closing deletes the WAL file, whoever's it is by then.
+                let spare = self.runtime.block_on(SqliteConnectOptions::new().in_memory(true).connect())?;
+                self.runtime.block_on(sqlx::Connection::close(std::mem::replace(&mut state.db, spare)))?;
+                *state = recreate(&self.path, &self.runtime)?;
+                attempt(&mut state)
+            }
+            result => result,
+        }
+    }
+}
+
+async fn connect(path: &Path) -> sqlx::Result<State> {
+    let mut db = SqliteConnectOptions::new()
+        .filename(path)
+        .create_if_missing(true)
+        .journal_mode(SqliteJournalMode::Wal)
+        .synchronous(SqliteSynchronous::Normal)
+        .pragma("wal_autocheckpoint", "128")
+        .pragma("journal_size_limit", "262144")
+        .row_buffer_size(1024)
+        .disable_statement_logging()
+        .connect()
+        .await?;
+    sqlx::migrate!().run(&mut db).await.map_err(|error| match error {
+        sqlx::migrate::MigrateError::Execute(error) | sqlx::migrate::MigrateError::ExecuteMigration(error, _) => error,
+        other => other.into(),
+    })?;
+    let (pack, offset, entry): (u32, i64, i64) =
+        sqlx::query_as("SELECT pack, offset, entry FROM position").fetch_one(&mut db).await?;
+    Ok(State { db, position: Position { pack, offset: offset as u64 }, entry: entry as u64 })
+}
+
+/// Whether the file itself is at fault, and not the disk under it.
+fn is_damage(error: &sqlx::Error) -> bool {
+    const ERROR: i32 = 1;
+    const CORRUPT: i32 = 11;
+    const NOT_A_DATABASE: i32 = 26;
+    match error {
+        sqlx::Error::Database(error) => {
+            let code = error.code().and_then(|code| code.parse::<i32>().ok()).unwrap_or_default();
+            matches!(code & 0xff, ERROR | CORRUPT | NOT_A_DATABASE)
+        }
+        other => matches!(other, sqlx::Error::Migrate(_) | sqlx::Error::RowNotFound),
+    }
+}
+
+fn recreate(path: &Path, runtime: &Handle) -> Result<State> {
+    tracing::warn!(index = %path.display(), "rebuilding the index from the packs");
+    for file in files(path).iter().filter(|file| file.exists()) {
+        std::fs::remove_file(file).at(file)?;
+    }
+    Ok(runtime.block_on(connect(path))?)
+}
+
+fn files(path: &Path) -> [PathBuf; 3] {
+    ["db", "db-wal", "db-shm"].map(|extension| path.with_extension(extension))
+}
+
+/// Keeps the order of hashes, so that a prefix is a range.
+fn id_key(hash: Hash) -> i64 {
+    (hash.short() ^ (1 << 63)) as i64
+}
+
+fn text_key(parts: &[&[u8]]) -> i64 {
+    short_hash(parts) as i64
+}
+
+fn session_key(session: &SessionId) -> i64 {
+    text_key(&[session.agent.as_bytes(), session.id.as_bytes()])
+}
+
+fn call_key(call: &str) -> i64 {
+    text_key(&[call.as_bytes()])
+}
+
+fn path_key(path: &RepoPath) -> i64 {
+    text_key(&[path.bytes()])
+}
+
+fn version_key(path: &RepoPath, blob: Hash) -> i64 {
+    text_key(&[path.bytes(), &blob.0])
+}

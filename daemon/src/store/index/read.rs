@@ -1,0 +1,256 @@
+//! The questions that the index answers.
+
+use foldhash::HashMap;
+use serde_json::json;
+use sqlx::QueryBuilder;
+use uuid::Uuid;
+
+use super::{Index, call_key, id_key, path_key, session_key, version_key};
+use crate::model::*;
+use crate::store::Result;
+
+#[derive(Default)]
+pub struct StepFilter {
+    pub path: Option<RepoPath>,
+    pub session: Option<SessionId>,
+    pub agent: Option<String>,
+    pub since: Option<Time>,
+    pub until: Option<Time>,
+    /// Only steps that come before this place in the log.
+    pub before: Option<Time>,
+    /// Only steps that changed a file of this worktree.
+    pub changed_in: Option<WorktreeId>,
+    pub limit: Option<u32>,
+}
+
+/// One Transcript object of a session.
+pub struct Chunk {
+    pub subagent: Option<String>,
+    pub id: TranscriptId,
+}
+
+#[derive(Clone, Copy)]
+pub struct StoredVersion {
+    /// Later versions have higher numbers.
+    pub number: i64,
+    pub same_path: bool,
+    pub blob: BlobId,
+    pub blame: Option<BlameId>,
+}
+
+type VersionRow = (i64, bool, Vec<u8>, Option<Vec<u8>>);
+
+fn id<T>(bytes: Vec<u8>) -> Id<T> {
+    Id::new(Hash(bytes.try_into().unwrap_or_default()))
+}
+
+fn version((number, same_path, blob, blame): VersionRow) -> StoredVersion {
+    StoredVersion { number, same_path, blob: id(blob), blame: blame.map(id) }
+}
+
+impl Index {
+    pub fn get_ref(&self, name: &str) -> Result<Option<Ref>> {
+        self.with(async |db| {
+            let query = sqlx::query_scalar("SELECT value FROM refs WHERE name = ?").bind(name);
+            let value: Option<Vec<u8>> = query.fetch_optional(db).await?;
+            Ok(value.map(|value| postcard::from_bytes(&value)).transpose()?)
+        })
+    }
+
+    pub fn refs_under(&self, prefix: &str) -> Result<Vec<Ref>> {
+        self.with(async |db| {
+            let query = sqlx::query_scalar("SELECT value FROM refs WHERE name >= ?1 AND name < ?1 || char(1114111)");
+            let values: Vec<Vec<u8>> = query.bind(prefix).fetch_all(db).await?;
+            values.iter().map(|value| Ok(postcard::from_bytes(value)?)).collect()
+        })
+    }
+
+    pub fn has_event(&self, event: Uuid) -> Result<bool> {
+        self.with(async |db| {
+            let query = sqlx::query("SELECT 1 FROM events WHERE id = ?").bind(&event.as_bytes()[..]);
+            Ok(query.fetch_optional(db).await?.is_some())
+        })
+    }
+
+    /// Sessions with their numbers of steps, the most recently active first.
+    pub fn sessions(&self, only_active: bool) -> Result<Vec<(Session, u64)>> {
+        self.with(async |db| {
+            let query = sqlx::query_as(
+                "SELECT value, steps FROM sessions JOIN refs ON name = 'refs/sessions/' || agent || '/' || id
+                 WHERE active >= ? ORDER BY updated DESC",
+            );
+            let rows: Vec<(Vec<u8>, i64)> = query.bind(only_active).fetch_all(db).await?;
+            let mut sessions = Vec::new();
+            for (value, steps) in rows {
+                if let Ref::Session(session) = postcard::from_bytes(&value)? {
+                    sessions.push((session, steps as u64));
+                }
+            }
+            Ok(sessions)
+        })
+    }
+
+    /// A few of the sessions whose id starts with `prefix`, in order of id.
+    pub fn sessions_starting(&self, prefix: &str) -> Result<Vec<SessionId>> {
+        self.with(async |db| {
+            let query = sqlx::query_as(
+                "SELECT agent, id FROM sessions WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT 5",
+            );
+            let rows: Vec<(String, String)> = query.bind(prefix).fetch_all(db).await?;
+            Ok(rows.into_iter().map(|(agent, id)| SessionId { agent, id }).collect())
+        })
+    }
+
+    /// How many steps and sessions there are.
+    pub fn counts(&self) -> Result<(u64, u64)> {
+        self.with(async |db| {
+            let query = sqlx::query_as("SELECT (SELECT count(*) FROM steps), (SELECT count(*) FROM sessions)");
+            let (steps, sessions): (i64, i64) = query.fetch_one(db).await?;
+            Ok((steps as u64, sessions as u64))
+        })
+    }
+
+    /// The latest place that a step has.
+    pub fn last_place(&self) -> Result<Time> {
+        self.with(async |db| {
+            Ok(Time(sqlx::query_scalar("SELECT ifnull(max(place), 0) FROM steps").fetch_one(db).await?))
+        })
+    }
+
+    /// Newest first.
+    pub fn steps(&self, filter: &StepFilter) -> Result<Vec<StepRecordId>> {
+        self.with(async |db| {
+            let mut sql = QueryBuilder::new("SELECT record FROM ");
+            match &filter.path {
+                Some(path) if path.is_root() => sql.push("steps WHERE changed"),
+                Some(path) => sql.push("step_paths JOIN steps USING (place) WHERE path = ").push_bind(path_key(path)),
+                None => sql.push("steps WHERE true"),
+            };
+            if let Some(agent) = &filter.agent {
+                sql.push(" AND (SELECT agent FROM sessions WHERE sessions.key = session) = ").push_bind(agent);
+            }
+            let numbers = [
+                (" AND session = ", filter.session.as_ref().map(session_key)),
+                (" AND time >= ", filter.since.map(|time| time.0)),
+                (" AND time <= ", filter.until.map(|time| time.0)),
+                (" AND place < ", filter.before.map(|time| time.0)),
+                (" AND changed AND worktree = ", filter.changed_in.map(|worktree| worktree.0.into())),
+                (" ORDER BY place DESC LIMIT ", Some(filter.limit.map_or(-1, i64::from))),
+            ];
+            for (clause, number) in numbers {
+                if let Some(number) = number {
+                    sql.push(clause).push_bind(number);
+                }
+            }
+            Ok(sql.build_query_scalar().fetch_all(db).await?.into_iter().map(id).collect())
+        })
+    }
+
+    /// A few of the steps whose first 64 bits fit the prefix.
+    pub fn steps_starting(&self, prefix: Prefix) -> Result<Vec<StepRecordId>> {
+        self.with(async |db| {
+            let query = sqlx::query_scalar("SELECT record FROM steps WHERE key BETWEEN ? AND ? LIMIT 5");
+            let rows = query.bind(id_key(prefix.lowest)).bind(id_key(prefix.highest)).fetch_all(db).await?;
+            Ok(rows.into_iter().map(id).collect())
+        })
+    }
+
+    /// The step's latest record. A call that is still running may have none.
+    pub fn step(&self, step: StepId) -> Result<Option<Step>> {
+        let record = self.steps_starting(Prefix { lowest: step.hash, highest: step.hash })?.pop();
+        record.map(|record| self.objects.get(record)).transpose()
+    }
+
+    /// The steps of these calls, by the position of each in `calls`. With a session named, only its own.
+    pub fn steps_of_calls(&self, calls: &[&str], session: Option<&SessionId>) -> Result<HashMap<usize, StepRecordId>> {
+        let keys: Vec<i64> = calls.iter().map(|call| call_key(call)).collect();
+        self.with(async |db| {
+            let query = sqlx::query_as(
+                "SELECT wanted.key, record FROM json_each(?1) AS wanted CROSS JOIN steps ON call = wanted.value
+                 WHERE ?2 IS NULL OR +session = ?2",
+            );
+            let rows: Vec<(u32, Vec<u8>)> =
+                query.bind(json!(keys).to_string()).bind(session.map(session_key)).fetch_all(db).await?;
+            Ok(rows.into_iter().map(|(at, record)| (at as usize, id(record))).collect())
+        })
+    }
+
+    /// Each file that more than one of these sessions changed in the same worktree, with their ids.
+    pub fn shared_files(&self, sessions: &[&SessionId]) -> Result<Vec<(String, Vec<String>)>> {
+        let keys: Vec<i64> = sessions.iter().map(|session| session_key(session)).collect();
+        self.with(async |db| {
+            let query = sqlx::query_as(
+                "SELECT path, json_group_array(sessions.id) FROM session_files JOIN sessions ON session = sessions.key
+                 WHERE session IN (SELECT value FROM json_each(?)) GROUP BY worktree, path HAVING count(*) > 1",
+            );
+            let rows: Vec<(String, String)> = query.bind(json!(keys).to_string()).fetch_all(db).await?;
+            Ok(rows.into_iter().map(|(path, ids)| (path, serde_json::from_str(&ids).unwrap_or_default())).collect())
+        })
+    }
+
+    /// The session's own chunks in order, then each subagent's.
+    pub fn chunks(&self, session: &SessionId) -> Result<Vec<Chunk>> {
+        self.with(async |db| {
+            let query = sqlx::query_as(
+                "SELECT nullif(subagent, ''), id FROM chunks WHERE session = ?
+                 ORDER BY subagent <> '', min(n) OVER (PARTITION BY subagent), n",
+            );
+            let rows: Vec<(Option<String>, Vec<u8>)> = query.bind(session_key(session)).fetch_all(db).await?;
+            Ok(rows.into_iter().map(|(subagent, bytes)| Chunk { subagent, id: id(bytes) }).collect())
+        })
+    }
+
+    /// The chunk that makes the call, and up to `limit` in all from there on.
+    pub fn chunks_from_call(&self, actor: &Actor, call: &str, limit: u32) -> Result<Vec<TranscriptId>> {
+        self.with(async |db| {
+            let query = sqlx::query_scalar(
+                "SELECT id FROM chunks WHERE session = ?1 AND subagent = ?2 AND n >= (
+                     SELECT chunk FROM chunk_calls CROSS JOIN chunks ON n = chunk
+                     WHERE call = ?3 AND session = ?1 AND subagent = ?2
+                 ) ORDER BY n LIMIT ?4",
+            );
+            let query = query.bind(session_key(&actor.session)).bind(actor.subagent.as_deref().unwrap_or_default());
+            Ok(query.bind(call_key(call)).bind(limit).fetch_all(db).await?.into_iter().map(id).collect())
+        })
+    }
+
+    /// The last time that this path had exactly this content.
+    pub fn version(&self, path: &RepoPath, blob: BlobId) -> Result<Option<StoredVersion>> {
+        self.with(async |db| {
+            let query = sqlx::query_as(
+                "SELECT n, true, blob, blame FROM latest_versions JOIN versions ON n = version WHERE path_and_blob = ?",
+            );
+            Ok(query.bind(version_key(path, blob.hash)).fetch_optional(db).await?.map(version))
+        })
+    }
+
+    /// The path's last few versions that have lines on record, newest first.
+    pub fn recent_versions(&self, path: &RepoPath) -> Result<Vec<StoredVersion>> {
+        self.with(async |db| {
+            let query = sqlx::query_as(
+                "SELECT n, true, blob, blame FROM versions WHERE path = ? AND blame NOT NULL ORDER BY n DESC LIMIT 4",
+            );
+            Ok(query.bind(path_key(path)).fetch_all(db).await?.into_iter().map(version).collect())
+        })
+    }
+
+    /// The versions in which these lines were written, each with the positions in `prints` of its lines.
+    /// Those of the same path come first, then those with the most lines.
+    pub fn versions_with(&self, path: &RepoPath, prints: &[u64]) -> Result<Vec<(StoredVersion, Vec<usize>)>> {
+        let prints: Vec<i64> = prints.iter().map(|print| *print as i64).collect();
+        self.with(async |db| {
+            let query = sqlx::query_as(
+                "SELECT n, lines.path = ?2 AS same, blob, blame, json_group_array(wanted.key)
+                 FROM json_each(?1) AS wanted CROSS JOIN lines ON fingerprint = wanted.value
+                 CROSS JOIN versions ON n = version
+                 GROUP BY n ORDER BY same DESC, iif(same, 0, count(*)) DESC, n DESC LIMIT 2000",
+            );
+            let rows: Vec<(i64, bool, Vec<u8>, Option<Vec<u8>>, String)> =
+                query.bind(json!(prints).to_string()).bind(path_key(path)).fetch_all(db).await?;
+            let hit = |(n, same, blob, blame, at): (_, _, _, _, String)| {
+                (version((n, same, blob, blame)), serde_json::from_str(&at).unwrap_or_default())
+            };
+            Ok(rows.into_iter().map(hit).collect())
+        })
+    }
+}

@@ -1,0 +1,209 @@
+//! Turns updates into rows. Each table gets one statement for a whole batch, with its rows as JSON.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use sqlx::{Connection, SqliteConnection};
+
+use super::{call_key, id_key, path_key, session_key, version_key};
+use crate::attribution::lines;
+use crate::model::{Ref, RepoPath, SessionStatus, StepRecordId, TranscriptHead, Update, Version};
+use crate::store::{Objects, Position, Result};
+
+pub async fn take_in(
+    db: &mut SqliteConnection,
+    objects: &Objects,
+    updates: &[Update],
+    next: Position,
+    entry: u64,
+) -> Result<()> {
+    let mut transaction = db.begin().await?;
+    let (last_chunk, last_version) =
+        sqlx::query_as("SELECT (SELECT ifnull(max(n), 0) FROM chunks), (SELECT ifnull(max(n), 0) FROM versions)")
+            .fetch_one(&mut *transaction)
+            .await?;
+    let mut batch = Batch { last_chunk, last_version, ..Batch::default() };
+    let mut refs: BTreeMap<String, Option<&Ref>> = BTreeMap::new();
+    for update in updates {
+        batch.add(objects, update)?;
+        refs.extend(update.refs.iter().map(|value| (value.name(), Some(value))));
+        refs.extend(update.dropped.iter().map(|name| (name.clone(), None)));
+        if batch.rows.values().map(Vec::len).sum::<usize>() > 1 << 20 {
+            batch.flush(&mut transaction).await?;
+        }
+    }
+    for (name, value) in refs {
+        match value {
+            Some(value) => {
+                let hex: String = postcard::to_stdvec(value)?.iter().map(|byte| format!("{byte:02x}")).collect();
+                batch.row(Table::Refs, (name, hex));
+            }
+            None => batch.row(Table::DroppedRefs, name),
+        }
+    }
+    batch.flush(&mut transaction).await?;
+    sqlx::query("UPDATE position SET pack = ?, offset = ?, entry = ?")
+        .bind(next.pack)
+        .bind(next.offset as i64)
+        .bind(entry as i64)
+        .execute(&mut *transaction)
+        .await?;
+    Ok(transaction.commit().await?)
+}
+
+/// In the order of writing: a step is counted in its session's row.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Table {
+    Refs,
+    DroppedRefs,
+    Events,
+    Sessions,
+    Steps,
+    WithdrawnSteps,
+    StepPaths,
+    SessionFiles,
+    Chunks,
+    ChunkCalls,
+    Versions,
+    LatestVersions,
+    Lines,
+}
+
+impl Table {
+    fn statement(self) -> &'static str {
+        match self {
+            Self::Refs => "INSERT OR REPLACE INTO refs SELECT value->>0, unhex(value->>1) FROM json_each(?)",
+            Self::DroppedRefs => "DELETE FROM refs WHERE name IN (SELECT value FROM json_each(?))",
+            Self::Events => "INSERT OR IGNORE INTO events SELECT unhex(value, '-') FROM json_each(?)",
+            Self::Sessions => {
+                "INSERT INTO sessions SELECT value->>0, value->>1, value->>2, value->>3, value->>4, 0
+                 FROM json_each(?) WHERE true
+                 ON CONFLICT DO UPDATE SET active = excluded.active, updated = excluded.updated"
+            }
+            Self::Steps => {
+                "INSERT INTO steps
+                 SELECT value->>0, value->>1, unhex(value->>2), value->>3, value->>4, value->>5, value->>6, value->>7
+                 FROM json_each(?) WHERE true
+                 ON CONFLICT DO UPDATE SET record = excluded.record, changed = excluded.changed"
+            }
+            Self::WithdrawnSteps => "DELETE FROM steps WHERE key IN (SELECT value FROM json_each(?))",
+            Self::StepPaths => "INSERT OR IGNORE INTO step_paths SELECT value->>0, value->>1 FROM json_each(?)",
+            Self::SessionFiles => {
+                "INSERT OR IGNORE INTO session_files SELECT value->>0, value->>1, value->>2 FROM json_each(?)"
+            }
+            Self::Chunks => {
+                "INSERT INTO chunks SELECT value->>0, value->>1, value->>2, unhex(value->>3) FROM json_each(?)"
+            }
+            Self::ChunkCalls => "INSERT OR IGNORE INTO chunk_calls SELECT value->>0, value->>1 FROM json_each(?)",
+            Self::Versions => {
+                "INSERT INTO versions SELECT value->>0, value->>1, unhex(value->>2), unhex(value->>3) FROM json_each(?)"
+            }
+            Self::LatestVersions => {
+                "INSERT OR REPLACE INTO latest_versions SELECT value->>0, value->>1 FROM json_each(?)"
+            }
+            Self::Lines => {
+                "INSERT OR REPLACE INTO lines SELECT line.value, file.value->>0, file.value->>1
+                 FROM json_each(?) AS file, json_each(file.value->2) AS line"
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Batch {
+    /// For each table, a JSON array that lacks its closing bracket.
+    rows: BTreeMap<Table, Vec<u8>>,
+    last_chunk: i64,
+    last_version: i64,
+}
+
+impl Batch {
+    fn row(&mut self, table: Table, row: impl Serialize) {
+        let json = self.rows.entry(table).or_default();
+        json.push(if json.is_empty() { b'[' } else { b',' });
+        serde_json::to_writer(json, &row).expect("rows are numbers and strings");
+    }
+
+    async fn flush(&mut self, db: &mut SqliteConnection) -> Result<()> {
+        for (table, mut json) in std::mem::take(&mut self.rows) {
+            json.push(b']');
+            sqlx::query(table.statement()).bind(String::from_utf8_lossy(&json)).execute(&mut *db).await?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, objects: &Objects, update: &Update) -> Result<()> {
+        // A damaged object costs its own rows, not the index.
+        let tolerate = |result: Result<()>| match result {
+            Err(error) if !error.is_transient() => {
+                tracing::error!(%error, "left out of the index");
+                Ok(())
+            }
+            result => result,
+        };
+        if let Some(event) = update.event {
+            self.row(Table::Events, event);
+        }
+        for value in &update.refs {
+            match value {
+                Ref::Session(session) => {
+                    let (id, active) = (&session.id, session.status == SessionStatus::Active);
+                    self.row(Table::Sessions, (session_key(id), &id.agent, &id.id, active, session.updated));
+                }
+                Ref::Transcript(head) => tolerate(self.add_chunk(objects, head))?,
+                _ => {}
+            }
+        }
+        update.steps.iter().try_for_each(|record| tolerate(self.add_step(objects, *record)))?;
+        update.versions.iter().try_for_each(|version| tolerate(self.add_version(objects, version)))
+    }
+
+    fn add_step(&mut self, objects: &Objects, record: StepRecordId) -> Result<()> {
+        let step = objects.get(record)?;
+        let (cause, key, changed) = (objects.get(step.cause)?, id_key(step.cause.hash), !step.changes.is_empty());
+        let (session, call) = cause.call().map(|call| (session_key(&call.session), call_key(&call.id))).unzip();
+        if call.is_none() && !changed {
+            self.row(Table::WithdrawnSteps, key);
+            return Ok(());
+        }
+        self.row(Table::Steps, (step.place, key, record, cause.time, cause.worktree, changed, session, call));
+        let mut paths: BTreeSet<RepoPath> = BTreeSet::new();
+        for file in step.changes.iter().flat_map(|change| change.from.iter().chain([&change.path])) {
+            if let Some(session) = session {
+                self.row(Table::SessionFiles, (session, cause.worktree, file));
+            }
+            let mut path = file.clone();
+            while !path.is_root() && paths.insert(path.clone()) {
+                self.row(Table::StepPaths, (path_key(&path), step.place));
+                path = path.parent();
+            }
+        }
+        Ok(())
+    }
+
+    fn add_chunk(&mut self, objects: &Objects, head: &TranscriptHead) -> Result<()> {
+        self.last_chunk += 1;
+        let subagent = head.actor.subagent.as_deref().unwrap_or_default();
+        self.row(Table::Chunks, (self.last_chunk, session_key(&head.actor.session), subagent, head.head));
+        for call in objects.get(head.head)?.calls {
+            self.row(Table::ChunkCalls, (call_key(&call), self.last_chunk));
+        }
+        Ok(())
+    }
+
+    fn add_version(&mut self, objects: &Objects, version: &Version) -> Result<()> {
+        self.last_version += 1;
+        let (n, path) = (self.last_version, path_key(&version.path));
+        self.row(Table::Versions, (n, path, version.blob, version.blame));
+        self.row(Table::LatestVersions, (version_key(&version.path, version.blob.hash), n));
+        if !version.written.is_empty() {
+            let content = objects.blob(version.blob)?;
+            let all = lines::split(&content);
+            let written = version.written.iter().filter_map(|range| all.get(range.start as usize..range.end as usize));
+            let distinctive = written.flatten().filter(|line| !lines::is_trivial(line));
+            let prints: Vec<i64> = distinctive.map(|line| lines::fingerprint(line) as i64).collect();
+            self.row(Table::Lines, (path, n, prints));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,25 @@
+//! One project's storage: the journal, the packs (the truth) and the index (derived from them).
+
+mod codec;
+mod error;
+mod index;
+mod journal;
+mod objects;
+mod pack;
+mod table;
+mod trees;
+
+use std::io::Write;
+use std::path::Path;
+
+pub use error::{At, Error, Result};
+pub use index::{Index, StepFilter, StoredVersion};
+pub use journal::Journal;
+pub use objects::{Bytes, Objects, Position};
+
+/// Replaces a file in one step, so that a crash leaves the old content or the new.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).at(path)?;
+    file.write_all(bytes).and_then(|()| file.as_file().sync_data()).at(path)?;
+    file.persist(path).map(drop).map_err(|error| error.error).at(path)
+}

@@ -1,0 +1,97 @@
+//! Reading and rewriting a tree of folders. Work follows the paths named, not the size of the tree.
+
+use std::collections::BTreeMap;
+
+use super::{Objects, Result};
+use crate::model::{BlameMap, File, Name, Node, RepoPath, Tree, TreeId};
+
+type Edit<'a> = (Vec<&'a [u8]>, Option<File>);
+
+impl Objects {
+    pub fn node(&self, root: TreeId, path: &RepoPath) -> Result<Option<Node>> {
+        let mut node = Node::Folder(root);
+        for name in path.components() {
+            let Node::Folder(id) = node else { return Ok(None) };
+            let Some(child) = self.get(id)?.child(name) else { return Ok(None) };
+            node = child;
+        }
+        Ok(Some(node))
+    }
+
+    pub fn file(&self, root: TreeId, path: &RepoPath) -> Result<Option<File>> {
+        Ok(self.files(root, [path])?.pop().flatten())
+    }
+
+    /// Looks up many files, reading a folder once for each stretch of paths in it.
+    pub fn files<'a>(&self, root: TreeId, paths: impl IntoIterator<Item = &'a RepoPath>) -> Result<Vec<Option<File>>> {
+        let mut open: Option<(RepoPath, Tree)> = None;
+        let mut found = Vec::new();
+        for path in paths {
+            let parent = path.parent();
+            let folder = match open.take() {
+                Some((known, folder)) if known == parent => folder,
+                _ => match self.node(root, &parent)? {
+                    Some(Node::Folder(id)) => self.get(id)?,
+                    _ => Tree::default(),
+                },
+            };
+            found.push(match folder.child(path.name()) {
+                Some(Node::File(file)) => Some(file),
+                _ => None,
+            });
+            open = Some((parent, folder));
+        }
+        Ok(found)
+    }
+
+    pub fn blame(&self, file: File) -> Result<BlameMap> {
+        file.blame.map_or_else(|| Ok(BlameMap::default()), |id| self.get(id))
+    }
+
+    /// Visits every file below `tree`, which lies at `folder`.
+    pub fn walk(&self, tree: TreeId, folder: &RepoPath, visit: &mut impl FnMut(&RepoPath, Name, File)) -> Result<()> {
+        for (name, node) in self.get(tree)?.entries {
+            match node {
+                Node::Folder(id) => self.walk(id, &folder.join(name.bytes()), visit)?,
+                Node::File(file) => visit(folder, name, file),
+            }
+        }
+        Ok(())
+    }
+
+    /// The tree with these files set, or removed. Folders come and go with their files.
+    pub fn edit_tree(&self, root: Option<TreeId>, files: &BTreeMap<RepoPath, Option<File>>) -> Result<TreeId> {
+        let mut edits: Vec<Edit> = files.iter().map(|(path, file)| (path.components().collect(), *file)).collect();
+        edits.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        self.edit_folder(root, &edits, 0)?.map_or_else(|| self.put(&Tree::default(), None), Ok)
+    }
+
+    fn edit_folder(&self, old: Option<TreeId>, edits: &[Edit], depth: usize) -> Result<Option<TreeId>> {
+        let entries = old.map(|id| self.get(id)).transpose()?.unwrap_or_default().entries;
+        let mut entries: BTreeMap<Name, Node> = entries.into_iter().collect();
+        for group in edits.chunk_by(|a, b| a.0[depth] == b.0[depth]) {
+            let name = group[0].0[depth];
+            // One name can be a file on one side of a change and a folder on the other.
+            let (own, below) = group.split_at(usize::from(group[0].0.len() == depth + 1));
+            let (mut file, mut folder) = match entries.remove(name) {
+                Some(Node::File(file)) => (Some(file), None),
+                Some(Node::Folder(id)) => (None, Some(id)),
+                None => (None, None),
+            };
+            if !below.is_empty() {
+                folder = self.edit_folder(folder, below, depth + 1)?;
+                file = file.filter(|_| folder.is_none());
+            }
+            let file = own.first().map_or(file, |edit| edit.1);
+            entries.extend(file.map(Node::File).or(folder.map(Node::Folder)).map(|node| (Name::new(name), node)));
+        }
+        (!entries.is_empty()).then(|| self.put(&Tree { entries: entries.into_iter().collect() }, old)).transpose()
+    }
+}
+
+impl Tree {
+    fn child(&self, name: &[u8]) -> Option<Node> {
+        let at = self.entries.binary_search_by(|entry| entry.0.bytes().cmp(name)).ok()?;
+        Some(self.entries[at].1)
+    }
+}

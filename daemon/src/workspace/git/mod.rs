@@ -1,0 +1,69 @@
+//! Git, read from its files and through plumbing commands. Nothing here changes a repository or uses the network.
+
+mod blame;
+mod sources;
+mod state;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub use blame::{CommittedFile, blame};
+pub use sources::{Rank, Reader, Sources};
+pub use state::Repository;
+
+/// The daemon may have been started by a git hook or alias, whose variables would name another repository.
+const REPOSITORY_VARIABLES: [&str; 7] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_NAMESPACE",
+];
+
+fn command(root: &Path, arguments: &[&str]) -> Command {
+    let mut command = Command::new("git");
+    command.current_dir(root).args(["-c", "core.fsmonitor=false"]).args(arguments);
+    command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")]);
+    command.stdin(Stdio::null()).stderr(Stdio::null());
+    for variable in REPOSITORY_VARIABLES {
+        command.env_remove(variable);
+    }
+    command
+}
+
+/// None if git fails, which is also how it says that there is no such thing.
+fn output(mut command: Command) -> Option<Vec<u8>> {
+    let output = command.output().inspect_err(|error| tracing::warn!(%error, "git cannot be run")).ok()?;
+    output.status.success().then_some(output.stdout)
+}
+
+fn output_lines(root: &Path, arguments: &[&str]) -> Vec<String> {
+    String::from_utf8_lossy(&output(command(root, arguments)).unwrap_or_default()).lines().map(String::from).collect()
+}
+
+/// The ignore files outside the tree, weakest first.
+#[derive(Default)]
+pub struct Excludes {
+    pub files: Vec<PathBuf>,
+    pub ignore_case: bool,
+}
+
+impl Excludes {
+    pub fn of(root: &Path, repository: Option<&Repository>) -> Self {
+        let setting = |kind, key| output_lines(root, &["config", kind, "--get", key]).pop();
+        let default = || {
+            let config = std::env::var_os("XDG_CONFIG_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+            Some(config.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("git/ignore"))
+        };
+        let global = setting("--path", "core.excludesFile").map(|path| root.join(path)).or_else(default);
+        Self {
+            files: global
+                .into_iter()
+                .chain(repository.map(|repository| repository.common.join("info/exclude")))
+                .collect(),
+            ignore_case: setting("--bool", "core.ignoreCase").is_some_and(|value| value == "true"),
+        }
+    }
+}

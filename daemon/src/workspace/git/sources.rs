@@ -1,0 +1,161 @@
+//! The commits that took part in whatever git did between two barriers, and their files.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Stdio};
+
+use super::{Repository, command, output_lines};
+use crate::model::{GitState, RepoPath};
+
+/// Beyond the largest file that can be recorded.
+const MAX_FILE: u64 = 256 << 20;
+const MAX_MOVES: usize = 24;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rank {
+    /// It existed before: nothing in it is new work.
+    Earlier,
+    /// It was reached meanwhile, and may hold what a plain commit introduced.
+    Reached,
+    /// Only a branch that something may have been taken from.
+    Nearby,
+}
+
+pub struct Sources {
+    /// Likeliest first.
+    pub revisions: Vec<(String, Rank)>,
+    /// The plain commits made meanwhile, each after the HEAD that it replaced.
+    pub plain: Vec<(String, String)>,
+    pub reader: Reader,
+}
+
+impl Sources {
+    /// `named` are words of a git command that may be revisions.
+    pub fn between(repository: &Repository, before: &GitState, after: &GitState, named: &[String]) -> Self {
+        let root = &repository.root;
+        let moves = repository.logged_moves(before, after).unwrap_or_else(|| repository.listed_moves(before));
+        let plain: Vec<_> =
+            moves.iter().filter(|step| step.plain).map(|step| (step.from.clone(), step.to.clone())).collect();
+        let reached: Vec<&String> =
+            after.head.iter().chain(moves.iter().rev().take(MAX_MOVES).map(|step| &step.to)).collect();
+        // HEAD that moved with no reflog at all may have moved by a commit.
+        let unlogged = moves.is_empty() && before.head != after.head;
+        let made_now =
+            |id: &String| plain.iter().any(|(_, commit)| commit == id) || unlogged && after.head.as_ref() == Some(id);
+
+        let mut sources = Self { revisions: Vec::new(), plain: plain.clone(), reader: Reader::new(root) };
+        for id in reached.iter().copied().filter(|id| !made_now(id)).chain(&after.incoming) {
+            sources.add(id.clone(), Rank::Reached);
+        }
+        for id in before.head.iter().chain(&before.stashes).chain(&before.incoming) {
+            sources.add(id.clone(), Rank::Earlier);
+        }
+        // A stash keeps untracked files in its third parent.
+        for stash in &before.stashes {
+            if let Some(untracked) = sources.reader.resolve(&format!("{stash}^3")) {
+                sources.add(untracked, Rank::Earlier);
+            }
+        }
+        // A reflog expression that names nothing would end the reader.
+        for name in named.iter().filter(|name| !name.contains("@{") && !name.contains(':')).take(MAX_MOVES) {
+            if let Some(id) = sources.reader.resolve(&format!("{name}^{{commit}}")).filter(|id| !made_now(id)) {
+                let rank = if reached.contains(&&id) { Rank::Reached } else { Rank::Earlier };
+                sources.add(id, rank);
+            }
+        }
+        let recent = [
+            "for-each-ref",
+            "--count=8",
+            "--sort=-committerdate",
+            "--format=%(objectname)",
+            "refs/heads",
+            "refs/remotes",
+        ];
+        for id in output_lines(root, &recent).into_iter().filter(|id| !made_now(id)) {
+            sources.add(id, Rank::Nearby);
+        }
+        sources
+    }
+
+    fn add(&mut self, id: String, rank: Rank) {
+        match self.revisions.iter_mut().find(|(known, _)| *known == id) {
+            Some(known) if rank == Rank::Earlier => known.1 = rank,
+            Some(_) => {}
+            None => self.revisions.push((id, rank)),
+        }
+    }
+}
+
+/// `git cat-file --batch`, started when first needed.
+pub struct Reader {
+    root: PathBuf,
+    process: Option<(Child, BufReader<ChildStdout>)>,
+}
+
+impl Reader {
+    pub fn new(root: &Path) -> Self {
+        Self { root: root.to_owned(), process: None }
+    }
+
+    pub fn resolve(&mut self, name: &str) -> Option<String> {
+        self.ask(name.as_bytes()).map(|(id, ..)| id)
+    }
+
+    pub fn file(&mut self, revision: &str, path: &RepoPath) -> Option<Vec<u8>> {
+        let (_, kind, content) = self.ask(&[revision.as_bytes(), b":", path.bytes()].concat())?;
+        (kind == "blob").then_some(content)
+    }
+
+    fn ask(&mut self, name: &[u8]) -> Option<(String, String, Vec<u8>)> {
+        (!name.contains(&b'\n')).then_some(())?;
+        self.exchange(name).unwrap_or_else(|error| {
+            tracing::debug!(%error, "git cat-file gave no answer");
+            self.stop();
+            None
+        })
+    }
+
+    fn exchange(&mut self, name: &[u8]) -> std::io::Result<Option<(String, String, Vec<u8>)>> {
+        let closed = || std::io::Error::from(std::io::ErrorKind::BrokenPipe);
+        let (child, answers) = match &mut self.process {
+            Some(process) => process,
+            process => {
+                let mut git = command(&self.root, &["cat-file", "--batch"]);
+                let mut child = git.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+                let answers = BufReader::new(child.stdout.take().ok_or_else(closed)?);
+                process.insert((child, answers))
+            }
+        };
+        child.stdin.as_mut().ok_or_else(closed)?.write_all(&[name, b"\n"].concat())?;
+        let mut header = Vec::new();
+        if answers.read_until(b'\n', &mut header)? == 0 {
+            return Err(closed());
+        }
+        // Anything but `<id> <kind> <size>` says that there is no such object.
+        let header = String::from_utf8_lossy(&header);
+        let [id, kind, size] = header.split_ascii_whitespace().collect::<Vec<_>>()[..] else { return Ok(None) };
+        let Ok(size) = size.parse::<u64>() else { return Ok(None) };
+        if size > MAX_FILE {
+            return Err(std::io::ErrorKind::FileTooLarge.into());
+        }
+        let mut content = vec![0; size as usize + 1];
+        answers.read_exact(&mut content)?;
+        content.pop();
+        Ok(Some((id.to_owned(), kind.to_owned(), content)))
+    }
+
+    fn stop(&mut self) {
+        if let Some((mut child, answers)) = self.process.take() {
+            drop(answers);
+            if let Err(error) = child.wait() {
+                tracing::warn!(%error, "git cat-file was lost");
+            }
+        }
+    }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}

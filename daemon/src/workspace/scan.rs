@@ -1,0 +1,343 @@
+//! The barrier: finds what changed in a worktree since the last one, and stores the new content.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+use regent_protocol::PassedOver;
+use serde::{Deserialize, Serialize};
+
+use super::disk::{self, Reading, Stamp};
+use super::folders::{Folders, Reason, Seen, Work};
+use super::git::{Excludes, Repository};
+use super::rules::{Rules, Tracked};
+use super::{Watcher, watch};
+use crate::config::{Barrier, Config};
+use crate::model::{Content, GitState, RepoPath, Time, Worktree};
+use crate::store::{Objects, Result, write_atomically};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Change {
+    pub path: RepoPath,
+    /// None if it is gone.
+    pub content: Option<Content>,
+    /// When it last changed. Unknown for a deletion, and for a file that came along with its folder.
+    pub time: Option<Time>,
+    /// The file did not change, the rules did: it began or ceased to be recorded.
+    pub rescoped: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Findings {
+    pub changes: Vec<Change>,
+    /// Git's state, if it changed.
+    pub git: Option<GitState>,
+    /// Whether every file was accounted for, and not only those named.
+    pub complete: bool,
+    /// When the last complete barrier before this one ran.
+    pub since: Time,
+}
+
+/// How much a barrier must find. With a trusted watcher it always finds everything.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    Named,
+    /// The named files, even if git has only just begun to track them.
+    Asked,
+    Everything,
+    /// Also files that git began to track, which takes a process.
+    Thorough,
+}
+
+pub struct Setup<'a> {
+    pub root: &'a Path,
+    pub home: &'a Path,
+    /// Where to keep the vouchers that spare a restart from reading every file.
+    pub vouchers: PathBuf,
+    pub config: &'a Config,
+    pub objects: Arc<Objects>,
+    pub watcher: Option<Watcher>,
+    /// Told how many files of how many have been read, when there are many.
+    pub progress: Box<dyn Fn(u64, u64) + Send + Sync>,
+}
+
+pub struct Scanner {
+    folders: Folders,
+    objects: Arc<Objects>,
+    limit: u64,
+    vouchers: PathBuf,
+    progress: Box<dyn Fn(u64, u64) + Send + Sync>,
+    repository: Option<Repository>,
+    excludes: Excludes,
+    exclude_stamps: Vec<Stamp>,
+    git: GitState,
+    /// The state of git's index when its files were listed.
+    listed_index: Option<u64>,
+    /// Whether the picture of the tree must be made anew, as at the start.
+    blind: bool,
+    /// Paths whose recorded content may not be the one in the picture.
+    forgotten: BTreeSet<RepoPath>,
+    last_complete: Time,
+}
+
+impl Scanner {
+    /// Starts from the worktree's recorded state, if it has one. The first barrier compares it with the disk.
+    pub fn new(setup: Setup, recorded: Option<&Worktree>) -> Result<Self> {
+        let Setup { root, home, vouchers, config, objects, watcher, progress } = setup;
+        let sweep = match config.barrier {
+            Barrier::Sweep => Some("config.toml asks for it"),
+            Barrier::Auto if watcher.is_none() => Some("no watcher could start; raise fs.inotify.max_user_instances"),
+            Barrier::Auto => watch::distrust(root),
+        };
+        let saved = std::fs::read(&vouchers).unwrap_or_default();
+        let mut folders = Folders {
+            root: root.to_owned(),
+            known: Default::default(),
+            outermost: Rules::outermost(&[], false),
+            tracked: Tracked::default(),
+            vouchers: saved.as_chunks().0.iter().map(|bytes| u64::from_le_bytes(*bytes)).collect(),
+            own_home: RepoPath::within(root, &disk::resolve(home)),
+            env_files: BTreeSet::new(),
+            watcher,
+            sweep,
+        };
+        if let Some(recorded) = recorded {
+            objects.walk(recorded.tree, &RepoPath::default(), &mut |folder, name, file| {
+                folders.folder_mut(folder).files.insert(name, Seen { content: Some(file.content), ..Seen::default() });
+            })?;
+        }
+        Ok(Self {
+            folders,
+            objects,
+            limit: u64::from(config.max_file_mb) << 20,
+            vouchers,
+            progress,
+            repository: None,
+            excludes: Excludes::default(),
+            exclude_stamps: Vec::new(),
+            git: recorded.map(|recorded| recorded.git.clone()).unwrap_or_default(),
+            listed_index: None,
+            blind: true,
+            forgotten: BTreeSet::new(),
+            last_complete: recorded.map(|recorded| recorded.seen).unwrap_or_default(),
+        })
+    }
+
+    /// `named` files are read whatever the watcher or their timestamps say.
+    pub fn barrier(&mut self, reach: Reach, named: &[RepoPath]) -> Result<Findings> {
+        let started = jiff::Timestamp::now().into();
+        let heard = match (self.folders.sweep, &mut self.folders.watcher) {
+            (None, Some(watcher)) => watcher.barrier(),
+            (_, watcher) => {
+                watcher.iter_mut().for_each(Watcher::reset);
+                None
+            }
+        };
+        let root = self.folders.root.clone();
+        if !root.is_dir() {
+            // It may have been moved or unmounted. That deletes nothing.
+            self.blind = true;
+            return Ok(Findings::default());
+        }
+        let (mut work, was_blind) = (Work::default(), self.blind);
+        self.follow_outer_rules(&mut work);
+        let git = self.repository.as_mut().map(Repository::state).unwrap_or_default();
+        let mut suspects: BTreeSet<RepoPath> = named.iter().chain(&self.forgotten).cloned().collect();
+        suspects.retain(|path| !self.folders.known.contains_key(path));
+        let mut newly_tracked = BTreeSet::new();
+        let asked_for_unknown = reach == Reach::Asked && suspects.iter().any(|path| self.folders.seen(path).is_none());
+        if self.listed_index != Some(git.index) && (self.blind || reach == Reach::Thorough || asked_for_unknown) {
+            newly_tracked = self.list_tracked(git.index);
+        }
+        let mut complete = true;
+        match heard {
+            _ if self.blind => suspects.extend([RepoPath::default()]),
+            Some(paths) => suspects.extend(paths.iter().filter_map(|path| RepoPath::within(&root, path))),
+            // Lost events may include a renamed folder, which needs its watches back.
+            None if self.folders.sweep.is_none() => suspects.extend([RepoPath::default()]),
+            None if reach >= Reach::Everything || git != self.git => suspects.extend(self.folders.sweep()),
+            None => complete = false,
+        }
+        self.folders.visit(suspects, &mut work);
+        newly_tracked.retain(|path| !work.read.contains(path));
+        self.folders.visit(newly_tracked.clone(), &mut work);
+        work.ruled.extend(newly_tracked);
+        work.read.extend(named.iter().filter(|path| self.folders.seen(path).is_some()).cloned());
+        let many = work.read.len() > 1000;
+        let changes = self.read(work)?;
+        (self.blind, self.folders.vouchers) = (false, HashSet::default());
+        if was_blind && many {
+            self.save_vouchers()?;
+        }
+        let since = self.last_complete;
+        if complete {
+            self.last_complete = started;
+        }
+        // Git writes files before it moves HEAD, so its state is read after them.
+        let git = self.repository.as_mut().filter(|_| complete && !changes.is_empty()).map_or(git, Repository::state);
+        let moved = std::mem::replace(&mut self.git, git.clone()) != git;
+        Ok(Findings { changes, git: moved.then_some(git), complete, since })
+    }
+
+    /// Notices a repository that came or went, and a change to the ignore files outside the tree.
+    fn follow_outer_rules(&mut self, work: &mut Work) {
+        let root = &self.folders.root;
+        if self.blind || self.repository.is_some() != root.join(".git").exists() {
+            let repository = Repository::open(root);
+            if self.blind || repository.is_some() != self.repository.is_some() {
+                (self.excludes, self.repository) = (Excludes::of(root, repository.as_ref()), repository);
+                (self.exclude_stamps, self.listed_index) = (Vec::new(), None);
+            }
+        }
+        let stamps: Vec<Stamp> = self.excludes.files.iter().map(|file| Stamp::at(file)).collect();
+        if stamps != self.exclude_stamps {
+            self.folders.outermost = Rules::outermost(&self.excludes.files, self.excludes.ignore_case);
+            work.ruled.extend((!self.blind).then(RepoPath::default));
+            (self.exclude_stamps, self.blind) = (stamps, true);
+        }
+    }
+
+    /// Returns the files that are newly tracked and were not recorded.
+    fn list_tracked(&mut self, index: u64) -> BTreeSet<RepoPath> {
+        self.listed_index = Some(index);
+        let list = match &self.repository {
+            Some(repository) => repository.tracked_files(),
+            None => Some(Vec::new()),
+        };
+        let Some(list) = list else { return BTreeSet::new() };
+        let paths = || list.split(|byte| *byte == 0).filter(|path| !path.is_empty());
+        let before = std::mem::replace(&mut self.folders.tracked, Tracked::new(paths()));
+        let is_new = |path: &RepoPath| !before.has(path, false) && self.folders.seen(path).is_none();
+        if self.blind { BTreeSet::new() } else { paths().map(RepoPath::new).filter(is_new).collect() }
+    }
+
+    fn read(&mut self, work: Work) -> Result<Vec<Change>> {
+        let Work { read, mut dropped, ruled } = work;
+        let (read, done): (Vec<RepoPath>, _) = (read.into_iter().collect(), AtomicU64::new(0));
+        let (folders, objects, limit, progress) = (&self.folders, &self.objects, self.limit, &self.progress);
+        let snapshot = |path: &RepoPath| {
+            let base = folders.seen(path).and_then(|seen| seen.content?.blob());
+            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+            if done.is_multiple_of(256) {
+                progress(done, read.len() as u64);
+            }
+            disk::snapshot(objects, &path.under(&folders.root), base, limit)
+        };
+        let readings: Vec<Reading> = read.par_iter().with_min_len(8).map(snapshot).collect::<Result<_>>()?;
+
+        let moved: HashSet<Content> = dropped.values().copied().collect();
+        let (forgotten, ruled) = (std::mem::take(&mut self.forgotten), HashSet::from_iter(ruled));
+        let mut changes = Vec::with_capacity(read.len());
+        for (path, reading) in read.into_iter().zip(readings) {
+            let Some(folder) = self.folders.known.get_mut(&path.parent()) else { continue };
+            let before = folder.files.get(path.name()).and_then(|seen| seen.content);
+            let passed = |stamp, reason, content| Some(Seen { stamp, content, passed_over: Some(reason) });
+            let (seen, time) = match reading {
+                Reading::Read { content, stamp, time } => {
+                    (Some(Seen { stamp, content: Some(content), passed_over: None }), Some(time))
+                }
+                Reading::Gone => (None, None),
+                Reading::Special(stamp) => (passed(stamp, Reason::Special, None), None),
+                Reading::Unreadable(stamp) => (passed(stamp, Reason::Unreadable, before), None),
+            };
+            match seen {
+                Some(seen) => folder.files.insert(RepoPath::new(path.name()), seen),
+                None => folder.files.remove(path.name()),
+            };
+            let content = seen.and_then(|seen| seen.content);
+            if dropped.remove(&path).is_some() || content != before || forgotten.contains(&path) {
+                let time = time.filter(|time| before.is_some() || time.plus_ms(20) >= self.last_complete);
+                let appeared = before.is_none() && content.is_some_and(|content| !moved.contains(&content));
+                let rescoped = appeared
+                    && (ruled.contains(&path) || time.is_none() && path.ancestors().any(|p| ruled.contains(&p)));
+                changes.push(Change { path, content, time, rescoped });
+            }
+        }
+        let unseen = forgotten.into_iter().filter(|path| self.folders.seen(path).is_none());
+        let gone: BTreeSet<RepoPath> = dropped.into_keys().chain(unseen).collect();
+        changes.retain(|change| !gone.contains(&change.path));
+        changes.extend(gone.into_iter().map(|path| {
+            let rescoped = path.under(&self.folders.root).symlink_metadata().is_ok_and(|found| found.is_file());
+            Change { path, content: None, time: None, rescoped }
+        }));
+        Ok(changes)
+    }
+
+    /// Has the next barrier report this file, changed or not.
+    pub fn forget(&mut self, path: RepoPath) {
+        self.forgotten.insert(path);
+    }
+
+    /// Whether the rules let this path be recorded, whether or not it exists.
+    pub fn admits(&mut self, path: &RepoPath) -> bool {
+        if self.blind {
+            self.follow_outer_rules(&mut Work::default());
+        }
+        self.folders.seen(path).is_some() || self.folders.would_admit(path)
+    }
+
+    /// The ignored `.env` files, whose values are secrets.
+    pub fn env_files(&self) -> Vec<RepoPath> {
+        self.folders.env_files.iter().take(64).cloned().collect()
+    }
+
+    pub fn watcher(&mut self) -> Option<&mut Watcher> {
+        self.folders.watcher.as_mut()
+    }
+
+    /// Why barriers sweep the tree, if they do.
+    pub fn sweep_reason(&self) -> Option<&'static str> {
+        self.folders.sweep
+    }
+
+    /// The number of files recorded, and what was passed over.
+    pub fn survey(&self) -> (u64, Vec<PassedOver>) {
+        let (mut count, mut passed) = (0, Vec::new());
+        for (path, folder) in &self.folders.known {
+            let reason = folder.passed_over.filter(|reason| *reason != Reason::Dependencies);
+            passed.extend(reason.map(|reason| PassedOver { path: format!("{path}/"), reason: describe(reason) }));
+            for (name, seen) in &folder.files {
+                match self.reason_for(seen) {
+                    Some(reason) => passed.push(PassedOver { path: path.join(name.bytes()).to_string(), reason }),
+                    None => count += 1,
+                }
+            }
+        }
+        (count, passed)
+    }
+
+    /// Why this file's present content is not on record, if it or a folder above it was passed over.
+    pub fn passed_over(&self, path: &RepoPath) -> Option<String> {
+        let folder = path.ancestors().find_map(|folder| Some((self.folders.known.get(&folder)?.passed_over?, folder)));
+        match folder {
+            Some((reason, folder)) => Some(format!("inside {folder}/, which is {}", describe(reason))),
+            None => self.reason_for(self.folders.seen(path)?),
+        }
+    }
+
+    fn reason_for(&self, seen: &Seen) -> Option<String> {
+        let too_large = || (seen.content == Some(Content::TooLarge)).then(|| format!("over {} MB", self.limit >> 20));
+        seen.passed_over.map(describe).or_else(too_large)
+    }
+
+    pub fn save_vouchers(&self) -> Result<()> {
+        let files = self.folders.known.values().flat_map(|folder| folder.files.values());
+        let vouched = files.filter(|seen| seen.stamp != Stamp::UNKNOWN && seen.passed_over.is_none());
+        let stored = vouched.filter(|seen| seen.content != Some(Content::TooLarge));
+        let bytes: Vec<u8> = stored.flat_map(|seen| seen.voucher(seen.stamp).to_le_bytes()).collect();
+        if self.blind { Ok(()) } else { write_atomically(&self.vouchers, &bytes) }
+    }
+}
+
+fn describe(reason: Reason) -> String {
+    match reason {
+        Reason::Special => "a pipe, socket or device",
+        Reason::Unreadable => "not readable",
+        Reason::Repository => "a repository of its own",
+        Reason::Dependencies => "a cache or a virtual environment",
+    }
+    .to_owned()
+}
