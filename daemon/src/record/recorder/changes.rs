@@ -21,11 +21,13 @@ const OUTSIDE_CLIPBOARD_MS: i64 = 300_000;
 /// Past this many pairs, only files of the same name or content are taken for renames.
 const RENAME_PAIRS: usize = 400;
 
+pub type TurnKey = (SessionId, Option<String>);
+
 /// What a worktree's recent changes may mean for the next ones. A restart forgets it.
 #[derive(Default)]
 pub struct Memory {
-    /// By session and turn, or none for outside changes. Each has the time of its last use.
-    pub clipboards: HashMap<Option<(SessionId, Option<String>)>, (Time, Clipboard)>,
+    /// By turn, or none for outside changes. Each has the time of its last use.
+    pub clipboards: HashMap<Option<TurnKey>, (Time, Clipboard)>,
     /// Files that may have been caught in mid-write: the version before that, when, and the calls running then.
     cut_short: HashMap<RepoPath, (File, Time, Vec<StepId>)>,
     pub scratch: HashMap<RepoPath, Time>,

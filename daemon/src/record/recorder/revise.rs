@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::changes::Memory;
+use super::changes::{Memory, TurnKey};
 use super::recall::Git;
 use super::{Recorder, Round};
 use crate::attribution::lines::{self, Carry, Fate};
@@ -352,7 +352,7 @@ impl Recorder {
     }
 
     /// The turn within which a moved block is followed: for a doubtful change, its likeliest author's.
-    fn turn_of(&self, author: &Author) -> Option<(SessionId, Option<String>)> {
+    fn turn_of(&self, author: &Author) -> Option<TurnKey> {
         let step = match author {
             Author::Call(step, _) => step,
             Author::Uncertain(candidates) | Author::Pending { candidates, .. } => candidates.first()?,

@@ -245,8 +245,7 @@ impl Index {
                  CROSS JOIN versions ON n = version
                  GROUP BY n ORDER BY same DESC, iif(same, 0, count(*)) DESC, n DESC LIMIT 2000",
             );
-            let rows: Vec<(i64, bool, Vec<u8>, Option<Vec<u8>>, String)> =
-                query.bind(json!(prints).to_string()).bind(path_key(path)).fetch_all(db).await?;
+            let rows: Vec<_> = query.bind(json!(prints).to_string()).bind(path_key(path)).fetch_all(db).await?;
             let hit = |(n, same, blob, blame, at): (_, _, _, _, String)| {
                 (version((n, same, blob, blame)), serde_json::from_str(&at).unwrap_or_default())
             };

@@ -1,0 +1,7 @@
+//! The three programs, run as a user and an agent run them, each test in a scratch home of its own.
+
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking, in its helpers too")]
+
+mod rig;
+
+mod attribution;
