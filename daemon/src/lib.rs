@@ -2,12 +2,12 @@
 
 mod agents;
 mod attribution;
-mod config;
 mod mask;
 mod model;
 mod query;
 mod record;
 mod rpc;
+mod settings;
 mod store;
 mod workspace;
 

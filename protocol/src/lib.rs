@@ -2,6 +2,8 @@
 
 #[cfg(feature = "server")]
 mod api;
+#[cfg(feature = "config")]
+pub mod config;
 mod error;
 mod home;
 mod path;

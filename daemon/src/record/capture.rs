@@ -1,7 +1,9 @@
 //! All that happens in one worktree while an agent waits: a barrier, and an entry for the journal.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use regent_protocol::config::Config;
 
 use super::entry::{Entry, RawHook, Understood};
 use super::project::Run;
@@ -27,6 +29,8 @@ pub enum Look {
 pub struct Capture {
     pub id: WorktreeId,
     pub root: PathBuf,
+    /// The settings that the scanner was made with.
+    pub config: Arc<Config>,
     pub scanner: Scanner,
     pub tails: Tails,
     pub seed: Option<TreeId>,
@@ -35,6 +39,11 @@ pub struct Capture {
 }
 
 impl Capture {
+    /// Whether it can go on for this folder under these settings.
+    pub fn suits(&self, root: &Path, config: &Config) -> bool {
+        self.root == root && (self.config.barrier, self.config.max_file_mb) == (config.barrier, config.max_file_mb)
+    }
+
     pub fn hook(&mut self, hook: Arc<RawHook>, understood: &Understood) -> Result<Entry> {
         let Understood { event, intent } = understood;
         let target = match intent {

@@ -67,8 +67,9 @@ impl Checkout {
         let run = self.project.run()?;
         let slot = run.captures.lock().entry(self.id).or_default().clone();
         let mut slot = slot.lock();
+        let config = self.project.services.config.get();
         // After an error or a panic it stays out of its slot: its picture of the tree may be ahead of the journal.
-        let mut capture = match slot.take().filter(|capture| capture.root == self.root) {
+        let mut capture = match slot.take().filter(|capture| capture.suits(&self.root, &config)) {
             Some(capture) => capture,
             None => self.start(&run)?,
         };
@@ -94,11 +95,12 @@ impl Checkout {
         let state = project.folder.join(format!("worktrees/{}", self.id.0));
         let watcher = Watcher::new(&state.join("cookies"), move || heard.notify());
         let (notices, root) = (project.services.notices.clone(), self.root.to_string_lossy().into_owned());
+        let config = project.services.config.get();
         let setup = Setup {
             root: &self.root,
             home: project.services.home.path(),
             vouchers: state.join("vouchers"),
-            config: &project.services.config,
+            config: &config,
             objects: project.objects.clone(),
             watcher: watcher.inspect_err(|error| tracing::warn!(%error, "no watcher could start")).ok(),
             // Sending fails only when nobody is listening.
@@ -119,6 +121,7 @@ impl Checkout {
         Ok(Capture {
             id: self.id,
             root: self.root.clone(),
+            config,
             scanner,
             tails,
             seed: seed.map(|seed| seed.tree),

@@ -86,7 +86,7 @@ impl Intake {
     }
 
     pub fn reject(&self, bad: &BadPayload, payload: &str) {
-        self.rejects.count(bad, payload, &self.registry.services.config.mask);
+        self.rejects.count(bad, payload, &self.registry.services.config.get().mask);
     }
 
     fn take(&self, hook: Hook, late: bool) -> Result<()> {

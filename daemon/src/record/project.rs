@@ -17,8 +17,8 @@ use uuid::Uuid;
 use super::capture::Capture;
 use super::entry::{Delivery, Entry, Understood};
 use super::recorder::Recorder;
-use crate::config::Config;
 use crate::model::{StepRecordId, Worktree, WorktreeId};
+use crate::settings::Settings;
 use crate::store::{At, Error, Index, Journal, Objects, Result};
 
 /// How long written data may wait for the disk and the index.
@@ -29,7 +29,7 @@ const BACKLOG: usize = 4096;
 /// What all projects share.
 pub struct Services {
     pub home: Home,
-    pub config: Config,
+    pub config: Settings,
     pub runtime: Handle,
     pub notices: broadcast::Sender<Notice>,
     /// Signalled when events are seen waiting in the spool.

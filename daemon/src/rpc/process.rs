@@ -16,8 +16,8 @@ use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
 use super::connection;
 use super::methods::{Core, Server};
-use crate::config::Config;
 use crate::record::{Intake, Registry, Services};
+use crate::settings::Settings;
 use crate::store::{At, Error};
 
 const USAGE: &str =
@@ -66,7 +66,7 @@ fn run(home: Option<PathBuf>) -> Result<(), Failure> {
         result => result.map_err(std::io::Error::from).at(&home.lock())?,
     }
     start_logging(&home);
-    let config = Config::load(&home.config())
+    let config = Settings::load(home.config())
         .map_err(|cause| FailureKind::Refused.because(cause, "correct that file, or remove it"))?;
 
     // With the lock held, a socket that exists is a dead daemon's.

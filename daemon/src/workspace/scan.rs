@@ -15,9 +15,9 @@ use super::folders::{Folders, Reason, Seen, Work};
 use super::git::{Excludes, Repository};
 use super::rules::{Rules, Tracked};
 use super::{Watcher, watch};
-use crate::config::{Barrier, Config};
 use crate::model::{Content, GitState, RepoPath, Time, Worktree};
 use crate::store::{Objects, Result, write_atomically};
+use regent_protocol::config::{Barrier, Config};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Change {

@@ -87,7 +87,7 @@ impl Recorder {
     pub fn load(project: Arc<Project>) -> Result<Self> {
         let mut recorder = Self {
             objects: project.objects.clone(),
-            secrets: secrets::Secrets::new(project.services.config.mask.clone()),
+            secrets: secrets::Secrets::new(project.services.config.get().mask.clone()),
             worktrees: HashMap::default(),
             calls: Vec::new(),
             doubts: Vec::new(),
@@ -142,6 +142,7 @@ impl Recorder {
         };
         let git_before = round.worktree.git.clone();
         round.worktree.git = entry.findings.git.clone().unwrap_or_else(|| git_before.clone());
+        self.secrets.adopt(&self.project.services.config.get().mask);
         self.secrets.follow(round.root, &entry.env_files, understood.map(|understood| &understood.intent));
 
         // First all that is learned of the calls that were running, then the changes, and only then a new call,

@@ -27,6 +27,14 @@ impl Secrets {
         Self { masker, patterns, values: BTreeSet::new(), stamps: HashMap::default() }
     }
 
+    /// Takes up the user's patterns, if they have changed.
+    pub fn adopt(&mut self, patterns: &[String]) {
+        if self.patterns != patterns {
+            self.patterns = patterns.to_vec();
+            self.rebuild();
+        }
+    }
+
     /// Learns the values in `files`, and those in an `.env` file that a call reads or is about to write.
     pub fn follow(&mut self, root: &Path, files: &[RepoPath], intent: Option<&Intent>) {
         let count = self.values.len();
@@ -54,10 +62,14 @@ impl Secrets {
             }
         }
         if self.values.len() > count {
-            match Masker::new(&self.patterns, &Vec::from_iter(self.values.iter().cloned())) {
-                Ok(masker) => self.masker = masker,
-                Err(_) => tracing::error!("the .env files hold too many values to mask"),
-            }
+            self.rebuild();
+        }
+    }
+
+    fn rebuild(&mut self) {
+        match Masker::new(&self.patterns, &Vec::from_iter(self.values.iter().cloned())) {
+            Ok(masker) => self.masker = masker,
+            Err(_) => tracing::error!("the .env files hold too many values to mask"),
         }
     }
 }
