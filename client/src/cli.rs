@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{Context, blame, cat, daemon, init, log, sessions, show, status, transcript, why};
+use crate::commands::{fsck, reindex};
 use crate::term::{ColorChoice, Terminal};
 
 /// Which prompt wrote this line? Version control and provenance for AI coding agents.
@@ -44,6 +45,10 @@ enum Command {
     Status,
     /// Print an object of the store
     Cat(cat::Args),
+    /// Check every record, link and index row of the store
+    Fsck,
+    /// Make the index again from the store's objects
+    Reindex,
     /// Start, stop or inspect the daemon
     #[command(subcommand)]
     Daemon(daemon::Action),
@@ -62,6 +67,8 @@ pub fn main() -> ExitCode {
         Command::Sessions => sessions::run(&context),
         Command::Status => status::run(&context),
         Command::Cat(args) => cat::run(&context, args),
+        Command::Fsck => fsck::run(&context),
+        Command::Reindex => reindex::run(&context),
         Command::Daemon(action) => daemon::run(&context, action),
     };
     match outcome {

@@ -2,6 +2,7 @@
 
 mod agents;
 mod attribution;
+mod maintain;
 mod mask;
 mod model;
 mod query;

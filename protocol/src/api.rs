@@ -3,6 +3,7 @@
 use jsonrpsee::core::{RpcResult, SubscriptionResult};
 use jsonrpsee::proc_macros::rpc;
 
+use crate::maintenance::*;
 use crate::request::*;
 use crate::response::*;
 
@@ -46,6 +47,13 @@ pub trait Regent {
 
     #[method(name = "cat")]
     async fn cat(&self, object: Lookup) -> RpcResult<Object>;
+
+    /// Damage is part of the result, not an error.
+    #[method(name = "fsck")]
+    async fn fsck(&self, place: Place) -> RpcResult<Fsck>;
+
+    #[method(name = "reindex")]
+    async fn reindex(&self, place: Place) -> RpcResult<Reindexed>;
 
     /// Sends a `notice` for what happens in any project.
     #[subscription(name = "subscribe" => "notice", unsubscribe = "unsubscribe", item = Notice)]

@@ -3,8 +3,10 @@
 pub mod blame;
 pub mod cat;
 pub mod daemon;
+pub mod fsck;
 pub mod init;
 pub mod log;
+pub mod reindex;
 pub mod sessions;
 pub mod show;
 pub mod status;
@@ -34,6 +36,19 @@ impl Context {
         let mut page = self.terminal.page();
         render(&mut page, &answer.result()?);
         self.terminal.browse(&page)
+    }
+
+    /// The same without a pager, for a command that goes on afterwards.
+    fn tell<'a, T: Deserialize<'a>>(&self, answer: &'a Answer, render: impl FnOnce(&mut Page, &T)) -> Result<T> {
+        let result = answer.result()?;
+        if self.json {
+            self.terminal.print_json(answer.json()?)?;
+        } else {
+            let mut page = self.terminal.page();
+            render(&mut page, &result);
+            self.terminal.print(&page)?;
+        }
+        Ok(result)
     }
 }
 

@@ -81,6 +81,11 @@ impl BlameMap {
         self.labels().nth(line).copied().unwrap_or_default()
     }
 
+    /// The label of each run.
+    pub fn run_labels(&self) -> impl Iterator<Item = Label> {
+        self.runs.iter().map(|(_, label)| *label)
+    }
+
     pub fn steps(&self) -> impl Iterator<Item = StepId> {
         self.runs.iter().filter_map(|(_, label)| label.origin.step())
     }

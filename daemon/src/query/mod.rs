@@ -61,6 +61,10 @@ impl<'a> Query<'a> {
         Ok(Self { caches, path: RepoPath::within(&checkout.root, &real).unwrap_or_default(), checkout })
     }
 
+    pub fn checkout(&self) -> &Checkout {
+        &self.checkout
+    }
+
     fn objects(&self) -> &Objects {
         &self.checkout.project.objects
     }

@@ -46,6 +46,8 @@ pub struct Project {
     pub heads: Mutex<HashMap<WorktreeId, Worktree>>,
     /// The latest failure of work that nobody was waiting for.
     pub fault: Mutex<Option<String>>,
+    /// Held while the store is checked or rewritten.
+    pub upkeep: Mutex<()>,
     run: Mutex<Stage>,
     written: Arc<Notify>,
 }
@@ -81,6 +83,7 @@ impl Project {
             index,
             heads,
             fault,
+            upkeep: Mutex::default(),
             run: Mutex::new(Stage::Idle),
             written,
         });

@@ -10,6 +10,7 @@ use regent_protocol::*;
 use tokio::sync::Notify;
 use tokio::sync::broadcast::error::RecvError;
 
+use crate::maintain;
 use crate::query::{self, Caches, Query};
 use crate::record::Intake;
 
@@ -109,6 +110,14 @@ impl RegentServer for Server {
 
     async fn cat(&self, object: Lookup) -> RpcResult<Object> {
         self.ask(object.cwd, move |asked| asked.cat(&object.id)).await
+    }
+
+    async fn fsck(&self, place: Place) -> RpcResult<Fsck> {
+        self.ask(place.cwd, |asked| Ok(maintain::fsck(asked.checkout())?)).await
+    }
+
+    async fn reindex(&self, place: Place) -> RpcResult<Reindexed> {
+        self.ask(place.cwd, |asked| Ok(maintain::reindex(asked.checkout())?)).await
     }
 
     async fn subscribe(&self, pending: PendingSubscriptionSink) -> SubscriptionResult {

@@ -21,6 +21,10 @@ pub enum Error {
     Missing(Hash),
     #[error("object {0} does not hold what its name says")]
     Corrupt(Hash),
+    #[error("object {0} is stored against an earlier version that is missing or damaged")]
+    Baseless(Hash),
+    #[error("object {0} is not in its pack's table; remove the .table file, which is made again")]
+    Unlisted(Hash),
     #[error("a record cannot be encoded or decoded: {0}")]
     Encoding(#[from] postcard::Error),
     #[error("the index failed: {0}")]
@@ -39,7 +43,7 @@ impl From<Error> for Failure {
         let cure = match error {
             Error::Io { .. } | Error::Index(_) => "check the disk's free space and permissions, then try again",
             Error::NewerFormat { .. } => "upgrade regent; the store was left untouched",
-            _ => "restore the project's folder in regent's home from a backup",
+            _ => "`rgt fsck` names what is damaged; restore the project's folder in regent's home from a backup",
         };
         FailureKind::Storage.because(error.to_string(), cure)
     }

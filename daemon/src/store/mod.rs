@@ -6,6 +6,7 @@ mod index;
 mod journal;
 mod objects;
 mod pack;
+mod scratch;
 mod table;
 mod trees;
 
@@ -15,7 +16,8 @@ use std::path::Path;
 pub use error::{At, Error, Result};
 pub use index::{Index, StepFilter, StoredVersion};
 pub use journal::Journal;
-pub use objects::{Bytes, Objects, Position};
+pub use objects::{Bytes, Objects, Position, Verified};
+pub use scratch::Scratch;
 
 /// Replaces a file in one step, so that a crash leaves the old content or the new.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -1,11 +1,14 @@
 //! The object store: a folder of packs, read and written by content.
 
+mod verify;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 use quick_cache::sync::Cache;
+pub use verify::Verified;
 
 use super::pack::{FIRST_RECORD, Header, MAX_OBJECT, Pack, Record};
 use super::table::{Key, Table, key};
@@ -99,6 +102,15 @@ impl Objects {
         Ok(self.locate(key(id))?.is_some())
     }
 
+    /// What is read in place of this Blob, if it was erased and anything is.
+    pub fn replacement(&self, id: BlobId) -> Result<Option<BlobId>> {
+        let (pack, offset) = self.locate(key(id.hash))?.ok_or(Error::Missing(id.hash))?;
+        if pack.header(offset)?.kind != Kind::Tombstone {
+            return Ok(None);
+        }
+        Ok(postcard::from_bytes::<Tombstone>(&self.expand(&pack.record(offset)?)?)?.replacement)
+    }
+
     /// Some of the objects whose ids start with the prefix: all of them, if there are few.
     pub fn find(&self, prefix: Prefix) -> Result<BTreeMap<Hash, Kind>> {
         let mut found = BTreeMap::new();
@@ -117,12 +129,13 @@ impl Objects {
         self.append(whole_record(Kind::Update, Kind::Update.hash(&bytes), &bytes))
     }
 
-    /// The next few updates from `position` on, and the position after them.
-    pub fn updates(&self, position: Position) -> Result<(Vec<Update>, Position)> {
+    /// The next few updates from `position` on and before `limit`, and the position after them.
+    pub fn updates(&self, position: Position, limit: Position) -> Result<(Vec<Update>, Position)> {
         let (pack, end, is_last) = {
             let shelves = self.shelves.read();
             let Some(shelf) = shelves.get(position.pack as usize) else { return Ok((Vec::new(), position)) };
-            (shelf.pack.clone(), shelf.end, position.pack as usize + 1 == shelves.len())
+            let is_last = position.pack == limit.pack;
+            (shelf.pack.clone(), if is_last { limit.offset } else { shelf.end }, is_last)
         };
         let (mut offsets, mut more) = (Vec::new(), false);
         let reached = pack.scan(position.offset.max(FIRST_RECORD)..end, |offset, header| {
@@ -231,6 +244,10 @@ impl Objects {
             }
         }
         Ok(None)
+    }
+
+    fn header(&self, id: Hash) -> Result<Option<Header>> {
+        self.locate(key(id))?.map(|(pack, offset)| pack.header(offset)).transpose()
     }
 
     fn read(&self, id: Hash) -> Result<Bytes> {

@@ -170,6 +170,24 @@ impl Pack {
         Ok(end)
     }
 
+    /// Where each sound record before `end` starts, and the stretches between them that are none.
+    pub fn survey(&self, end: u64) -> Result<(Vec<u64>, Vec<Range<u64>>)> {
+        let (mut offsets, mut gaps, mut expected) = (Vec::new(), Vec::new(), FIRST_RECORD);
+        self.scan(FIRST_RECORD..end, |offset, header| {
+            offsets.push(offset);
+            gaps.extend((offset > expected).then_some(expected..offset));
+            expected = offset + header.length() as u64;
+            true
+        })?;
+        gaps.extend((end > expected).then_some(expected..end));
+        Ok((offsets, gaps))
+    }
+
+    pub fn has_signature(&self) -> Result<bool> {
+        let mut magic = [0; 8];
+        Ok(self.file.read_at(&mut magic, 0).at(&self.path)? == magic.len() && magic == *MAGIC)
+    }
+
     fn read_exact(&self, bytes: &mut [u8], offset: u64) -> Result<()> {
         match self.file.read_exact_at(bytes, offset) {
             Err(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => Err(self.damaged(offset)),

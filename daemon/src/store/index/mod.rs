@@ -3,6 +3,7 @@
 //! Its methods block, and must not be called on the runtime's own threads. Each reads after catching up.
 
 mod read;
+mod rebuild;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -67,23 +68,26 @@ impl Index {
         files(&self.path).iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum()
     }
 
+    fn advance(&self, state: &mut State, end: Position) -> Result<()> {
+        while state.position < end {
+            let (updates, next) = self.objects.updates(state.position, end)?;
+            let entry = updates.last().map_or(state.entry, |update| update.entry);
+            self.runtime.block_on(write::take_in(&mut state.db, &self.objects, &updates, next, entry))?;
+            (state.position, state.entry) = (next, entry);
+        }
+        Ok(())
+    }
+
     fn with<T>(&self, query: impl AsyncFn(&mut SqliteConnection) -> Result<T>) -> Result<T> {
         let mut state = self.state.lock();
         let attempt = |state: &mut State| {
-            let end = self.objects.end();
-            while state.position < end {
-                let (updates, next) = self.objects.updates(state.position)?;
-                let entry = updates.last().map_or(state.entry, |update| update.entry);
-                self.runtime.block_on(write::take_in(&mut state.db, &self.objects, &updates, next, entry))?;
-                (state.position, state.entry) = (next, entry);
-            }
+            self.advance(state, self.objects.end())?;
             self.runtime.block_on(query(&mut state.db))
         };
         match attempt(&mut state) {
             Err(Error::Index(error)) if is_damage(&error) => {
                 // The old connection must be closed first: closing deletes the WAL file, whoever's it is by then.
-                let spare = self.runtime.block_on(SqliteConnectOptions::new().in_memory(true).connect())?;
-                self.runtime.block_on(sqlx::Connection::close(std::mem::replace(&mut state.db, spare)))?;
+                self.disconnect(&mut state)?;
                 *state = recreate(&self.path, &self.runtime)?;
                 attempt(&mut state)
             }

@@ -92,8 +92,8 @@ fn full_packs_are_sealed_and_still_searched() {
         let found = objects.find(Prefix::parse(&id.to_string()[..7]).unwrap()).unwrap();
         assert_eq!(found, BTreeMap::from([(id.hash, Kind::Blob)]));
     }
-    let (first, next) = objects.updates(Position::default()).unwrap();
-    let (second, end) = objects.updates(next).unwrap();
+    let (first, next) = objects.updates(Position::default(), objects.end()).unwrap();
+    let (second, end) = objects.updates(next, objects.end()).unwrap();
     assert_eq!((first[0].entry, second[0].entry, end), (1, 2, objects.end()));
 }
 

@@ -1,0 +1,89 @@
+//! `fsck` and `reindex`.
+
+use foldhash::HashSet;
+use regent_protocol::{self as wire, Part, Problem};
+
+use super::links::{self, Link};
+use crate::model::{Kind, Update};
+use crate::record::{Checkout, Look};
+use crate::store::{Objects, Result, Scratch, Verified};
+
+/// One damaged stretch can break any number of links.
+const MOST_PROBLEMS: usize = 1000;
+
+pub fn fsck(checkout: &Checkout) -> Result<wire::Fsck> {
+    let project = &checkout.project;
+    let _alone = project.upkeep.lock();
+    let problem = |part| move |detail| Problem { part, detail };
+    // A damaged store may stop the recorder, and must be checked all the same.
+    let held_up = checkout.look(&Look::Everything).err().map(|error| format!("recording is held up: {error}"));
+
+    let (mut seen, mut named) = (HashSet::default(), Vec::new());
+    let mut packs = project.objects.verify(|update| {
+        let origin = origin(&update);
+        named.extend(links::of_update(&update).into_iter().map(|link| (link, origin.clone())));
+        Ok(())
+    })?;
+    let mut problems: Vec<Problem> = std::mem::take(&mut packs.flaws).into_iter().map(problem(Part::Packs)).collect();
+    for (link, origin) in named {
+        problems.extend(broken_links(&project.objects, &packs, &mut seen, link, &origin)?.map(problem(Part::Links)));
+    }
+    match project.index.verify(Scratch::new(&project.folder)?.path()) {
+        Ok(flaws) => problems.extend(flaws.into_iter().map(problem(Part::Index))),
+        Err(error) if error.is_transient() => return Err(error),
+        Err(error) => problems.push(problem(Part::Index)(format!("it cannot be made from the packs: {error}"))),
+    }
+    problems.extend(held_up.map(problem(Part::Recorder)));
+    let unlisted = problems.len().saturating_sub(MOST_PROBLEMS) as u64;
+    problems.truncate(MOST_PROBLEMS);
+    Ok(wire::Fsck {
+        sound: problems.is_empty(),
+        store: project.folder.to_string_lossy().into_owned(),
+        packs: packs.packs,
+        records: packs.records,
+        bytes: packs.bytes,
+        tombstones: packs.tombstones(),
+        problems,
+        unlisted,
+    })
+}
+
+/// How an update is named in a report: by the ref that says most about it.
+fn origin(update: &Update) -> std::rc::Rc<str> {
+    update.refs.last().map_or_else(|| format!("update {}", update.entry), |value| value.name()).into()
+}
+
+fn broken_links(
+    objects: &Objects,
+    packs: &Verified,
+    seen: &mut HashSet<Link>,
+    root: Link,
+    origin: &str,
+) -> Result<impl Iterator<Item = String> + use<>> {
+    let mut flaws = Vec::new();
+    links::reach(seen, vec![root], |link| {
+        let (kind, id) = link.target();
+        let flaw = match packs.kind(id) {
+            Some(found) if found == kind || (found, kind) == (Kind::Tombstone, Kind::Blob) => {
+                match link.follow(objects) {
+                    Err(error) if !error.is_transient() => format!("cannot be read: {error}"),
+                    links => return links,
+                }
+            }
+            Some(found) => format!("is stored as a {found:?}"),
+            None => "is missing or damaged".to_owned(),
+        };
+        flaws.push(format!("{} {:.12}, reached from {origin}, {flaw}", link.noun(), id.to_string()));
+        Ok(Vec::new())
+    })?;
+    Ok(flaws.into_iter())
+}
+
+pub fn reindex(checkout: &Checkout) -> Result<wire::Reindexed> {
+    let project = &checkout.project;
+    let _alone = project.upkeep.lock();
+    project.index.rebuild(Scratch::new(&project.folder)?.path())?;
+    checkout.look(&Look::Everything)?;
+    let (steps, sessions) = project.index.counts()?;
+    Ok(wire::Reindexed { steps, sessions, index_bytes: project.index.size() })
+}
