@@ -5,4 +5,12 @@
 mod rig;
 
 mod attribution;
+mod cli;
+mod daemon;
+mod files;
+mod ignoring;
+mod init;
+mod payloads;
+mod recordings;
+mod rpc;
 mod store;

@@ -1,9 +1,11 @@
 //! What the tests are written with: a sandbox, a scripted agent, and a connection to the daemon.
 
 mod agent;
+mod replay;
 mod rpc;
 mod sandbox;
 
 pub use agent::{Agent, Call};
+pub use replay::Recording;
 pub use rpc::Rpc;
-pub use sandbox::{Sandbox, eventually};
+pub use sandbox::{Sandbox, column, eventually};

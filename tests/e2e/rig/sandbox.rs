@@ -189,3 +189,8 @@ pub fn eventually(mut condition: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(5));
     }
 }
+
+/// One field of each row, as text. A missing one is empty.
+pub fn column<'a>(rows: impl IntoIterator<Item = &'a Value>, field: &str) -> Vec<&'a str> {
+    rows.into_iter().map(|row| row[field].as_str().unwrap_or_default()).collect()
+}

@@ -1,0 +1,103 @@
+//! JSON-RPC 2.0 on the socket, as any other program would speak it.
+
+use serde_json::{Value, json};
+
+use crate::rig::{Agent, Sandbox};
+
+fn request(id: impl Into<Value>, method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": id.into(), "method": method, "params": params})
+}
+
+fn notification(method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "method": method, "params": params})
+}
+
+#[test]
+fn parameters_are_an_object_or_a_list_of_one() {
+    let sandbox = Sandbox::with(&[("a.txt", "one\n")]);
+    let (mut rpc, query) = (sandbox.connect(), json!({"path": sandbox.work.join("a.txt")}));
+    for (id, params) in [(json!("text"), query.clone()), (json!(7), json!([query])), (Value::Null, query)] {
+        rpc.send(format!("{}\r", request(id.clone(), "blame", params)));
+        let answer = rpc.receive();
+        assert_eq!((&answer["id"], &answer["result"]["runs"][0]["text"]), (&id, &json!(["one"])));
+    }
+}
+
+#[test]
+fn a_notification_is_carried_out_and_never_answered() {
+    let sandbox = Sandbox::bare();
+    let mut rpc = sandbox.connect();
+    rpc.send(notification("enrol", json!({"cwd": sandbox.work})).to_string());
+    rpc.send(notification("no such method", json!([])).to_string());
+    rpc.send(json!([notification("daemon", json!([]))]).to_string());
+    rpc.send("");
+    assert_eq!(rpc.call("status", json!({"cwd": sandbox.work}))["root"], json!(sandbox.work));
+}
+
+#[test]
+fn a_batch_answers_each_request_in_it() {
+    let sandbox = Sandbox::bare();
+    let mut rpc = sandbox.connect();
+    let none = json!([]);
+    let batch =
+        [request(1, "daemon", none.clone()), notification("daemon", none.clone()), json!(5), request(2, "x", none)];
+    rpc.send(json!(batch).to_string());
+    let answers = rpc.receive();
+    let summary = answers.as_array().unwrap().iter().map(|answer| json!([answer["id"], answer["error"]["code"]]));
+    assert_eq!(Value::from_iter(summary), json!([[1, null], [null, -32600], [2, -32601]]));
+    assert_eq!(answers[0]["result"]["version"], env!("CARGO_PKG_VERSION"));
+}
+
+#[test]
+fn bad_requests_get_their_code_and_the_connection_lives_on() {
+    let sandbox = Sandbox::bare();
+    let mut rpc = sandbox.connect();
+    let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    let deep_method = format!(r#"{{"jsonrpc":"2.0","id":1,"method":{deep}}}"#);
+    let deep_params = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"status","params":{{"cwd":{deep}}}}}"#);
+    let not_enrolled = request(1, "status", json!({"cwd": sandbox.work})).to_string();
+    let long_batch = json!(vec![1; 1025]).to_string();
+    let oversized = vec![b' '; 65 << 20];
+    let cases: &[(&[u8], i32)] = &[
+        (b"not json", -32700),
+        (b"{\"jsonrpc\":\"2.0\",\"id\":1", -32700),
+        (b"[1,", -32700),
+        (b"\xff\xfe", -32700),
+        (&deep.as_bytes()[..100_000], -32700),
+        (b"[]", -32600),
+        (b"42", -32600),
+        (br#"{"jsonrpc":"1.0","id":1,"method":"daemon"}"#, -32600),
+        (br#"{"jsonrpc":"2.0","id":1,"method":7}"#, -32600),
+        (br#"{"jsonrpc":"2.0","id":{},"method":"daemon"}"#, -32600),
+        (br#"{"jsonrpc":"2.0","id":1,"method":"daemon","params":3}"#, -32600),
+        (deep_method.as_bytes(), -32600),
+        (long_batch.as_bytes(), -32600),
+        (br#"{"jsonrpc":"2.0","id":1,"method":"nope"}"#, -32601),
+        (br#"{"jsonrpc":"2.0","id":1,"method":"blame"}"#, -32602),
+        (br#"{"jsonrpc":"2.0","id":1,"method":"blame","params":{"path":"relative"}}"#, -32602),
+        (deep_params.as_bytes(), -32602),
+        (&oversized, -32007),
+        (not_enrolled.as_bytes(), 1001),
+    ];
+    for (line, code) in cases {
+        rpc.send(line);
+        assert_eq!(rpc.receive()["error"]["code"], *code, "{:.80}", String::from_utf8_lossy(line));
+        assert_eq!(rpc.call("daemon", json!([]))["version"], env!("CARGO_PKG_VERSION"));
+    }
+}
+
+#[test]
+fn a_subscriber_is_told_of_each_step_until_it_unsubscribes() {
+    let sandbox = Sandbox::with(&[]);
+    let (mut rpc, mut agent) = (sandbox.connect(), Agent::start(&sandbox));
+    let subscription = rpc.call("subscribe", json!([]));
+    agent.prompt("Write").write("a.txt", "a\n");
+    let step = json!({"type": "step", "root": sandbox.work, "step": sandbox.steps()[0]["step"]});
+    assert_eq!(rpc.receive(), notification("notice", json!({"subscription": subscription, "result": step})));
+
+    rpc.send(request(2, "unsubscribe", json!([subscription])).to_string());
+    let answer = std::iter::repeat_with(|| rpc.receive()).find(|message| message["id"] == 2).unwrap();
+    assert_eq!(answer["result"], true);
+    agent.write("b.txt", "b\n");
+    assert_eq!(rpc.call("status", json!({"cwd": sandbox.work}))["steps"], 2);
+}
