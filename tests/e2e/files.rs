@@ -64,7 +64,7 @@ fn a_name_need_not_be_utf8() {
     Sandbox::with_each_barrier(&[], |sandbox| {
         Agent::start(sandbox).prompt("Write").bash(r#"echo latin > "$(printf 'caf\351')""#);
         let blame: Value = serde_json::from_str(&sandbox.sh("rgt blame --json caf*")).unwrap();
-        assert_eq!((&blame["path"], &blame["lines"][0]["prompt"]), (&json!("caf\\xe9"), &json!("Write")));
+        assert_eq!((&blame["path"], &blame["lines"][0]["prompt"]), (&json!("caf\\xE9"), &json!("Write")));
         assert!(sandbox.sh("rgt why \"$(echo caf*):1\" && rgt log caf*").contains("Write"));
     });
 }
@@ -140,7 +140,7 @@ fn a_file_over_ten_megabytes_is_noted_and_not_stored() {
         assert!(sandbox.fails(&["blame", "big.db"]).contains("max_file_mb"));
         assert!(sandbox.fails(&["blame", "limit.bin"]).contains("binary"));
         sandbox.write("big.db", "small\n");
-        assert_eq!(sandbox.authors("big.db"), ["outside"]);
+        assert_eq!(sandbox.authors("big.db"), ["baseline"]);
     });
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::rig::{Agent, Sandbox};
+use crate::rig::{Agent, Sandbox, eventually};
 
 /// Asks for the count first, which names no file: the barrier has to find each change by itself.
 #[track_caller]
@@ -21,6 +21,12 @@ fn agrees_with_git(sandbox: &Sandbox) {
     });
     assert_eq!(recorded, listed);
     assert_eq!(count, listed.len());
+}
+
+/// A file that appears along with a change of rules is taken for new, unless a barrier ran a clock tick after it.
+fn let_age(sandbox: &Sandbox, name: &str) {
+    let written = sandbox.work.join(name).metadata().unwrap().modified().unwrap();
+    eventually(|| written.elapsed().is_ok_and(|age| age.as_millis() > 20));
 }
 
 fn touch(sandbox: &Sandbox, names: &str) {
@@ -50,6 +56,7 @@ fn patterns_mean_what_they_mean_to_git() {
 fn a_tracked_file_is_recorded_though_ignored() {
     Sandbox::with_each_barrier(&[(".gitignore", "*.log\nout/\n")], |sandbox| {
         touch(sandbox, "a.log|b.log|out/deep/kept|out/deep/other");
+        let_age(sandbox, "out/deep/other");
         agrees_with_git(sandbox);
         sandbox.sh("git add -f a.log out/deep/kept");
         agrees_with_git(sandbox);
@@ -81,6 +88,7 @@ fn rules_outside_the_tree_count_and_may_change() {
 fn a_file_that_the_rules_shut_out_and_let_in_again_keeps_its_authors() {
     Sandbox::with_each_barrier(&[], |sandbox| {
         Agent::start(sandbox).prompt("Write").write("d/e/a.txt", "a\n");
+        let_age(sandbox, "d/e/a.txt");
         for script in ["echo d > .gitignore", ": > .gitignore", "echo '*.txt' > d/.gitignore", "rm d/.gitignore"] {
             sandbox.sh(script);
             agrees_with_git(sandbox);
@@ -95,6 +103,7 @@ fn regentignore_shuts_out_even_tracked_files() {
     let files =
         [(".regentignore", "data/\n*.csv\n!keep.csv\n"), ("data/a", "a\n"), ("b.csv", "b\n"), ("keep.csv", "k\n")];
     Sandbox::with_each_barrier(&files, |sandbox| {
+        let_age(sandbox, "data/a");
         Agent::start(sandbox).prompt("Write").write("b.csv", "new\n");
         assert_eq!(sandbox.steps()[0]["files"], json!([]));
         assert_eq!(sandbox.json(&["status"])["files"], 2);

@@ -57,7 +57,9 @@ impl Capture {
             };
         let mut entry = match needs_barrier || self.is_new {
             true => {
-                let reach = if intent.writes_anywhere() { Reach::Everything } else { Reach::Named };
+                // What a person changed belongs between the turns, not after the next turn's first calls.
+                let bounds_turn = matches!(event.kind, EventKind::Prompt(_) | EventKind::TurnEnd { .. });
+                let reach = if bounds_turn || intent.writes_anywhere() { Reach::Everything } else { Reach::Named };
                 // What a file tool finds changed before it starts may have been renamed or moved from elsewhere.
                 self.barrier(reach, target.as_slice(), matches!(event.kind, EventKind::CallStart(_)))?
             }

@@ -15,5 +15,5 @@ mod tails;
 pub use capture::Look;
 pub use checkout::Checkout;
 pub use intake::Intake;
-pub use project::Services;
+pub use project::{STACK_BYTES, Services};
 pub use registry::Registry;

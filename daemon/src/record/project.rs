@@ -25,6 +25,8 @@ use crate::store::{At, Error, Index, Journal, Objects, Result};
 const SYNC_DELAY: Duration = Duration::from_millis(500);
 /// How many entries may wait for the recorder before hooks do.
 const BACKLOG: usize = 4096;
+/// Trees are read and written by recursion, and a path can hold 2,048 folders. Only what is used takes memory.
+pub const STACK_BYTES: usize = 32 << 20;
 
 /// What all projects share.
 pub struct Services {
@@ -146,7 +148,7 @@ impl Project {
             captures: Mutex::default(),
         });
         let (project, served) = (self.clone(), run.clone());
-        let thread = std::thread::Builder::new().name("recorder".into()).spawn(move || {
+        let thread = std::thread::Builder::new().name("recorder".into()).stack_size(STACK_BYTES).spawn(move || {
             if let Err(error) = served.serve(recorder, deliveries) {
                 project.report(format!("recording is held up: {error}"));
             }

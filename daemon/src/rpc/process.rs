@@ -16,7 +16,7 @@ use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
 use super::connection;
 use super::methods::{Core, Server};
-use crate::record::{Intake, Registry, Services};
+use crate::record::{Intake, Registry, STACK_BYTES, Services};
 use crate::settings::Settings;
 use crate::store::{At, Error};
 
@@ -78,7 +78,12 @@ fn run(home: Option<PathBuf>) -> Result<(), Failure> {
     std::fs::set_permissions(&socket, Permissions::from_mode(0o600))
         .and_then(|()| listener.set_nonblocking(true))
         .at(&socket)?;
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().at(home.path())?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .thread_stack_size(STACK_BYTES)
+        .enable_all()
+        .build()
+        .at(home.path())?;
     let identity = Daemon {
         pid: std::process::id(),
         socket: socket.to_string_lossy().into_owned(),

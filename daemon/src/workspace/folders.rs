@@ -89,13 +89,21 @@ impl Folders {
         self.known.get(&path.parent())?.files.get(path.name())
     }
 
+    pub fn files(&self) -> impl Iterator<Item = RepoPath> {
+        self.known.iter().flat_map(|(path, folder)| folder.files.keys().map(|name| path.join(name.bytes())))
+    }
+
+    pub fn has_stale_rules(&self, path: &RepoPath) -> bool {
+        self.known.get(path).is_some_and(|folder| folder.rules.are_stale(&self.root, path))
+    }
+
     /// Looks at paths that may have changed. Rules come first, so that nothing is read that they now exclude.
     pub fn visit(&mut self, paths: BTreeSet<RepoPath>, work: &mut Work) {
         let mut walked: BTreeSet<RepoPath> = BTreeSet::new();
         let named = |path: &RepoPath, names: &[&str]| names.iter().any(|name| name.as_bytes() == path.name());
         let is_mark = |path: &RepoPath| path.name() == b".git" || named(path, &DEPENDENCY_MARKS);
         let ruled = paths.iter().filter(|path| match self.known.get(&path.parent()) {
-            Some(folder) if named(path, &IGNORE_FILES) => folder.rules.are_stale(&self.root, &path.parent()),
+            Some(_) if named(path, &IGNORE_FILES) => self.has_stale_rules(&path.parent()),
             Some(_) => is_mark(path) && !path.parent().is_root(),
             None => false,
         });

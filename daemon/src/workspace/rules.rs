@@ -107,8 +107,17 @@ fn own_texts(root: &Path, folder: &RepoPath) -> ([String; 2], u64) {
     (texts, hash)
 }
 
+/// Git's settings files, any of which may name an ignore file.
+pub fn git_settings(repository: Option<&Path>) -> Vec<PathBuf> {
+    let user = std::env::home_dir()
+        .into_iter()
+        .flat_map(|home| [".gitconfig", ".config/git/config"].map(|name| home.join(name)));
+    user.chain(repository.map(|folder| folder.join("config"))).collect()
+}
+
 fn compile(text: &str, ignore_case: bool) -> Gitignore {
     let mut builder = GitignoreBuilder::new(".");
+    builder.allow_unclosed_class(false);
     let mut add = |line: &str| {
         // Git has no `{a,b}`: braces are themselves.
         let line = line.replace("\\{", "{").replace("\\}", "}").replace('{', "\\{").replace('}', "\\}");

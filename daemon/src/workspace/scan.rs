@@ -1,5 +1,7 @@
 //! The barrier: finds what changed in a worktree since the last one, and stores the new content.
 
+mod survey;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,17 +9,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashSet;
 use rayon::prelude::*;
-use regent_protocol::PassedOver;
+use regent_protocol::config::{Barrier, Config};
 use serde::{Deserialize, Serialize};
 
 use super::disk::{self, Reading, Stamp};
 use super::folders::{Folders, Reason, Seen, Work};
 use super::git::{Excludes, Repository};
-use super::rules::{Rules, Tracked};
+use super::rules::{IGNORE_FILES, Rules, Tracked, git_settings};
 use super::{Watcher, watch};
 use crate::model::{Content, GitState, RepoPath, Time, Worktree};
 use crate::store::{Objects, Result, write_atomically};
-use regent_protocol::config::{Barrier, Config};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Change {
@@ -73,6 +74,7 @@ pub struct Scanner {
     repository: Option<Repository>,
     excludes: Excludes,
     exclude_stamps: Vec<Stamp>,
+    settings_stamps: Vec<Stamp>,
     git: GitState,
     /// The state of git's index when its files were listed.
     listed_index: Option<u64>,
@@ -118,6 +120,7 @@ impl Scanner {
             repository: None,
             excludes: Excludes::default(),
             exclude_stamps: Vec::new(),
+            settings_stamps: Vec::new(),
             git: recorded.map(|recorded| recorded.git.clone()).unwrap_or_default(),
             listed_index: None,
             blind: true,
@@ -143,14 +146,14 @@ impl Scanner {
             return Ok(Findings::default());
         }
         let (mut work, was_blind) = (Work::default(), self.blind);
-        self.follow_outer_rules(&mut work);
+        self.follow_outer_rules(reach, &mut work);
         let git = self.repository.as_mut().map(Repository::state).unwrap_or_default();
         let mut suspects: BTreeSet<RepoPath> = named.iter().chain(&self.forgotten).cloned().collect();
         suspects.retain(|path| !self.folders.known.contains_key(path));
-        let mut newly_tracked = BTreeSet::new();
+        let mut retracked = BTreeSet::new();
         let asked_for_unknown = reach == Reach::Asked && suspects.iter().any(|path| self.folders.seen(path).is_none());
         if self.listed_index != Some(git.index) && (self.blind || reach == Reach::Thorough || asked_for_unknown) {
-            newly_tracked = self.list_tracked(git.index);
+            retracked = self.list_tracked(git.index);
         }
         let mut complete = true;
         match heard {
@@ -159,12 +162,21 @@ impl Scanner {
             // Lost events may include a renamed folder, which needs its watches back.
             None if self.folders.sweep.is_none() => suspects.extend([RepoPath::default()]),
             None if reach >= Reach::Everything || git != self.git => suspects.extend(self.folders.sweep()),
-            None => complete = false,
+            None => {
+                // Whether a file that is not known yet counts depends on the rules as they are now.
+                let unknown = named.iter().filter(|path| self.folders.seen(path).is_none());
+                let above = unknown.flat_map(RepoPath::ancestors);
+                let stale = above.filter(|folder| self.folders.has_stale_rules(folder));
+                suspects.extend(stale.map(|folder| folder.join(IGNORE_FILES[0].as_bytes())));
+                complete = false;
+            }
         }
         self.folders.visit(suspects, &mut work);
-        newly_tracked.retain(|path| !work.read.contains(path));
-        self.folders.visit(newly_tracked.clone(), &mut work);
-        work.ruled.extend(newly_tracked);
+        // For a file that was found without this, its time tells whether it is new.
+        let found: Vec<RepoPath> = retracked.extract_if(.., |path| work.read.contains(path)).collect();
+        work.ruled.extend(found.iter().map(RepoPath::parent).filter(|_| self.folders.sweep.is_some()));
+        self.folders.visit(retracked.clone(), &mut work);
+        work.ruled.extend(retracked);
         work.read.extend(named.iter().filter(|path| self.folders.seen(path).is_some()).cloned());
         let many = work.read.len() > 1000;
         let changes = self.read(work)?;
@@ -183,13 +195,23 @@ impl Scanner {
     }
 
     /// Notices a repository that came or went, and a change to the ignore files outside the tree.
-    fn follow_outer_rules(&mut self, work: &mut Work) {
+    fn follow_outer_rules(&mut self, reach: Reach, work: &mut Work) {
         let root = &self.folders.root;
+        let settings_stamps = |repository: &Option<Repository>| {
+            let files = git_settings(repository.as_ref().map(|repository| repository.common.as_path()));
+            Vec::from_iter(files.iter().map(|file| Stamp::at(file)))
+        };
         if self.blind || self.repository.is_some() != root.join(".git").exists() {
             let repository = Repository::open(root);
             if self.blind || repository.is_some() != self.repository.is_some() {
+                self.settings_stamps = settings_stamps(&repository);
                 (self.excludes, self.repository) = (Excludes::of(root, repository.as_ref()), repository);
                 (self.exclude_stamps, self.listed_index) = (Vec::new(), None);
+            }
+        } else if reach == Reach::Thorough {
+            let stamps = settings_stamps(&self.repository);
+            if stamps != self.settings_stamps {
+                (self.settings_stamps, self.excludes) = (stamps, Excludes::of(root, self.repository.as_ref()));
             }
         }
         let stamps: Vec<Stamp> = self.excludes.files.iter().map(|file| Stamp::at(file)).collect();
@@ -200,7 +222,7 @@ impl Scanner {
         }
     }
 
-    /// Returns the files that are newly tracked and were not recorded.
+    /// Returns the files that are newly tracked and were not recorded, and those recorded and no longer tracked.
     fn list_tracked(&mut self, index: u64) -> BTreeSet<RepoPath> {
         self.listed_index = Some(index);
         let list = match &self.repository {
@@ -211,7 +233,11 @@ impl Scanner {
         let paths = || list.split(|byte| *byte == 0).filter(|path| !path.is_empty());
         let before = std::mem::replace(&mut self.folders.tracked, Tracked::new(paths()));
         let is_new = |path: &RepoPath| !before.has(path, false) && self.folders.seen(path).is_none();
-        if self.blind { BTreeSet::new() } else { paths().map(RepoPath::new).filter(is_new).collect() }
+        let is_let_go = |path: &RepoPath| before.has(path, false) && !self.folders.tracked.has(path, false);
+        match self.blind {
+            true => BTreeSet::new(),
+            false => paths().map(RepoPath::new).filter(is_new).chain(self.folders.files().filter(is_let_go)).collect(),
+        }
     }
 
     fn read(&mut self, work: Work) -> Result<Vec<Change>> {
@@ -274,7 +300,7 @@ impl Scanner {
     /// Whether the rules let this path be recorded, whether or not it exists.
     pub fn admits(&mut self, path: &RepoPath) -> bool {
         if self.blind {
-            self.follow_outer_rules(&mut Work::default());
+            self.follow_outer_rules(Reach::Named, &mut Work::default());
         }
         self.folders.seen(path).is_some() || self.folders.would_admit(path)
     }
@@ -293,36 +319,6 @@ impl Scanner {
         self.folders.sweep
     }
 
-    /// The number of files recorded, and what was passed over.
-    pub fn survey(&self) -> (u64, Vec<PassedOver>) {
-        let (mut count, mut passed) = (0, Vec::new());
-        for (path, folder) in &self.folders.known {
-            let reason = folder.passed_over.filter(|reason| *reason != Reason::Dependencies);
-            passed.extend(reason.map(|reason| PassedOver { path: format!("{path}/"), reason: describe(reason) }));
-            for (name, seen) in &folder.files {
-                match self.reason_for(seen) {
-                    Some(reason) => passed.push(PassedOver { path: path.join(name.bytes()).to_string(), reason }),
-                    None => count += 1,
-                }
-            }
-        }
-        (count, passed)
-    }
-
-    /// Why this file's present content is not on record, if it or a folder above it was passed over.
-    pub fn passed_over(&self, path: &RepoPath) -> Option<String> {
-        let folder = path.ancestors().find_map(|folder| Some((self.folders.known.get(&folder)?.passed_over?, folder)));
-        match folder {
-            Some((reason, folder)) => Some(format!("inside {folder}/, which is {}", describe(reason))),
-            None => self.reason_for(self.folders.seen(path)?),
-        }
-    }
-
-    fn reason_for(&self, seen: &Seen) -> Option<String> {
-        let too_large = || (seen.content == Some(Content::TooLarge)).then(|| format!("over {} MB", self.limit >> 20));
-        seen.passed_over.map(describe).or_else(too_large)
-    }
-
     pub fn save_vouchers(&self) -> Result<()> {
         let files = self.folders.known.values().flat_map(|folder| folder.files.values());
         let vouched = files.filter(|seen| seen.stamp != Stamp::UNKNOWN && seen.passed_over.is_none());
@@ -332,12 +328,3 @@ impl Scanner {
     }
 }
 
-fn describe(reason: Reason) -> String {
-    match reason {
-        Reason::Special => "a pipe, socket or device",
-        Reason::Unreadable => "not readable",
-        Reason::Repository => "a repository of its own",
-        Reason::Dependencies => "a cache or a virtual environment",
-    }
-    .to_owned()
-}

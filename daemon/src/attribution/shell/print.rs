@@ -55,7 +55,7 @@ pub fn printf(arguments: &[String]) -> String {
 /// Interprets backslash escapes. Those on which shells disagree become unknown.
 pub fn unescape(text: &str) -> String {
     let mut output = String::with_capacity(text.len());
-    let mut chars = text.chars();
+    let mut chars = text.chars().peekable();
     while let Some(c) = chars.next() {
         if c != '\\' {
             output.push(c);
@@ -66,7 +66,11 @@ pub fn unescape(text: &str) -> String {
             Some('t') => output.push('\t'),
             Some('r') => output.push('\r'),
             Some('\\') | None => output.push('\\'),
-            Some(c) if c.is_ascii_digit() || "abceEfvxuU'\"?".contains(c) => output.push(UNKNOWN),
+            Some(c) if c.is_ascii_digit() || "xuU".contains(c) => {
+                while chars.next_if(char::is_ascii_hexdigit).is_some() {}
+                output.push(UNKNOWN);
+            }
+            Some(c) if "abceEfv'\"?".contains(c) => output.push(UNKNOWN),
             Some(c) => output.extend(['\\', c]),
         }
     }
