@@ -73,6 +73,13 @@ impl Window {
         }
     }
 
+    /// Whether the change came within moments of the call's start or end.
+    pub(super) fn is_at_an_end_of(&self, progress: &Progress) -> bool {
+        let (Some(time), Some(ended)) = (self.time, progress.ended) else { return progress.was_quick() };
+        let started = progress.duration_ms.map_or(progress.started, |duration| ended.plus_ms(-i64::from(duration)));
+        time < started.plus_ms(QUICK_MS) || ended < time.plus_ms(HOOK_LAG_MS)
+    }
+
     /// Whether a file tool that has written nothing yet could have made this change.
     pub fn admits_declaration(&self, progress: &Progress) -> bool {
         let early = !progress.start_proven && self.time.is_some_and(|time| time.plus_ms(TICK_MS) < progress.started);

@@ -123,6 +123,8 @@ impl Suspect<'_> {
         let named = !targets.is_empty() && !all_foreign;
         let writes_text = named || script.opaque.iter().any(|program| !program.reports_only);
         let stated = writes_text && !sighting.through_git && ties::states(command, sighting.fresh);
+        let is_pattern = !targets.iter().any(|target| target.is_exactly(sighting.path));
+        let runs_more = script.opaque.iter().any(|program| program.reports_only);
         let holds_open = targets.iter().any(|target| target.redirect);
         match phase {
             Phase::Asking if named || stated || runs_git || programs().next().is_some() => {
@@ -134,12 +136,19 @@ impl Suspect<'_> {
             // A job in the background is trusted with each of its targets once, and with its own output always.
             Phase::Background { young } if named && !holds_open => {
                 let reported = self.progress.outcome == Outcome::Background;
-                let exact = targets.iter().any(|target| target.is_exactly(sighting.path));
-                match !self.has_written && (young || reported && exact) {
+                match !self.has_written && (young || reported && !is_pattern) {
                     true => return Some(Claim::Named),
                     false if young => return Some(Claim::Possible),
                     false => {}
                 }
+            }
+            // In `cargo fmt && cargo test`, the pattern holds while the formatter runs, and not through the tests.
+            Phase::Open | Phase::Running if named && is_pattern && runs_more && !sighting.fresh.is_empty() => {
+                return Some(match phase {
+                    Phase::Open => Claim::Open,
+                    _ if sighting.window.is_at_an_end_of(self.progress) => Claim::Named,
+                    _ => Claim::Possible,
+                });
             }
             _ if named => return Some(Claim::Named),
             Phase::Background { young: false } => {}

@@ -1,11 +1,18 @@
 //! Who wrote each line: `docs/attribution.md`, case by case.
 
-use crate::rig::{Agent, Sandbox};
+mod calls;
+mod git;
+mod lines;
+mod load;
+mod model;
+mod random;
 
-#[test]
-fn an_edit_owns_the_lines_that_it_declares() {
-    Sandbox::with_each_barrier(&[("a.txt", "one\ntwo\n")], |sandbox| {
-        Agent::start(sandbox).prompt("Edit").edit("a.txt", "two", "two\nthree");
-        assert_eq!(sandbox.authors("a.txt"), ["baseline", "baseline", "Edit"]);
-    });
+const APP: &str = "import first_module\n\ndef original_one():\n    return 1\n\ndef original_two():\n    return 2\n";
+
+/// The authors of the lines that are not baseline, each after its text.
+#[track_caller]
+fn written(sandbox: &crate::rig::Sandbox, path: &str) -> Vec<String> {
+    let text = sandbox.read(path);
+    let lines = text.lines().zip(sandbox.authors(path)).filter(|(_, author)| author != "baseline");
+    lines.map(|(line, author)| format!("{}: {author}", line.trim())).collect()
 }

@@ -22,7 +22,7 @@ pub struct Agent<'a> {
 pub struct Call {
     pub id: String,
     tool: &'static str,
-    input: Value,
+    pub input: Value,
 }
 
 fn merged(mut base: Value, more: Value) -> Value {
