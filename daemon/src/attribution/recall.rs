@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
+
 use super::lines;
 
 /// How much text must agree before lines are taken for those of a recorded version of the same file.
@@ -9,6 +11,7 @@ const SAME_FILE: usize = 8;
 /// The same for another file, where a short common line, such as an import, proves nothing.
 const OTHER_FILE_BLOCK: (usize, usize) = (3, 40);
 const OTHER_FILE_LINES: usize = 60;
+const WEIGHTY: usize = 16;
 
 /// For each line of `content`, whether `version` holds it in the same place among its neighbours.
 pub fn held_by(version: &[u8], content: &[u8]) -> Vec<bool> {
@@ -33,28 +36,68 @@ pub struct Match {
     /// Where they start in the recorded version.
     pub source: usize,
     pub weight: usize,
+    /// They are in the same order among their neighbours, or the recorded lines have no other counterpart.
+    is_sole: bool,
 }
 
 /// The runs of `content` that are the recorded version's. Trivial lines match only inside a run that others anchor.
 pub fn recognise(recorded: &[u8], content: &[u8], same_file: bool) -> Vec<Match> {
-    let (text, mut runs) = (lines::split(content), Vec::<Match>::new());
-    for (line, source) in lines::align(recorded, content).into_iter().enumerate() {
+    let (old, text) = (lines::split(recorded), lines::split(content));
+    let aligned = lines::align(recorded, content);
+    let mut is_taken = vec![false; old.len()];
+    aligned.iter().flatten().for_each(|source| is_taken[*source] = true);
+    let mut runs = Vec::<Match>::new();
+    for (line, source) in with_reordered(&old, &text, &aligned).into_iter().enumerate() {
         let Some(source) = source else { continue };
+        let is_sole = aligned[line].is_some() || !is_taken[source];
         match runs.last_mut() {
-            Some(run) if run.lines.end == line && run.source + run.lines.len() == source => run.lines.end += 1,
-            _ => runs.push(Match { lines: line..line + 1, source, weight: 0 }),
+            Some(run) if run.lines.end == line && run.source + run.lines.len() == source => {
+                (run.lines.end, run.is_sole) = (line + 1, run.is_sole && is_sole);
+            }
+            _ => runs.push(Match { lines: line..line + 1, source, weight: 0, is_sole }),
         }
     }
     runs.retain_mut(|run| {
         let weights = text[run.lines.clone()].iter().map(|line| lines::weight(line)).filter(|weight| *weight > 0);
         let count;
         (count, run.weight) = weights.fold((0, 0), |(count, total), weight| (count + 1, total + weight));
-        match same_file {
+        // A second copy of a line is as likely to be somebody's own as a line in another file is.
+        match same_file && run.is_sole {
             true => run.weight >= SAME_FILE || run.lines.len() == text.len(),
             false => run.weight >= OTHER_FILE_LINES || count >= OTHER_FILE_BLOCK.0 && run.weight >= OTHER_FILE_BLOCK.1,
         }
     });
     runs
+}
+
+/// Adds what a diff cannot pair, as after a merge: weighty lines that `old` has just once, and their neighbours.
+fn with_reordered(old: &[&[u8]], text: &[&[u8]], aligned: &[Option<usize>]) -> Vec<Option<usize>> {
+    let mut unique: HashMap<&[u8], Option<usize>> = HashMap::default();
+    for (at, line) in old.iter().enumerate() {
+        unique.entry(lines::key(line)).and_modify(|place| *place = None).or_insert(Some(at));
+    }
+    let mut sources = aligned.to_vec();
+    for line in 0..text.len() {
+        let anchor = unique.get(lines::key(text[line])).copied().flatten();
+        let Some(source) = anchor.filter(|_| sources[line].is_none() && is_weighty(text[line])) else { continue };
+        sources[line] = Some(source);
+        let below = (line + 1..text.len()).zip(source + 1..old.len());
+        let above = (0..line).rev().zip((0..source).rev());
+        for pairs in [&mut { below } as &mut dyn Iterator<Item = (usize, usize)>, &mut { above }] {
+            for (line, source) in pairs {
+                if sources[line].is_some() || lines::key(text[line]) != lines::key(old[source]) {
+                    break;
+                }
+                sources[line] = Some(source);
+            }
+        }
+    }
+    sources
+}
+
+/// Whether a line is too long to be the same as another by chance.
+pub fn is_weighty(line: &[u8]) -> bool {
+    lines::weight(line) >= WEIGHTY
 }
 
 #[cfg(test)]

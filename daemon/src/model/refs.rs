@@ -89,6 +89,8 @@ pub struct GitState {
     pub reflog: u64,
     /// Changes whenever git writes its index.
     pub index: u64,
+    /// Changes at every merge, even one that leaves no other trace, as a squash does.
+    pub merged: u64,
     /// A git command holds a lock: files may have changed before the rest of this state did.
     pub busy: bool,
 }

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::revise::Subject;
 use super::{Recorder, Round};
 use crate::attribution::lines::{self, Carry, Fate};
-use crate::attribution::recall::{held_by, is_conflict_marker, recognise, same_lines};
+use crate::attribution::recall::{held_by, is_conflict_marker, is_weighty, recognise, same_lines};
 use crate::model::*;
 use crate::store::{Result, StoredVersion};
 use crate::workspace::git::{Rank, Repository, Sources};
@@ -31,15 +31,30 @@ impl Git {
         Some(Self { sources, before: before.clone(), after, by_call: recorder.runs_git(suspects) })
     }
 
+    /// Whether git did more than stage and commit.
+    fn has_acted(&self) -> bool {
+        let (before, after) = (&self.before, &self.after);
+        self.by_call
+            || self.sources.has_switched
+            || (before.merged, &before.stashes, &before.incoming) != (after.merged, &after.stashes, &after.incoming)
+    }
+
     /// If the change came through git: the lines of `new` that did not. `unexplained` says that no call owns it.
-    pub fn arrival(&mut self, subject: &Subject, new: &[u8], carry: &Carry, unexplained: bool) -> Option<Vec<usize>> {
-        let Sources { revisions, plain, reader } = &mut self.sources;
+    /// `recorded` gives those of some lines that were written before, in any file.
+    pub fn arrival(
+        &mut self,
+        subject: &Subject,
+        new: &[u8],
+        carry: &Carry,
+        unexplained: bool,
+        recorded: impl FnOnce(&[usize]) -> Result<Vec<usize>>,
+    ) -> Result<Option<Vec<usize>>> {
+        let has_acted = self.has_acted();
+        let Sources { revisions, plain, reader, .. } = &mut self.sources;
         let path = &subject.path;
         if subject.after.is_none() {
-            let switched = self.before.head != self.after.head && plain.is_empty();
             let still_committed = self.after.head.as_ref().is_some_and(|head| reader.file(head, path).is_some());
-            let took_it = self.by_call || switched || self.before.stashes != self.after.stashes;
-            return (took_it && !still_committed).then(Vec::new);
+            return Ok((has_acted && !still_committed).then(Vec::new));
         }
         let text = if lines::is_binary(new) { Vec::new() } else { lines::split(new) };
         let mut open: Vec<usize> = (0..text.len()).filter(|line| carry.fates[*line] == Fate::New).collect();
@@ -52,39 +67,60 @@ impl Git {
         let is_distinctive = |line: &usize| !lines::is_trivial(text[*line]);
         let mut compared: Vec<Vec<u8>> = Vec::new();
         for (revision, rank) in revisions.iter().filter(|(_, rank)| unexplained || *rank != Rank::Nearby) {
-            let Some(version) = reader.file(revision, path).or_else(|| reader.file(revision, subject.from.as_ref()?))
-            else {
-                continue;
-            };
+            let own = reader.file(revision, path);
+            let is_at_path = own.is_some();
+            let Some(version) = own.or_else(|| reader.file(revision, subject.from.as_ref()?)) else { continue };
             let counts = |line: &usize| *rank != Rank::Reached || !introduced[*line];
-            let is_whole =
-                same_lines(&version, new) && (subject.from.is_none() || reader.file(revision, path).is_some());
-            if is_whole && fresh.iter().all(counts) && (*rank != Rank::Nearby || fresh.iter().any(is_distinctive)) {
-                return Some(Vec::new());
+            let is_whole = is_at_path && same_lines(&version, new) && fresh.iter().all(counts);
+            if is_whole && (*rank != Rank::Nearby || fresh.iter().any(is_distinctive)) {
+                return Ok(Some(Vec::new()));
             }
-            if open.is_empty() || *rank != Rank::Earlier && compared.contains(&version) {
+            if open.is_empty() || compared.contains(&version) {
                 continue;
             }
             let held = held_by(&version, new);
-            // A branch that took no known part must account for all that is left.
-            if *rank != Rank::Nearby || open.iter().all(|line| held[*line]) && open.iter().any(is_distinctive) {
+            // A branch that took no known part must have more in common with the change than chance gives.
+            let is_telling = || open.iter().any(|line| held[*line] && is_weighty(text[*line]));
+            if *rank != Rank::Nearby || (has_acted || open.iter().all(|line| held[*line])) && is_telling() {
                 open.retain(|line| !(held[*line] && counts(line)));
             }
-            compared.extend((*rank != Rank::Reached).then_some(version));
+            compared.extend((*rank == Rank::Earlier).then_some(version));
+        }
+        // A merge reorders lines and follows renames, so what it brought may be in no commit at that place.
+        if has_acted && unexplained && !open.is_empty() {
+            let weighty: Vec<usize> = open.iter().copied().filter(|line| is_weighty(text[*line])).collect();
+            let known = recorded(&weighty)?;
+            open = without_runs_around(&open, &known, &weighty);
         }
         let through_git = || fresh.iter().filter(|line| open.binary_search(line).is_err());
         // A stray `}` that some commit also has is no sign of git.
-        let arrived = through_git().any(is_distinctive) || open.is_empty() && !fresh.is_empty() && self.by_call;
-        let conflicted =
-            open.iter().any(|line| is_conflict_marker(text[*line])) && (arrived || !self.after.incoming.is_empty());
+        let arrived = through_git().any(is_distinctive) || open.is_empty() && !fresh.is_empty() && has_acted;
+        let conflicted = open.iter().any(|line| is_conflict_marker(text[*line])) && has_acted;
         open.retain(|line| !is_conflict_marker(text[*line]));
-        (arrived || conflicted).then_some(open)
+        Ok((arrived || conflicted).then_some(open))
     }
+}
+
+/// `open` less the `known` lines, and less each unbroken run in which every `weighty` line is known. All are sorted.
+fn without_runs_around(open: &[usize], known: &[usize], weighty: &[usize]) -> Vec<usize> {
+    let [is_known, is_weighty] = [known, weighty].map(|lines| move |line: &usize| lines.binary_search(line).is_ok());
+    let is_brought =
+        |run: &[usize]| run.iter().any(is_known) && run.iter().all(|line| is_known(line) || !is_weighty(line));
+    let runs = open.chunk_by(|a, b| a + 1 == *b).filter(|run| !is_brought(run));
+    runs.flatten().copied().filter(|line| !is_known(line)).collect()
 }
 
 impl Recorder {
     pub(super) fn runs_git(&self, suspects: &[usize]) -> bool {
         suspects.iter().any(|at| self.calls[*at].intent.script().is_some_and(|script| !script.git.is_empty()))
+    }
+
+    /// Those of these lines that were written before, in any file. Sorted.
+    pub(super) fn recorded_lines(&self, path: &RepoPath, content: &[u8], wanted: &[usize]) -> Result<Vec<usize>> {
+        let text = lines::split(content);
+        let prints: Vec<u64> = wanted.iter().map(|line| lines::fingerprint(text[*line])).collect();
+        let hits = self.project.index.versions_with(path, &prints)?.into_iter().flat_map(|(_, hits)| hits);
+        Ok(hits.map(|hit| wanted[hit]).collect::<std::collections::BTreeSet<_>>().into_iter().collect())
     }
 
     /// Labels for those of the new lines that were recorded before. Where versions disagree, the one that shares

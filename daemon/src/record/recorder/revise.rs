@@ -164,7 +164,13 @@ impl Recorder {
         let carry = carry(&chain.bytes, &new);
         let unexplained =
             !matches!(self.verdict(round, hearing, chain, &fresh(&new, &carry), cleared, false).0, Author::Call(..));
-        let arrival = hearing.git.as_mut().and_then(|git| git.arrival(subject, &new, &carry, unexplained));
+        let recorded = |lines: &[usize]| self.recorded_lines(&subject.path, &new, lines);
+        let arrival = hearing
+            .git
+            .as_mut()
+            .map(|git| git.arrival(subject, &new, &carry, unexplained, recorded))
+            .transpose()?
+            .flatten();
         let known = match subject.after.and_then(Content::blob).filter(|_| arrival.is_some() || unexplained) {
             Some(blob) => self.project.index.version(&subject.path, blob)?,
             None => None,

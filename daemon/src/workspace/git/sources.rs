@@ -26,6 +26,8 @@ pub struct Sources {
     pub revisions: Vec<(String, Rank)>,
     /// The plain commits made meanwhile, each after the HEAD that it replaced.
     pub plain: Vec<(String, String)>,
+    /// HEAD moved in a way that can bring content in.
+    pub has_switched: bool,
     pub reader: Reader,
 }
 
@@ -43,7 +45,8 @@ impl Sources {
         let made_now =
             |id: &String| plain.iter().any(|(_, commit)| commit == id) || unlogged && after.head.as_ref() == Some(id);
 
-        let mut sources = Self { revisions: Vec::new(), plain: plain.clone(), reader: Reader::new(root) };
+        let has_switched = moves.iter().any(|step| step.brings);
+        let mut sources = Self { revisions: Vec::new(), plain: plain.clone(), has_switched, reader: Reader::new(root) };
         for id in reached.iter().copied().filter(|id| !made_now(id)).chain(&after.incoming) {
             sources.add(id.clone(), Rank::Reached);
         }

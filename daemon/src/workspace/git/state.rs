@@ -30,12 +30,15 @@ pub struct HeadMove {
     pub plain: bool,
     /// It only added a commit on top.
     pub extends: bool,
+    /// It could bring content in: anything but a commit that concludes no merge or pick.
+    pub brings: bool,
 }
 
 impl HeadMove {
     fn new(from: &str, to: &str, message: &str) -> Option<Self> {
         let (plain, extends) = (message.starts_with("commit"), message.starts_with("commit:"));
-        Some(Self { from: object_id(from)?, to: object_id(to)?, plain, extends })
+        let brings = !plain || message.starts_with("commit (merge)") || message.starts_with("commit (cherry-pick)");
+Some(Self { from: object_id(from)?, to: object_id(to)?, plain, extends, brings })
     }
 }
 
@@ -65,7 +68,7 @@ impl Repository {
 
     pub fn state(&mut self) -> GitState {
         // Git locks and replaces files, so the folder's stamp shows HEAD, the index and the merge heads changing.
-        let own = ["", "index", "HEAD", "logs/HEAD", "reftable"].map(|name| self.private.join(name));
+        let own = ["", "index", "ORIG_HEAD", "HEAD", "logs/HEAD", "reftable"].map(|name| self.private.join(name));
         let shared = ["logs/refs/stash", "reftable"].map(|name| self.common.join(name));
         let stamps: Vec<Stamp> = own.iter().chain(&shared).chain(&self.branch).map(|path| Stamp::at(path)).collect();
         if stamps != self.last.1 || self.last.0.busy {
@@ -73,7 +76,8 @@ impl Repository {
                 if self.common.join("reftable").exists() { self.refs_by_plumbing() } else { self.refs_from_files() };
             let reflog = self.private.join("logs/HEAD").metadata().map_or(0, |metadata| metadata.len());
             let busy = ["index.lock", "HEAD.lock"].iter().any(|lock| self.is_held(lock));
-            self.last = (GitState { head, stashes, incoming, reflog, index: stamps[1].0, busy }, stamps);
+            self.last =
+                (GitState { head, stashes, incoming, reflog, index: stamps[1].0, merged: stamps[2].0, busy }, stamps);
         }
         self.last.0.clone()
     }
