@@ -38,7 +38,7 @@ impl HeadMove {
     fn new(from: &str, to: &str, message: &str) -> Option<Self> {
         let (plain, extends) = (message.starts_with("commit"), message.starts_with("commit:"));
         let brings = !plain || message.starts_with("commit (merge)") || message.starts_with("commit (cherry-pick)");
-Some(Self { from: object_id(from)?, to: object_id(to)?, plain, extends, brings })
+        Some(Self { from: object_id(from)?, to: object_id(to)?, plain, extends, brings })
     }
 }
 
