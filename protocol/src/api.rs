@@ -24,6 +24,10 @@ pub trait Regent {
     #[method(name = "enrol")]
     async fn enrol(&self, place: Place) -> RpcResult<Enrolled>;
 
+    /// An editor says that it has just saved this file, so the change is no running command's.
+    #[method(name = "saved")]
+    async fn saved(&self, file: Saved) -> RpcResult<()>;
+
     #[method(name = "blame")]
     async fn blame(&self, query: BlameQuery) -> RpcResult<Blame>;
 

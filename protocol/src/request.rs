@@ -27,6 +27,11 @@ pub struct Place {
     pub cwd: OsPath,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Saved {
+    pub path: OsPath,
+}
+
 /// Lines `first..=last`, from 1. With no `last`, or one past the end, up to the end of the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LineRange {

@@ -117,7 +117,7 @@ fn turns(page: &mut Page, steps: &[Step], layout: Layout) {
 
 /// A turn's prompt stands under its newest step, since other lanes may come between its steps.
 fn lanes(page: &mut Page, steps: &[Step], layout: Layout) {
-    let mut turns = HashMap::new();
+    let (steps, mut turns) = (&graph::in_order(steps), HashMap::new());
     let texts = steps.iter().zip(rows(page, steps, layout.oneline)).map(|(step, row)| {
         let is_new = turns.insert(&step.cause.session, &step.turn) != Some(&step.turn) || step.turn.is_none();
         let prompt = if is_new && !layout.oneline { prompt(step) } else { Vec::new() };

@@ -1,6 +1,6 @@
 //! Lanes beside a list of steps, drawn from their parents.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use regent_protocol::{Origin, Step};
 use renderdag::{Ancestor, GraphRowRenderer, Renderer};
@@ -13,7 +13,30 @@ use crate::term::theme::FAINT;
 const GLYPH: &str = "@";
 const TEXT: &str = "#";
 
-/// `steps` are newest first, and `texts` has the lines for each.
+/// Newest first, except that no step comes after a parent. The call that starts a subagent in the background is
+/// older than the steps that it joins.
+pub fn in_order(steps: &[Step]) -> Vec<Step> {
+    let positions: HashMap<_, _> = steps.iter().map(|step| step.cause.step.as_deref()).zip(0..).collect();
+    let parents = |step: &Step| -> Vec<usize> {
+        [&step.parent, &step.secondary_parent].iter().filter_map(|id| positions.get(&id.as_deref()).copied()).collect()
+    };
+    let mut children = vec![0; steps.len()];
+    steps.iter().flat_map(parents).for_each(|parent| children[parent] += 1);
+    let mut ready: BTreeSet<usize> = (0..steps.len()).filter(|at| children[*at] == 0).collect();
+    let mut ordered = Vec::with_capacity(steps.len());
+    while let Some(at) = ready.pop_first() {
+        for parent in parents(&steps[at]) {
+            children[parent] -= 1;
+            ready.extend((children[parent] == 0).then_some(parent));
+        }
+        ordered.push(steps[at].clone());
+    }
+    // Steps in a cycle are still listed.
+    ordered.extend(steps.iter().zip(children).filter(|(_, waiting)| *waiting > 0).map(|(step, _)| step.clone()));
+    ordered
+}
+
+/// `steps` are [`in_order`], and `texts` has the lines for each.
 pub fn draw(steps: &[Step], texts: Vec<Vec<Line>>) -> Vec<Line> {
     let mut renderer = GraphRowRenderer::new().output().with_min_row_height(1).build_box_drawing();
     let mut lines = Vec::new();

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use foldhash::HashSet;
-
 use super::labels::stretches;
 use super::lines::{self, Carry, Fate, Print};
 use crate::model::{BlameMap, BlobId, Label, RepoPath, StepId, Touch};
@@ -13,7 +11,6 @@ const SHORTEST: usize = 3;
 const REMEMBERED: usize = 50_000;
 
 struct Cut {
-    path: RepoPath,
     step: StepId,
     prints: Vec<Print>,
     labels: BlameMap,
@@ -51,12 +48,12 @@ fn blocks(lines: &[&[u8]], flags: impl Iterator<Item = bool>) -> impl Iterator<I
 }
 
 impl Clipboard {
-    pub fn note_removed(&mut self, path: &RepoPath, step: StepId, old: &[&[u8]], blame: &BlameMap, carry: &Carry) {
+    pub fn note_removed(&mut self, step: StepId, old: &[&[u8]], blame: &BlameMap, carry: &Carry) {
         let mut table = None;
         for (range, prints) in blocks(old, carry.removed.iter().copied()) {
             let table = table.get_or_insert_with(|| blame.table(old.len()));
             let labels = table[range].iter().map(|label| **label).collect();
-            self.cuts.push(Cut { path: path.clone(), step, prints, labels, is_new: true });
+            self.cuts.push(Cut { step, prints, labels, is_new: true });
         }
     }
 
@@ -68,17 +65,28 @@ impl Clipboard {
 
     /// Pairs what was noted since the last call with all that is remembered. Returns the lines to label anew.
     pub fn pair(&mut self) -> Vec<(Place, Vec<(usize, Label)>)> {
-        if !self.cuts.iter().any(|cut| cut.is_new) && !self.pastes.iter().any(|paste| paste.is_new) {
+        // A paste from an earlier step may have been removed since, so it gets only what no new paste wants.
+        let mut patches = self.pair_where(|_| true, |paste| paste.is_new);
+        patches.extend(self.pair_where(|cut| cut.is_new, |paste| !paste.is_new));
+        keep_latest(&mut self.cuts, |cut| (&mut cut.is_new, cut.prints.len()));
+        keep_latest(&mut self.pastes, |paste| (&mut paste.is_new, paste.prints.len()));
+        patches
+    }
+
+    fn pair_where(&mut self, cuts: fn(&Cut) -> bool, pastes: fn(&Paste) -> bool) -> Vec<(Place, Vec<(usize, Label)>)> {
+        let mut cuts: Vec<&mut Cut> = self.cuts.iter_mut().filter(|cut| cuts(cut)).collect();
+        let mut pastes: Vec<&mut Paste> = self.pastes.iter_mut().filter(|paste| pastes(paste)).collect();
+        if cuts.is_empty() || pastes.is_empty() {
             return Vec::new();
         }
-        self.forget_pastes_cut_again();
-        let cuts: Vec<&[Print]> = self.cuts.iter().map(|cut| &cut.prints[..]).collect();
-        let pastes: Vec<&[Print]> = self.pastes.iter().map(|paste| &paste.prints[..]).collect();
-        let mut moves = lines::find_moves(&cuts, &pastes);
+        // Of two cuts of the same text, the later has the truer labels.
+        cuts.reverse();
+        let removed: Vec<&[Print]> = cuts.iter().map(|cut| &cut.prints[..]).collect();
+        let mut moves = lines::find_moves(&removed, &Vec::from_iter(pastes.iter().map(|paste| &paste.prints[..])));
         moves.sort_by_key(|found| found.to);
         let mut patches: Vec<(Place, Vec<(usize, Label)>)> = Vec::new();
         for lines::Move { from, to, len } in moves {
-            let (cut, paste) = (&mut self.cuts[from.0], &mut self.pastes[to.0]);
+            let (cut, paste) = (&mut cuts[from.0], &mut pastes[to.0]);
             // The step that completes a move is the one that shows in the line's history.
             let step = if paste.is_new { paste.place.step } else { cut.step };
             let labels = cut.labels.labels().skip(from.1).take(len).map(|label| label.touched_by(step, Touch::Moved));
@@ -87,33 +95,15 @@ impl Clipboard {
                 Some((place, earlier)) if *place == paste.place => earlier.extend(lines),
                 _ => patches.push((paste.place.clone(), lines.collect())),
             }
-            for print in cut.prints[from.1..][..len].iter_mut().chain(&mut paste.prints[to.1..][..len]) {
-                spend(print, &mut self.spent);
+            let used = &mut cut.prints[from.1..][..if paste.is_new { len } else { 0 }];
+            for print in used.iter_mut().chain(&mut paste.prints[to.1..][..len]) {
+                // From now on it matches nothing.
+                self.spent += 1;
+                *print = Print { fingerprint: self.spent, weight: 0 };
             }
         }
-        keep_latest(&mut self.cuts, |cut| (&mut cut.is_new, cut.prints.len()));
-        keep_latest(&mut self.pastes, |paste| (&mut paste.is_new, paste.prints.len()));
         patches
     }
-
-    /// Lines that this turn wrote and now removes are no longer there to be the end of a move.
-    fn forget_pastes_cut_again(&mut self) {
-        let mut gone = HashSet::default();
-        for cut in self.cuts.iter().filter(|cut| cut.is_new) {
-            let lines = cut.prints.iter().zip(cut.labels.labels());
-            gone.extend(lines.filter_map(|(print, label)| Some((&cut.path, label.origin.step()?, print.fingerprint))));
-        }
-        for Paste { place, prints, .. } in self.pastes.iter_mut().filter(|paste| !paste.is_new) {
-            let is_gone = |print: &&mut Print| gone.contains(&(&place.path, place.step, print.fingerprint));
-            prints.iter_mut().filter(is_gone).for_each(|print| spend(print, &mut self.spent));
-        }
-    }
-}
-
-/// Makes a line match nothing.
-fn spend(print: &mut Print, spent: &mut u64) {
-    *spent += 1;
-    *print = Print { fingerprint: *spent, weight: 0 };
 }
 
 fn keep_latest<T>(blocks: &mut Vec<T>, parts: impl Fn(&mut T) -> (&mut bool, usize)) {

@@ -190,14 +190,24 @@ pub struct Doubt {
     /// When the barrier found it, and when the one before ran.
     pub found: Time,
     pub since: Time,
-    /// For each of the step's changes: when the file last changed, and where it is now.
-    pub files: Vec<(Option<Time>, RepoPath)>,
+    /// One for each of the step's changes.
+    pub files: Vec<DoubtedFile>,
     /// Every call that was a suspect then.
     pub suspects: Vec<StepId>,
     /// Those of them that it waits for.
     pub awaited: Vec<StepId>,
     /// Git's state before the change.
     pub git: GitState,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DoubtedFile {
+    /// Where it is now.
+    pub path: RepoPath,
+    /// When it changed.
+    pub time: Option<Time>,
+    /// An editor has since reported that change as its own save.
+    pub saved: bool,
 }
 
 /// A version of a file, offered to Recall.

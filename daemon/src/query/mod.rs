@@ -65,6 +65,11 @@ impl<'a> Query<'a> {
         &self.checkout
     }
 
+    /// A barrier that knows the file's change for an editor's save.
+    pub fn note_save(&self) -> Answer<()> {
+        Ok(self.checkout.look(&Look::Saved(self.path.clone())).map(drop)?)
+    }
+
     fn objects(&self) -> &Objects {
         &self.checkout.project.objects
     }

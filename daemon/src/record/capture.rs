@@ -22,6 +22,8 @@ pub enum Look {
     /// Those, and the conversations behind them.
     FileAndTranscripts(RepoPath),
     Everything,
+    /// An editor has just saved this file.
+    Saved(RepoPath),
     /// Nobody is asking: the watcher has heard something, and it has been quiet since.
     Heard,
 }
@@ -87,17 +89,22 @@ impl Capture {
     /// None if there is nothing to record.
     pub fn look(&mut self, look: &Look) -> Result<Option<Entry>> {
         let (reach, named) = match look {
-            Look::File(path) | Look::FileAndTranscripts(path) => (Reach::Asked, std::slice::from_ref(path)),
+            Look::File(path) | Look::FileAndTranscripts(path) | Look::Saved(path) => {
+                (Reach::Asked, std::slice::from_ref(path))
+            }
             Look::Heard if self.scanner.sweep_reason().is_some() => (Reach::Named, &[][..]),
             Look::Everything | Look::Heard => (Reach::Thorough, &[][..]),
         };
         let was_new = self.is_new;
         let mut entry = self.barrier(reach, named, true)?;
-        if !matches!(look, Look::File(_)) {
-            entry.transcripts = self.tails.grown(self.scanner.watcher());
+        match look {
+            Look::File(_) => {}
+            Look::Saved(path) => entry.saved = Some(path.clone()),
+            _ => entry.transcripts = self.tails.grown(self.scanner.watcher()),
         }
         let Findings { changes, git, .. } = &entry.findings;
-        Ok((was_new || !changes.is_empty() || git.is_some() || !entry.transcripts.is_empty()).then_some(entry))
+        Ok((was_new || entry.saved.is_some() || !changes.is_empty() || git.is_some() || !entry.transcripts.is_empty())
+            .then_some(entry))
     }
 
     /// Records what has been heard, and saves what makes the next start quick.
@@ -127,6 +134,7 @@ impl Capture {
             findings,
             hook: None,
             target_admitted: false,
+            saved: None,
             transcripts: Vec::new(),
             env_files: self.scanner.env_files(),
         }

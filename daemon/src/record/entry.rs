@@ -27,6 +27,8 @@ pub struct Entry {
     pub hook: Option<Arc<RawHook>>,
     /// Whether the rules let the file that a late call names be recorded.
     pub target_admitted: bool,
+    /// The file that an editor reports having just saved.
+    pub saved: Option<RepoPath>,
     pub transcripts: Vec<Growth>,
     pub env_files: Vec<RepoPath>,
 }

@@ -80,6 +80,10 @@ impl RegentServer for Server {
         .await
     }
 
+    async fn saved(&self, file: Saved) -> RpcResult<()> {
+        self.ask(file.path, |asked| asked.note_save()).await
+    }
+
     async fn blame(&self, query: BlameQuery) -> RpcResult<Blame> {
         self.ask(query.path.clone(), move |asked| asked.blame(&query)).await
     }

@@ -327,4 +327,3 @@ impl Scanner {
         if self.blind { Ok(()) } else { write_atomically(&self.vouchers, &bytes) }
     }
 }
-

@@ -246,3 +246,20 @@ fn status_and_log_show_files_that_two_live_sessions_share() {
     second.fire("SessionEnd", json!({}));
     assert_eq!(sandbox.json(&["status"])["overlaps"], json!([]));
 }
+
+#[test]
+fn a_save_that_an_editor_reports_is_no_commands() {
+    Sandbox::with_each_barrier(FILES, |sandbox| {
+        let (mut agent, mut editor) = (Agent::start(sandbox), sandbox.connect());
+        let call = agent.prompt("Generate").begin_bash("./generate || true");
+        for (name, found_first) in [("app.py", false), ("util.py", true)] {
+            sandbox.sh(&format!("echo 'typed_meanwhile = 1' >> {name}"));
+            if found_first {
+                assert_eq!(written(sandbox, name), ["typed_meanwhile = 1: uncertain"]);
+            }
+            editor.call("saved", json!({"path": sandbox.work.join(name)}));
+        }
+        agent.finish_bash(&call, 0);
+        assert_eq!([written(sandbox, "app.py"), written(sandbox, "util.py")], [["typed_meanwhile = 1: outside"]; 2]);
+    });
+}

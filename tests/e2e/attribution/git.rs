@@ -239,3 +239,38 @@ fn nested_repositories_and_submodules_are_their_own() {
         assert_eq!(written(sandbox, "module/app.py"), ["return 'inner': Inside"]);
     });
 }
+
+#[test]
+fn a_line_that_a_person_types_again_and_commits_is_theirs() {
+    let sandbox = Sandbox::with(FILES);
+    let mut agent = Agent::start(&sandbox);
+    agent.prompt("Add").edit("util.py", "helper_module\n", "helper_module\nimport second_module\n");
+    agent.prompt("Remove").edit("util.py", "import second_module\n", "");
+    sandbox.sh("echo 'import second_module' >> util.py && git commit -qam mine");
+    assert_eq!(written(&sandbox, "util.py"), ["import second_module: outside"]);
+}
+
+#[test]
+fn a_restore_from_the_index() {
+    survives("", &["git add -A", "git show HEAD:app.py > app.py", "git restore app.py"]);
+}
+
+#[test]
+fn a_repository_that_keeps_its_refs_in_a_reftable() {
+    let sandbox = Sandbox::bare();
+    // Git has had reftables since 2.45, and older ones ignore the variable.
+    sandbox.write("app.py", APP);
+    sandbox.sh(
+        "GIT_DEFAULT_REF_FORMAT=reftable git init -q && git add -A && git commit -qm start && rgt init --agent claude",
+    );
+    let mut agent = Agent::start(&sandbox);
+    agent
+        .prompt("Work")
+        .bash("git switch -qc feature && sed -i 's/return 1/return 11/' app.py && git commit -qam work");
+    for command in
+        ["git switch -q main", "git switch -q feature", "echo 'more = 1' >> app.py", "git stash -q", "git stash pop -q"]
+    {
+        agent.prompt(command).bash(command);
+    }
+    assert_eq!(written(&sandbox, "app.py"), ["return 11: Work", "more = 1: echo 'more = 1' >> app.py"]);
+}

@@ -216,6 +216,8 @@ impl<'a> Play<'a> {
         (from != to && block.iter().filter(is_whole).count() >= 3).then_some(())?;
         let (text, way) = (text_of(&block), self.rng.random_range(0..3));
         self.trace.push(format!("move {way} by {who} of {from}:{start} to {to}:{at}"));
+        // A block that is also edited before a barrier sees it may no longer have three lines in a row.
+        self.pause();
         self.model.files.get_mut(&from)?.drain(start..start + 4);
         self.model.files.get_mut(&to)?.splice(at + 1..at + 1, block);
         let mut edits =
@@ -224,6 +226,7 @@ impl<'a> Play<'a> {
         for (file, old, new) in edits {
             if way == 2 { self.save(file) } else { drop(self.agents[who].0.edit(file, &old, &new)) }
         }
+        self.pause();
         Some(())
     }
 
@@ -269,11 +272,16 @@ impl<'a> Play<'a> {
             _ => vec![COMMIT.into(), format!("git switch -q {other}")],
         };
         // A line that no barrier has seen before git takes it away was never recorded.
-        self.rpc.call("sessions", json!({"cwd": self.sandbox.work}));
+        self.pause();
         self.model.remember();
         commands.iter().for_each(|command| self.run(who, command));
         self.model.reload(self.sandbox);
         Some(())
+    }
+
+    /// Stands for the moment after which the watcher runs a barrier by itself.
+    fn pause(&mut self) {
+        self.rpc.call("sessions", json!({"cwd": self.sandbox.work}));
     }
 
     fn check(&mut self, tallies: &mut [Tally; 2], seed: u64) {

@@ -11,6 +11,9 @@ use crate::attribution::{labels, lines};
 use crate::model::*;
 use crate::store::Result;
 
+/// How soon after a save its editor reports it.
+const REPORT_MS: i64 = 2_000;
+
 impl Recorder {
     /// Gives lines that a step was credited with the origins that they had before they were moved.
     pub(super) fn amend_move(&self, round: &mut Round, place: &Place, patches: &[(usize, Label)]) -> Result<()> {
@@ -56,7 +59,27 @@ impl Recorder {
         Ok(Some(amended))
     }
 
+    /// Another's barrier can find a save before the editor has reported it.
+    fn note_save(&mut self, round: &mut Round, path: &RepoPath) {
+        let is_recent =
+            |doubt: &&mut Doubt| doubt.worktree == round.worktree.id && doubt.found.plus_ms(REPORT_MS) > round.now();
+        let holds = |doubt: &&mut Doubt| doubt.files.iter().any(|file| file.path == *path);
+        if let Some(doubt) = self.doubts.iter_mut().filter(is_recent).rfind(holds) {
+            doubt.files.iter_mut().filter(|file| file.path == *path).for_each(|file| file.saved = true);
+            if doubt.files.iter().all(|file| file.saved) {
+                doubt.awaited.clear();
+            }
+            round.update.refs.push(Ref::Doubt(doubt.clone()));
+        }
+    }
+
     pub(super) fn settle_doubts(&mut self, round: &mut Round) -> Result<()> {
+        let entry = round.entry;
+        if let Some(path) =
+            entry.saved.as_ref().filter(|path| entry.findings.changes.iter().all(|change| change.path != **path))
+        {
+            self.note_save(round, path);
+        }
         let is_open = |step: &StepId| self.calls.iter().any(|live| live.open.step == *step && live.is_open());
         let is_ripe = |doubt: &mut Doubt| {
             let git_may_explain = round.worktree.git.busy && doubt.awaited.is_empty();
@@ -74,12 +97,13 @@ impl Recorder {
             let Doubt { since, found, .. } = doubt;
             let mut hearing =
                 Hearing { suspects, git: git.flatten(), since, found, is_final: true, joining: false, memory: None };
-            for (change, (time, path_now)) in step.changes.iter().zip(&doubt.files) {
+            for (change, DoubtedFile { path: path_now, time, saved }) in step.changes.iter().zip(&doubt.files) {
                 let blame = |file: File| file.blame.and_then(|id| settled.get(&id).copied().unwrap_or(Some(id)));
                 let before = change.before.map(|file| File { blame: blame(file), ..file });
                 let (path, from, after) =
                     (change.path.clone(), change.from.clone(), change.after.map(|file| file.content));
-                let subject = Subject { path, from, before, base: before, donor: None, after, time: *time };
+                let subject =
+                    Subject { path, from, before, base: before, donor: None, after, time: *time, saved: *saved };
                 let mut revisions = self.revise(round, &mut hearing, &subject)?;
                 if let (Some(last), Some(provisional)) = (revisions.last_mut(), change.after)
                     && let (Some(judged), Some(blob)) = (&mut last.change.after, provisional.content.blob())

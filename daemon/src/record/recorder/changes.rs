@@ -188,7 +188,8 @@ impl Recorder {
             {
                 base = Some(*earlier);
             }
-            subjects.push(Subject { path, from: None, before, base, donor: None, after: content, time });
+            let saved = round.entry.saved.as_ref() == Some(&path);
+            subjects.push(Subject { path, from: None, before, base, donor: None, after: content, time, saved });
         }
         let is_scratch = |path: &RepoPath| memory.is_some_and(|memory| memory.scratch.contains_key(path));
         let mut gone: Vec<usize> = (0..subjects.len()).filter(|at| subjects[*at].after.is_none()).collect();
@@ -274,7 +275,7 @@ impl Recorder {
         if let Some(from) = &subject.from {
             round.files.insert(from.clone(), None);
             let files = self.doubts.iter_mut().flat_map(|doubt| &mut doubt.files);
-            files.filter(|(_, path)| path == from).for_each(|(_, path)| path.clone_from(&subject.path));
+            files.filter(|file| file.path == *from).for_each(|file| file.path.clone_from(&subject.path));
         }
         if let Some(memory) = &mut hearing.memory {
             let running = hearing.suspects.iter().map(|at| &self.calls[*at]).filter(|live| live.is_open());
@@ -315,7 +316,9 @@ impl Recorder {
                     self.doubts.push(Doubt { step, record, worktree, found, since, files, suspects, awaited, git });
                 }
                 let doubts = self.doubts.iter_mut().filter(|doubt| doubt.step == step);
-                doubts.for_each(|doubt| doubt.files.push((subject.time, change.path.clone())));
+                doubts.for_each(|doubt| {
+                    doubt.files.push(DoubtedFile { path: change.path.clone(), time: subject.time, saved: false })
+                });
             } else if hearing.joining && (author == Author::Git || change.after.is_none()) {
                 // How a new worktree differs from its seed is no event in its history.
                 continue;

@@ -39,6 +39,11 @@ impl Git {
             || (before.merged, &before.stashes, &before.incoming) != (after.merged, &after.stashes, &after.incoming)
     }
 
+    /// Whether git may have written files. Restoring from the index leaves no trace but a new index.
+    pub fn may_have_restored(&self) -> bool {
+        self.has_acted() || self.sources.plain.is_empty()
+    }
+
     /// If the change came through git: the lines of `new` that did not. `unexplained` says that no call owns it.
     /// `recorded` gives those of some lines that were written before, in any file.
     pub fn arrival(

@@ -22,6 +22,8 @@ pub struct Subject {
     pub donor: Option<File>,
     pub after: Option<Content>,
     pub time: Option<Time>,
+    /// An editor reported saving it.
+    pub saved: bool,
 }
 
 /// What all the files of one barrier are judged by.
@@ -171,7 +173,8 @@ impl Recorder {
             .map(|git| git.arrival(subject, &new, &carry, unexplained, recorded))
             .transpose()?
             .flatten();
-        let known = match subject.after.and_then(Content::blob).filter(|_| arrival.is_some() || unexplained) {
+        let may_be_restored = unexplained && hearing.git.as_ref().is_none_or(Git::may_have_restored);
+        let known = match subject.after.and_then(Content::blob).filter(|_| arrival.is_some() || may_be_restored) {
             Some(blob) => self.project.index.version(&subject.path, blob)?,
             None => None,
         };
@@ -204,7 +207,7 @@ impl Recorder {
         self.push(round, hearing, chain, author, content, Lines::Recalled(carry, blame))
     }
 
-    /// Rules 4 to 6, for the change from the chain's version to `content`.
+    /// Rules 3 to 6, for the change from the chain's version to `content`.
     fn judged(
         &self,
         round: &mut Round,
@@ -237,6 +240,9 @@ impl Recorder {
         through_git: bool,
     ) -> (Author, Option<(usize, Vec<bool>)>) {
         let subject = chain.subject;
+        if subject.saved && !through_git {
+            return (Author::Outside, None);
+        }
         let calls: Vec<usize> = hearing.suspects.iter().copied().filter(|at| !cleared.contains(at)).collect();
         let suspects: Vec<Suspect> = calls.iter().map(|at| self.calls[*at].suspect(&subject.path)).collect();
         let (path, from) = (subject.path.under(round.root), subject.from.as_ref().map(|from| from.under(round.root)));
@@ -325,7 +331,7 @@ impl Recorder {
                     let clipboard = memory.clipboards.entry(self.turn_of(&author)).or_default();
                     clipboard.0 = hearing.found;
                     if !memory.scratch.contains_key(&subject.path) {
-                        clipboard.1.note_removed(&subject.path, step, &lines::split(&chain.bytes), &old, &carry);
+                        clipboard.1.note_removed(step, &lines::split(&chain.bytes), &old, &carry);
                     }
                     if let Some(blob) = content.and_then(Content::blob) {
                         let place = Place { path: subject.path.clone(), blob, step };

@@ -148,7 +148,7 @@ impl Batch {
             match value {
                 Ref::Session(session) => {
                     let (id, active) = (&session.id, session.status == SessionStatus::Active);
-                    self.row(Table::Sessions, (session_key(id), &id.agent, &id.id, active, session.updated));
+                    self.row(Table::Sessions, (session_key(id), &id.agent, &id.id, active, session.updated.0));
                 }
                 Ref::Transcript(head) => tolerate(self.add_chunk(objects, head))?,
                 _ => {}
@@ -166,7 +166,7 @@ impl Batch {
             self.row(Table::WithdrawnSteps, key);
             return Ok(());
         }
-        self.row(Table::Steps, (step.place, key, record, cause.time, cause.worktree, changed, session, call));
+        self.row(Table::Steps, (step.place.0, key, record, cause.time.0, cause.worktree, changed, session, call));
         let mut paths: BTreeSet<RepoPath> = BTreeSet::new();
         for file in step.changes.iter().flat_map(|change| change.from.iter().chain([&change.path])) {
             if let Some(session) = session {
@@ -174,7 +174,7 @@ impl Batch {
             }
             let mut path = file.clone();
             while !path.is_root() && paths.insert(path.clone()) {
-                self.row(Table::StepPaths, (path_key(&path), step.place));
+                self.row(Table::StepPaths, (path_key(&path), step.place.0));
                 path = path.parent();
             }
         }

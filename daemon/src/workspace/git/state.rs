@@ -130,7 +130,10 @@ impl Repository {
 
     /// The same where git keeps no reflog file, as with reftable: entries back to the one that reached `before`.
     pub fn listed_moves(&self, before: &GitState) -> Vec<HeadMove> {
-        let entries = output_lines(&self.root, &["log", "--walk-reflogs", "-n64", "--format=%H %gs", "HEAD", "--"]);
+        let entries = output_lines(
+            &self.root,
+            &["log", "--walk-reflogs", "--no-show-signature", "-n64", "--format=%H %gs", "HEAD", "--"],
+        );
         let entries: Vec<_> = entries.iter().filter_map(|line| line.split_once(' ')).collect();
         let new = entries.windows(2).take_while(|pair| Some(pair[0].0) != before.head.as_deref());
         let mut moves: Vec<HeadMove> = new.filter_map(|pair| HeadMove::new(pair[1].0, pair[0].0, pair[0].1)).collect();
