@@ -26,6 +26,7 @@ pub struct Sighting<'a> {
     pub root: &'a Path,
     pub path: &'a Path,
     pub renamed_from: Option<&'a Path>,
+    pub content: &'a [u8],
     /// The lines that it added.
     pub fresh: &'a [&'a [u8]],
     pub window: Window,
@@ -119,7 +120,11 @@ impl Suspect<'_> {
         let runs_git = script.git.iter().any(|git| here(&git.cwd));
         let programs = || script.opaque.iter().filter(|p| here(&p.cwd) || p.paths.iter().any(|path| here(path)));
         let targets: Vec<&Target> = targets_of(script, sighting).collect();
-        let all_foreign = !sighting.fresh.is_empty() && self.foreign(sighting).iter().all(|foreign| *foreign);
+        // A command that spells out its text removes lines only by leaving nothing else.
+        let all_foreign = match sighting.fresh {
+            [] => self.foreign_among(sighting, &lines::split(sighting.content)).contains(&true),
+            _ => !self.foreign(sighting).contains(&false),
+        };
         let named = !targets.is_empty() && !all_foreign;
         let writes_text = named || script.opaque.iter().any(|program| !program.reports_only);
         let stated = writes_text && !sighting.through_git && ties::states(command, sighting.fresh);
@@ -182,17 +187,21 @@ impl Suspect<'_> {
 
     /// For each fresh line, whether the command cannot have written it, since it spells out all that it writes there.
     pub fn foreign(&self, sighting: &Sighting) -> Vec<bool> {
+        self.foreign_among(sighting, sighting.fresh)
+    }
+
+    fn foreign_among(&self, sighting: &Sighting, fresh: &[&[u8]]) -> Vec<bool> {
         let understood = self.intent.script().filter(|script| script.opaque.is_empty());
         let texts: Option<Vec<&str>> =
             understood.and_then(|script| targets_of(script, sighting).map(|target| target.text.as_deref()).collect());
-        let Some(texts) = texts.filter(|texts| !texts.is_empty()) else { return vec![false; sighting.fresh.len()] };
+        let Some(texts) = texts.filter(|texts| !texts.is_empty()) else { return vec![false; fresh.len()] };
         let own: foldhash::HashSet<&[u8]> =
             texts.iter().flat_map(|text| text.as_bytes().lines()).map(lines::key).collect();
         // Text can be appended to an unfinished line, or leave one unfinished.
         let edges = texts.iter().flat_map(|text| [text.lines().next(), text.lines().last()]).flatten();
         let edges: Vec<&str> = edges.map(str::trim).filter(|edge| !edge.is_empty()).collect();
         let is_own = |key: &[u8]| own.contains(key) || edges.iter().any(|edge| key.ends_with(edge.as_bytes()));
-        sighting.fresh.iter().map(|line| !is_own(lines::key(line))).collect()
+        fresh.iter().map(|line| !is_own(lines::key(line))).collect()
     }
 }
 

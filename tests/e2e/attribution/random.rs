@@ -305,6 +305,15 @@ impl<'a> Play<'a> {
                             cause["origin"], cause["tool_call_id"]
                         );
                         (0..self.trace.len()).filter(mentions).for_each(|at| println!("  {at}: {}", self.trace[at]));
+                        cause["step"]
+                            .as_str()
+                            .into_iter()
+                            .for_each(|step| println!("{}", self.sandbox.ok(&["show", step])));
+                        println!(
+                            "{}{}",
+                            self.sandbox.ok(&["log", "--oneline"]),
+                            self.sandbox.sh("git reflog -n 12 && git status -sb")
+                        );
                     }
                     self.faults += 1;
                 }

@@ -29,7 +29,18 @@ fn verdict(calls: &[(&str, Progress, &str)], file: &str, second: i64) -> Verdict
     let time = Time(second * SECOND);
     let window = Window { since: time.plus_ms(-1), found: time, time: Some(time) };
     let fresh: &[&[u8]] = &[b"total = compute(prices)\n"];
-    judge(&Sighting { root, path: &root.join(file), renamed_from: None, fresh, window, through_git: false }, &suspects)
+    judge(
+        &Sighting {
+            root,
+            path: &root.join(file),
+            renamed_from: None,
+            content: fresh[0],
+            fresh,
+            window,
+            through_git: false,
+        },
+        &suspects,
+    )
 }
 
 #[test]

@@ -247,8 +247,15 @@ impl Recorder {
         let suspects: Vec<Suspect> = calls.iter().map(|at| self.calls[*at].suspect(&subject.path)).collect();
         let (path, from) = (subject.path.under(round.root), subject.from.as_ref().map(|from| from.under(round.root)));
         let window = hearing.window(subject.time);
-        let sighting =
-            Sighting { root: round.root, path: &path, renamed_from: from.as_deref(), fresh, window, through_git };
+        let sighting = Sighting {
+            root: round.root,
+            path: &path,
+            renamed_from: from.as_deref(),
+            content: text(&chain.new),
+            fresh,
+            window,
+            through_git,
+        };
         let steps = |positions: Vec<usize>| positions.into_iter().map(|at| self.calls[calls[at]].open.step).collect();
         let (candidates, awaited): (Vec<StepId>, Vec<StepId>) = match judge(&sighting, &suspects) {
             Verdict::Call(at) => {
