@@ -132,6 +132,7 @@ impl Scanner {
     /// `named` files are read whatever the watcher or their timestamps say.
     pub fn barrier(&mut self, reach: Reach, named: &[RepoPath]) -> Result<Findings> {
         let started = jiff::Timestamp::now().into();
+        let early = self.repository.as_mut().map(Repository::state);
         let heard = match (self.folders.sweep, &mut self.folders.watcher) {
             (None, Some(watcher)) => watcher.barrier(),
             (_, watcher) => {
@@ -147,7 +148,9 @@ impl Scanner {
         }
         let (mut work, was_blind) = (Work::default(), self.blind);
         self.follow_outer_rules(reach, &mut work);
-        let git = self.repository.as_mut().map(Repository::state).unwrap_or_default();
+        let state =
+            |repository: &mut Option<Repository>| repository.as_mut().map(Repository::state).unwrap_or_default();
+        let mut git = early.unwrap_or_else(|| state(&mut self.repository));
         let mut suspects: BTreeSet<RepoPath> = named.iter().chain(&self.forgotten).cloned().collect();
         suspects.retain(|path| !self.folders.known.contains_key(path));
         let mut retracked = BTreeSet::new();
@@ -188,8 +191,8 @@ impl Scanner {
         if complete {
             self.last_complete = started;
         }
-        // Git writes files before it moves HEAD, so its state is read after them.
-        let git = self.repository.as_mut().filter(|_| complete && !changes.is_empty()).map_or(git, Repository::state);
+        // If git ran during this barrier, only some of its files were seen. The next barrier must hear of it too.
+        git.busy |= complete && state(&mut self.repository) != git;
         let moved = std::mem::replace(&mut self.git, git.clone()) != git;
         Ok(Findings { changes, git: moved.then_some(git), complete, since })
     }

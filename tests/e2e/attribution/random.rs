@@ -297,7 +297,8 @@ impl<'a> Play<'a> {
             for (line, (_, run)) in lines.iter().zip(blamed) {
                 let cause = &blame["causes"][run["cause"].as_u64().unwrap() as usize];
                 if !tallies[usize::from(!line.is_distinctive())].count(&line.author, cause) && line.is_distinctive() {
-                    if self.faults == 0 {
+                    if self.faults == 0 && cause["origin"] != "baseline" {
+                        self.faults += 1;
                         let last_check = self.trace.iter().rposition(|action| action == "check").unwrap_or(0);
                         let mentions = |at: &usize| *at > last_check || self.trace[*at].contains(line.text.trim());
                         println!(
@@ -315,7 +316,6 @@ impl<'a> Play<'a> {
                             self.sandbox.sh("git reflog -n 12 && git status -sb")
                         );
                     }
-                    self.faults += 1;
                 }
             }
         }
