@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{Context, blame, cat, daemon, init, log, sessions, show, status, transcript, why};
+use crate::commands::{config, doctor, pause, projects, service, uninstall};
 use crate::commands::{fsck, reindex};
 use crate::term::{ColorChoice, Terminal};
 
@@ -43,6 +44,21 @@ enum Command {
     Sessions,
     /// Show what is being recorded here, and anything that is wrong
     Status,
+    /// Check that events reach the record, and name the cure if not
+    Doctor(doctor::Args),
+    /// Stop recording this project's conversations and calls
+    Pause,
+    /// Record this project again after a pause
+    Resume,
+    /// List all recorded projects
+    Projects,
+    /// Show or change the settings
+    Config(config::Args),
+    /// Run the daemon as a login service
+    #[command(subcommand)]
+    Service(service::Action),
+    /// Remove regent's hooks and service; the history stays unless told
+    Uninstall(uninstall::Args),
     /// Print an object of the store
     Cat(cat::Args),
     /// Check every record, link and index row of the store
@@ -66,6 +82,13 @@ pub fn main() -> ExitCode {
         Command::Transcript(args) => transcript::run(&context, args),
         Command::Sessions => sessions::run(&context),
         Command::Status => status::run(&context),
+        Command::Doctor(args) => doctor::run(&context, args),
+        Command::Pause => pause::run(&context, "pause"),
+        Command::Resume => pause::run(&context, "resume"),
+        Command::Projects => projects::run(&context),
+        Command::Config(args) => config::run(&context, args),
+        Command::Service(action) => service::run(&context, action),
+        Command::Uninstall(args) => uninstall::run(&context, args),
         Command::Cat(args) => cat::run(&context, args),
         Command::Fsck => fsck::run(&context),
         Command::Reindex => reindex::run(&context),

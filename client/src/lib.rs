@@ -9,6 +9,8 @@ mod commands;
 mod daemon;
 mod error;
 mod input;
+mod machine;
 pub mod send;
+mod service;
 mod term;
 mod view;

@@ -3,6 +3,7 @@
 use jsonrpsee::core::{RpcResult, SubscriptionResult};
 use jsonrpsee::proc_macros::rpc;
 
+use crate::health::*;
 use crate::maintenance::*;
 use crate::request::*;
 use crate::response::*;
@@ -17,7 +18,7 @@ pub trait Regent {
     async fn stop(&self) -> RpcResult<Daemon>;
 
     /// Answers once the event is journalled, dropped as nobody's, or counted as bad. After an error, spool it.
-    #[method(name = "hook")]
+    #[method(name = "hook", with_extensions)]
     async fn hook(&self, hook: Hook) -> RpcResult<()>;
 
     /// Enrols the git worktree around `cwd`, or else that folder, and answers after its first snapshot.
@@ -48,6 +49,20 @@ pub trait Regent {
 
     #[method(name = "status")]
     async fn status(&self, place: Place) -> RpcResult<Status>;
+
+    /// Opens no project.
+    #[method(name = "projects")]
+    async fn projects(&self) -> RpcResult<Projects>;
+
+    #[method(name = "pause")]
+    async fn pause(&self, place: Place) -> RpcResult<Recording>;
+
+    #[method(name = "resume")]
+    async fn resume(&self, place: Place) -> RpcResult<Recording>;
+
+    /// Also answers outside any workspace, and for one whose store cannot be opened.
+    #[method(name = "checkup")]
+    async fn checkup(&self, query: CheckupQuery) -> RpcResult<Checkup>;
 
     #[method(name = "cat")]
     async fn cat(&self, object: Lookup) -> RpcResult<Object>;

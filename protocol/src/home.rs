@@ -63,6 +63,32 @@ impl Home {
         self.0.join("projects")
     }
 
+    /// Samples of the payloads that could not be understood.
+    pub fn rejected(&self) -> PathBuf {
+        self.0.join("rejected")
+    }
+
+    /// Holds the time up to which `rgt doctor` was told to pass over what has happened.
+    pub fn dismissed(&self) -> PathBuf {
+        self.0.join("doctor-dismissed")
+    }
+
+    /// All that regent keeps here.
+    pub fn contents(&self) -> [PathBuf; 9] {
+        let (spool, dropped) = (self.spool(), self.spool_dropped());
+        [
+            self.projects(),
+            spool,
+            dropped,
+            self.rejected(),
+            self.dismissed(),
+            self.logs(),
+            self.config(),
+            self.socket(),
+            self.lock(),
+        ]
+    }
+
     pub fn connect(&self) -> io::Result<UnixStream> {
         self.with_address(UnixStream::connect_addr)
     }

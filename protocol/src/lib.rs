@@ -5,6 +5,7 @@ mod api;
 #[cfg(feature = "config")]
 pub mod config;
 mod error;
+mod health;
 mod home;
 mod maintenance;
 mod path;
@@ -14,6 +15,7 @@ mod response;
 #[cfg(feature = "server")]
 pub use api::RegentServer;
 pub use error::{Failure, FailureKind};
+pub use health::*;
 pub use home::Home;
 pub use maintenance::*;
 pub use path::OsPath;

@@ -317,7 +317,18 @@ pub struct Status {
     /// Why changes are found by sweeping the tree. Absent while the watcher is trusted.
     pub sweep: Option<String>,
     pub store_bytes: u64,
+    /// Bytes a day, over the last week of use.
+    #[serde(default)]
+    pub store_growth: u64,
     pub index_bytes: u64,
+    #[serde(default)]
+    pub refs: u64,
+    /// Until a hook's barrier is done, which is what the agent waits for.
+    pub hook_latency: Option<crate::Latency>,
+    /// Until a finished call is attributed and in the store.
+    pub step_latency: Option<crate::Latency>,
+    /// Since when the recording is paused, if it is.
+    pub paused: Option<Timestamp>,
     pub passed_over: Vec<PassedOver>,
     /// Payloads that could not be recorded, for all projects: most cannot be traced to one.
     pub bad_payloads: BadPayloads,
@@ -350,6 +361,9 @@ pub struct Daemon {
     pub socket: String,
     pub version: String,
     pub started: Timestamp,
+    /// Whether the login service started it, and not a client.
+    #[serde(default)]
+    pub service: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

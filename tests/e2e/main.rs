@@ -6,11 +6,18 @@ mod rig;
 
 mod attribution;
 mod cli;
+mod config;
 mod daemon;
+mod deaths;
+mod doctor;
 mod files;
 mod ignoring;
 mod init;
+mod pause;
 mod payloads;
+mod projects;
 mod recordings;
 mod rpc;
+mod service;
 mod store;
+mod uninstall;

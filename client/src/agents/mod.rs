@@ -4,10 +4,11 @@ mod claude;
 mod hook_table;
 mod settings_file;
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use crate::error::Result;
+use regent_protocol::TranscriptFile;
+
+use crate::error::{Error, Result};
 pub use hook_table::Changes;
 use settings_file::SettingsFile;
 
@@ -21,6 +22,39 @@ pub struct Agent {
     pub is_installed: fn(user_home: &Path) -> bool,
     /// Works out the installation without changing anything.
     pub plan: fn(user_home: &Path, &Sender) -> Result<Plan>,
+    /// Works out the removal of the hooks that send to this home. None if there are none.
+    pub removal: fn(user_home: &Path, home: &str) -> Result<Option<Removal>>,
+    /// The hooks for this home, as an agent that works in `root` would find them.
+    pub inspect: fn(user_home: &Path, root: &Path, home: &str) -> Inspection,
+    /// A payload that the daemon understands and records nothing of, with this text in it.
+    pub probe: fn(mark: &str, cwd: &Path) -> String,
+    /// The transcripts that may be of sessions started in `root` or below it.
+    pub transcripts: fn(user_home: &Path, root: &Path) -> Vec<TranscriptFile>,
+}
+
+#[derive(Default)]
+pub struct Inspection {
+    pub settings: PathBuf,
+    /// Each distinct command, as the words to run, with the number of events that it is registered for.
+    pub commands: Vec<(Vec<String>, usize)>,
+    /// Why hooks would not run, or not all of them.
+    pub obstacles: Vec<Error>,
+}
+
+pub struct Removal {
+    file: SettingsFile,
+    text: String,
+    pub hooks: usize,
+}
+
+impl Removal {
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    pub fn apply(&self) -> Result<()> {
+        self.file.write(&self.text)
+    }
 }
 
 /// What a hook runs: `rgt-send`, and the home to send to. Both paths are absolute.
@@ -58,11 +92,4 @@ pub fn named(name: &str) -> std::result::Result<&'static Agent, String> {
     AGENTS.iter().find(|agent| agent.name.eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
         format!("the known agents are: {}", AGENTS.iter().map(|agent| agent.name).collect::<Vec<_>>().join(", "))
     })
-}
-
-fn is_on_path(program: &str) -> bool {
-    let is_program =
-        |file: PathBuf| file.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
-    std::env::var_os("PATH")
-        .is_some_and(|path| std::env::split_paths(&path).any(|folder| is_program(folder.join(program))))
 }

@@ -1,16 +1,14 @@
 //! Reading an agent's settings file, and replacing it in one step with its encoding, links and permissions kept.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::MetadataExt;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use rustix::fs::Access;
 
 use crate::error::{Error, Result};
-
-const MAX_LINKS: usize = 40;
+use crate::machine;
 
 pub struct SettingsFile {
     pub path: PathBuf,
@@ -43,7 +41,7 @@ impl SettingsFile {
 
     /// Renaming over a read-only file would succeed, against its owner's wish.
     pub fn check_writable(&self) -> Result<()> {
-        let target = self.target();
+        let target = machine::behind_links(&self.path);
         let is_locked = |path: &Path| {
             path.metadata().is_ok_and(|found| {
                 found.permissions().readonly() || rustix::fs::access(path, Access::WRITE_OK).is_err()
@@ -52,8 +50,8 @@ impl SettingsFile {
         let folder = target.ancestors().skip(1).find(|folder| folder.exists());
         match [Some(target.as_path()), folder].into_iter().flatten().find(|path| is_locked(path)) {
             Some(path) => Err(Error::new(
-                format!("cannot add hooks to {}: {} is read-only", self.path.display(), path.display()),
-                "make it writable and run `rgt init` again",
+                format!("cannot change the hooks in {}: {} is read-only", self.path.display(), path.display()),
+                "make it writable and run the command again",
             )),
             None => Ok(()),
         }
@@ -67,18 +65,12 @@ impl SettingsFile {
             }
             Some(_) => format!("\u{feff}{text}").into_bytes(),
         };
-        replace(&self.target(), &bytes).map_err(|error| {
+        machine::replace_file(&self.path, &bytes).map_err(|error| {
             Error::new(
                 format!("cannot write {}: {error}", self.path.display()),
-                "the file is as it was; remove the cause and run `rgt init` again",
+                "the file is as it was; remove the cause and run the command again",
             )
         })
-    }
-
-    /// The file behind any symlinks, which need not exist yet.
-    fn target(&self) -> PathBuf {
-        let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-        std::iter::successors(Some(self.path.clone()), follow).take(MAX_LINKS).last().expect("the path itself is first")
     }
 }
 
@@ -88,26 +80,9 @@ pub fn position(text: &str, offset: usize) -> (usize, usize) {
     (before.split('\n').count(), before.chars().rev().take_while(|&c| c != '\n').count() + 1)
 }
 
-fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = target.parent().ok_or(ErrorKind::InvalidInput)?;
-    fs::create_dir_all(folder)?;
-    let mut new = tempfile::NamedTempFile::new_in(folder)?;
-    new.write_all(bytes)?;
-    if let Ok(old) = target.metadata() {
-        // Under sudo, the file must not become root's.
-        if new.as_file().metadata()?.uid() != old.uid() {
-            std::os::unix::fs::fchown(new.as_file(), Some(old.uid()), Some(old.gid()))?;
-        }
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    new.as_file().sync_all()?;
-    new.persist(target)?;
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
-    use std::os::unix::fs::{PermissionsExt, symlink};
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 
     use super::*;
 

@@ -23,7 +23,10 @@ pub enum Action {
 pub fn run(context: &Context, action: Action) -> Result<()> {
     let home = home()?;
     let found = match action {
-        Action::Start => Some(daemon::reach(&home)?.1),
+        Action::Start => {
+            crate::service::revive(&home);
+            Some(daemon::reach(&home)?.1)
+        }
         Action::Stop => daemon::stop(&home)?,
         Action::Status => match daemon::find(&home)? {
             Some((_, daemon)) => Some(daemon),
@@ -52,7 +55,7 @@ pub fn run(context: &Context, action: Action) -> Result<()> {
 }
 
 pub(super) fn describe(page: &Page, daemon: &Daemon) -> Line {
-    let started = format!("started {}", page.ago(daemon.started));
+    let started = format!("started {}{}", page.ago(daemon.started), if daemon.service { " as a service" } else { "" });
     facts(
         [format!("pid {}", daemon.pid), format!("version {}", daemon.version), started]
             .map(|text| Line::new(PLAIN, text)),

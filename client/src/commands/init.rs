@@ -43,7 +43,7 @@ pub(super) struct Installed {
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
     let (place, home) = (here()?, home()?);
-    let user = directories::BaseDirs::new().ok_or_else(|| Error::new("your home folder is not known", "set HOME"))?;
+    let user = crate::machine::user()?;
     let user_home = user.home_dir();
     refuse_too_wide(&place.cwd.0, user_home)?;
 
@@ -71,14 +71,11 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         });
     }
 
-    if context.json {
-        context.terminal.write_json(|out| Ok(serde_json::to_writer(out, &report)?))?;
-    } else {
-        let mut page = context.terminal.page();
-        render(&mut page, &report);
-        context.terminal.print(&page)?;
-    }
+    context.conclude(&report, render)?;
     report.agents.iter().flat_map(|agent| &agent.warnings).for_each(|warning| context.terminal.warn(warning));
+    if report.enrolled.new {
+        super::service::offer(context, &home)?;
+    }
     Ok(())
 }
 
@@ -159,6 +156,7 @@ pub(super) fn render(page: &mut Page, Report { enrolled, agents }: &Report) {
         ("  rgt why PATH:LINE".into(), "the prompt and the thinking behind a line"),
         ("  rgt log".into(), "what the agents did"),
     ]));
+    next.push(Line::new(FAINT, "`rgt doctor` checks the set-up; `rgt service install` keeps the daemon running."));
     page.gap();
     page.whole_block("Next", next);
 }

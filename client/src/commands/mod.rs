@@ -2,17 +2,23 @@
 
 pub mod blame;
 pub mod cat;
+pub mod config;
 pub mod daemon;
+pub mod doctor;
 pub mod fsck;
 pub mod init;
 pub mod log;
+pub mod pause;
+pub mod projects;
 pub mod reindex;
+pub mod service;
 pub mod sessions;
 pub mod show;
 pub mod status;
 #[cfg(test)]
 mod tests;
 pub mod transcript;
+pub mod uninstall;
 pub mod why;
 
 use regent_protocol::{Home, Lookup, OsPath, Place};
@@ -49,6 +55,16 @@ impl Context {
             self.terminal.print(&page)?;
         }
         Ok(result)
+    }
+
+    /// Prints what a command has worked out itself, as JSON or as `render` lays it out.
+    fn conclude<T: Serialize>(&self, result: &T, render: impl FnOnce(&mut Page, &T)) -> Result<()> {
+        if self.json {
+            return self.terminal.write_json(|out| Ok(serde_json::to_writer(out, result)?));
+        }
+        let mut page = self.terminal.page();
+        render(&mut page, result);
+        self.terminal.print(&page)
     }
 }
 

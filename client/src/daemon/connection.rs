@@ -112,9 +112,9 @@ impl Answer {
 }
 
 impl From<Refusal> for Error {
-    fn from(Refusal { message, data }: Refusal) -> Self {
+    fn from(Refusal { code, message, data }: Refusal) -> Self {
         match (data["cure"].as_str(), data.as_str()) {
-            (Some(cure), _) => Self::new(message, cure),
+            (Some(cure), _) => Self::new(message, cure).with_code(code),
             (None, Some(details)) => Self::new(format!("the daemon said: {message}: {details}"), REINSTALL),
             (None, None) => Self::new(format!("the daemon said: {message}"), REINSTALL),
         }

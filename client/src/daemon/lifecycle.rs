@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -19,6 +20,7 @@ const POLL: Duration = Duration::from_millis(2);
 
 /// The daemon that is running, of whichever version. Starts none.
 pub fn find(home: &Home) -> Result<Option<(Connection, Daemon)>> {
+    check_owner(home)?;
     match launch::connect(home) {
         Ok(stream) => {
             let mut connection = Connection::new(stream, home);
@@ -36,6 +38,8 @@ pub fn reach(home: &Home) -> Result<(Connection, Daemon)> {
         return Ok((connection, daemon));
     }
     dismiss(home, connection, &daemon)?;
+    // Hooks that come in between start the new daemon themselves, or spool their events for it.
+    crate::service::revive(home);
     let (connection, daemon) = start(home)?;
     if daemon.version != VERSION {
         return Err(Error::new(
@@ -64,6 +68,7 @@ pub fn stop(home: &Home) -> Result<Option<Daemon>> {
 
 fn start(home: &Home) -> Result<(Connection, Daemon)> {
     let deadline = Instant::now() + PATIENCE;
+    check_owner(home)?;
     let mut launch = Launch::new(home);
     loop {
         let stream = launch.connect(deadline, || open_start_log(home)).map_err(|why| explain(home, why))?;
@@ -72,6 +77,18 @@ fn start(home: &Home) -> Result<(Connection, Daemon)> {
             return Ok((connection, daemon));
         }
         pause(home, deadline, "the daemon keeps hanging up")?;
+    }
+}
+
+/// Another user's daemon would only hang up. Where a container maps ids, the owner shows as the daemon sees it.
+fn check_owner(home: &Home) -> Result<()> {
+    let own = rustix::process::geteuid().as_raw();
+    match home.socket().metadata() {
+        Ok(socket) if socket.uid() != own && launch::connect(home).is_ok() => Err(Error::new(
+            format!("the daemon in {} accepts only user {}, and you are {own}", home.path().display(), socket.uid()),
+            "run rgt as that user: without sudo, or in a container that has the same user id",
+        )),
+        _ => Ok(()),
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Notification<N> {
 
 #[derive(Deserialize)]
 pub struct Refusal {
+    #[serde(default)]
+    pub code: i32,
     pub message: String,
     /// regent's own errors have a `cure` here; JSON-RPC's may have a string of details.
     #[serde(default)]

@@ -77,6 +77,23 @@ impl Terminal {
         self.browse(&page)
     }
 
+    /// Whether a person is there to answer a question.
+    pub fn can_ask(&self) -> bool {
+        self.is_interactive && io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+
+    /// Asks for yes or no. Enter alone means `usual`, and the end of the input means no.
+    pub fn confirm(&self, question: &str, usual: bool) -> bool {
+        let (mut text, mut answer) = (String::new(), String::new());
+        Line::new(PLAIN, question).plain(if usual { " [Y/n] " } else { " [y/N] " }).write(&mut text, false);
+        let asked = io::stderr().write_all(text.as_bytes()).and_then(|()| io::stdin().read_line(&mut answer));
+        asked.is_ok_and(|read| read > 0)
+            && match answer.trim().to_lowercase().as_str() {
+                "" => usual,
+                answer => matches!(answer, "y" | "yes"),
+            }
+    }
+
     pub fn warn(&self, warning: &str) {
         self.write_stderr([Line::new(DOUBT.bold(), "warning: ").plain(warning)]);
     }

@@ -11,6 +11,7 @@ use serde_json::Value;
 pub use event::*;
 
 use crate::attribution::Intent;
+use crate::model::Time;
 
 pub trait Agent: Sync {
     /// Translates a hook's payload. `None` is an event that is understood and of no use.
@@ -33,6 +34,9 @@ pub trait Agent: Sync {
 
     /// The messages in one row of a transcript. Most rows have none.
     fn messages(&self, row: &[u8]) -> Vec<Message>;
+
+    /// When a row of a transcript was written, if it says.
+    fn row_time(&self, row: &[u8]) -> Option<Time>;
 }
 
 /// Where a call runs.

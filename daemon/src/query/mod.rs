@@ -5,6 +5,7 @@ mod cat;
 mod commits;
 mod conversation;
 mod diff;
+mod gaps;
 mod history;
 mod ids;
 mod log;

@@ -1,15 +1,16 @@
-//! `sessions`, `status`, and the answer to `enrol`.
+//! `sessions`, `status`, `pause` and `resume`, and the answer to `enrol`.
 
 use regent_protocol as wire;
 
 use super::views::excerpt;
 use super::{Answer, Query};
-use crate::model::{Fork, Session};
-use crate::record::{Checkout, Look};
+use crate::model::{Fork, Session, Time};
+use crate::record::{Checkout, Look, Registry};
 use crate::store::{Result, StepFilter};
 
 pub fn enrolled(checkout: &Checkout, new: bool) -> Answer<wire::Enrolled> {
     checkout.look(&Look::Everything)?;
+    checkout.project.sizes.sample(jiff::Timestamp::now().into(), checkout.project.objects.size());
     let (files, passed_over) = checkout.with_scanner(|scanner| scanner.survey())?;
     let (root, project) = (checkout.root.to_string_lossy().into_owned(), checkout.project.id.simple().to_string());
     Ok(wire::Enrolled { root, project, new, files, passed_over })
@@ -36,11 +37,26 @@ impl Query<'_> {
             last_step: last.map(|record| self.step(&self.objects().get(record)?)).transpose()?,
             sweep: self.checkout.with_scanner(|scanner| scanner.sweep_reason())?.map(String::from),
             store_bytes: self.objects().size(),
+            store_growth: self.checkout.project.sizes.growth(jiff::Timestamp::now().into(), self.objects().size()),
             index_bytes: self.index().size(),
+            refs: self.index().ref_count()?,
+            hook_latency: self.checkout.project.hook_latencies.summary(),
+            step_latency: self.checkout.project.step_latencies.summary(),
+            paused: self.checkout.project.pauses.current().map(Time::timestamp),
             passed_over,
             bad_payloads,
             fault: self.checkout.project.fault.lock().clone(),
             daemon,
+        })
+    }
+
+    pub fn set_paused(&self, registry: &Registry, paused: bool) -> Answer<wire::Recording> {
+        let (changed, project) = (registry.set_paused(&self.checkout, paused)?, &self.checkout.project);
+        Ok(wire::Recording {
+            root: self.checkout.root.to_string_lossy().into_owned(),
+            project: project.id.simple().to_string(),
+            paused: project.pauses.current().map(Time::timestamp),
+            changed,
         })
     }
 

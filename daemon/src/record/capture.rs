@@ -6,6 +6,8 @@ use std::sync::Arc;
 use regent_protocol::config::Config;
 
 use super::entry::{Entry, RawHook, Understood};
+use super::lineage;
+use super::living::Living;
 use super::project::Run;
 use super::tails::Tails;
 use crate::agents::EventKind;
@@ -35,6 +37,7 @@ pub struct Capture {
     pub config: Arc<Config>,
     pub scanner: Scanner,
     pub tails: Tails,
+    pub living: Arc<Living>,
     pub seed: Option<TreeId>,
     /// Nothing of this worktree is on record yet, so even an empty first snapshot is an entry.
     pub is_new: bool,
@@ -82,6 +85,9 @@ impl Capture {
                 |actor: &Actor| *actor == event.actor || whole_session && actor.session == event.actor.session;
             self.tails.release(is_over, self.scanner.watcher());
         }
+        if !hook.late {
+            entry.ended = self.living.ended(entry.time, lineage::has_vanished);
+        }
         entry.hook = Some(hook);
         Ok(entry)
     }
@@ -102,9 +108,10 @@ impl Capture {
             Look::Saved(path) => entry.saved = Some(path.clone()),
             _ => entry.transcripts = self.tails.grown(self.scanner.watcher()),
         }
+        entry.ended = self.living.ended(entry.time, lineage::is_gone);
         let Findings { changes, git, .. } = &entry.findings;
-        Ok((was_new || entry.saved.is_some() || !changes.is_empty() || git.is_some() || !entry.transcripts.is_empty())
-            .then_some(entry))
+        let has_news = entry.saved.is_some() || !entry.transcripts.is_empty() || !entry.ended.is_empty();
+        Ok((was_new || has_news || !changes.is_empty() || git.is_some()).then_some(entry))
     }
 
     /// Records what has been heard, and saves what makes the next start quick.
@@ -125,7 +132,7 @@ impl Capture {
         Ok(self.entry(findings))
     }
 
-    fn entry(&self, findings: Findings) -> Entry {
+    pub fn entry(&self, findings: Findings) -> Entry {
         Entry {
             worktree: self.id,
             root: self.root.clone().into(),
@@ -137,6 +144,7 @@ impl Capture {
             saved: None,
             transcripts: Vec::new(),
             env_files: self.scanner.env_files(),
+            ended: Vec::new(),
         }
     }
 }

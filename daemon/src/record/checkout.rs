@@ -14,7 +14,7 @@ use super::project::{Project, Run, stopped};
 use super::spool;
 use super::tails::{MAX_TAILS, Tails};
 use crate::agents::EventKind;
-use crate::model::{Actor, Ref, RepoPath, Worktree, WorktreeId};
+use crate::model::{Actor, Ref, RepoPath, SessionId, Worktree, WorktreeId};
 use crate::store::Result;
 use crate::workspace::{Scanner, Setup, Watcher};
 
@@ -36,6 +36,14 @@ pub struct Checkout {
 impl Checkout {
     /// Returns once the event is in the journal.
     pub(super) fn hook(&self, hook: &Arc<RawHook>, understood: &Arc<Understood>) -> Result<()> {
+        let pauses = &self.project.pauses;
+        if pauses.current().is_some() || pauses.cover(hook.time) {
+            // The end of a session on record says nothing private, and without it the session would seem to have died.
+            let event = &understood.event;
+            if !matches!(event.kind, EventKind::SessionEnd) || !self.knows(&event.actor.session)? {
+                return Ok(());
+            }
+        }
         // These rows may be gone a moment after the answer.
         let (done, wait) = matches!(understood.event.kind, EventKind::Compacting).then(|| sync_channel(1)).unzip();
         self.with_capture(|run, capture| {
@@ -57,6 +65,15 @@ impl Checkout {
         // If the recorder has just failed, a new one either gets past the entry or says why not.
         attempt().or_else(|_| self.project.run().map(|run| run.stop()).and_then(|()| attempt()))?;
         self.project.heads.lock().get(&self.id).cloned().ok_or_else(|| stopped(&self.root))
+    }
+
+    /// Has the recorder look at its calls and sessions, though nothing was found.
+    pub(super) fn tick(&self) -> Result<()> {
+        self.with_capture(|run, capture| run.deliver(Some(capture.entry(Default::default())), None, None))
+    }
+
+    fn knows(&self, session: &SessionId) -> Result<bool> {
+        Ok(self.project.index.get_ref(&Ref::session(session))?.is_some())
     }
 
     pub fn with_scanner<T>(&self, ask: impl FnOnce(&mut Scanner) -> T) -> Result<T> {
@@ -124,6 +141,7 @@ impl Checkout {
             config,
             scanner,
             tails,
+            living: project.living.clone(),
             seed: seed.map(|seed| seed.tree),
             is_new: own.is_none(),
         })
@@ -132,6 +150,9 @@ impl Checkout {
     /// The files that the barrier found changed, or none if it is better to wait.
     fn look_unasked(&self, may_wait: bool) -> Result<Option<Vec<RepoPath>>> {
         let services = &self.project.services;
+        if self.project.pauses.current().is_some() {
+            return Ok(Some(Vec::new()));
+        }
         if may_wait && spool::is_waiting(&services.home) {
             services.spooled.notify_one();
             return Ok(None);

@@ -10,9 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
+use super::lineage::Process;
+use super::living::Life;
 use crate::agents::{self, Agent, BadPayload, Event, Place};
 use crate::attribution::Intent;
-use crate::model::{Actor, RepoPath, Time, TreeId, WorktreeId};
+use crate::model::{Actor, RepoPath, SessionId, Time, TreeId, WorktreeId};
 use crate::workspace::{self, Findings};
 
 /// One barrier, and the event that it ran for. The content of changed files is in the packs already.
@@ -31,6 +33,8 @@ pub struct Entry {
     pub saved: Option<RepoPath>,
     pub transcripts: Vec<Growth>,
     pub env_files: Vec<RepoPath>,
+    /// The active sessions that were found dead.
+    pub ended: Vec<(SessionId, Life)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,6 +45,8 @@ pub struct RawHook {
     pub payload: String,
     /// The agent has gone on without waiting, so a barrier would prove nothing.
     pub late: bool,
+    /// The process that sent it, and those above. Empty unless it was looked up.
+    pub lineage: Vec<Process>,
 }
 
 /// Whether a hook that started at `started` has given up waiting by `now`.

@@ -9,6 +9,8 @@ use regent_protocol::{BadPayloads, Hook, MAX_PAYLOAD_BYTES};
 
 use super::checkout::Checkout;
 use super::entry::{RawHook, Understood, is_overdue};
+use super::lineage;
+use super::probes::Probes;
 use super::registry::Registry;
 use super::rejects::Rejects;
 use super::spool;
@@ -25,6 +27,7 @@ const MAX_SESSIONS: usize = 1024;
 
 pub struct Intake {
     pub registry: Registry,
+    pub probes: Probes,
     rejects: Rejects,
     /// Held while late events are applied, which every other event must wait for. Holds the time of a failure.
     draining: Mutex<Option<Instant>>,
@@ -43,15 +46,17 @@ impl Intake {
         Self {
             rejects: Rejects::load(&registry.services.home),
             registry,
+            probes: Probes::default(),
             draining: Mutex::default(),
             routes: Mutex::default(),
         }
     }
 
-    pub fn hook(&self, hook: Hook) -> Result<()> {
+    /// `sender` is the id of the process at the other end of the socket.
+    pub fn hook(&self, hook: Hook, sender: Option<u32>) -> Result<()> {
         self.drain();
         let late = is_overdue(hook.time.into(), jiff::Timestamp::now().into());
-        self.take(hook, late)
+        self.take(hook, late, sender)
     }
 
     /// Applies the spooled events, in order. They come before any barrier, whose changes may be theirs.
@@ -67,7 +72,7 @@ impl Intake {
         *failed = None;
         for path in spool::waiting(home) {
             let taken = std::fs::read(&path).at(&path).and_then(|json| match serde_json::from_slice(&json) {
-                Ok(hook) => self.take(hook, true),
+                Ok(hook) => self.take(hook, true, None),
                 Err(error) => {
                     self.reject(&BadPayload::Broken(format!("a spooled event is damaged: {error}")), "");
                     Ok(())
@@ -89,18 +94,23 @@ impl Intake {
         self.rejects.count(bad, payload, &self.registry.services.config.get().mask);
     }
 
-    fn take(&self, hook: Hook, late: bool) -> Result<()> {
+    fn take(&self, hook: Hook, late: bool, sender: Option<u32>) -> Result<()> {
         let Hook { id, time, agent, payload, oversized } = hook;
         let oversized = oversized.or(Some(payload.len() as u64).filter(|size| *size > MAX_PAYLOAD_BYTES as u64));
-        let hook = Arc::new(RawHook { id, time: time.into(), agent, payload, late });
+        let mut hook = RawHook { id, time: time.into(), agent, payload, late, lineage: Vec::new() };
         match oversized.map_or_else(|| Understood::from(&hook), |size| Err(BadPayload::Oversized(size))) {
             Ok(Some(understood)) => {
-                let understood = Arc::new(understood);
+                // The hooks around a call are the frequent ones, and the others are enough to know the agent by.
+                if let Some(sender) = sender.filter(|_| !late && understood.event.kind.call().is_none()) {
+                    hook.lineage = lineage::of(sender);
+                }
+                let (hook, understood) = (Arc::new(hook), Arc::new(understood));
                 let results: Vec<_> =
                     self.route(&understood)?.iter().map(|checkout| checkout.hook(&hook, &understood)).collect();
                 return results.into_iter().collect();
             }
-            Ok(None) => {}
+            Ok(None) if late => {}
+            Ok(None) => self.probes.note(&hook.payload),
             Err(bad) => self.reject(&bad, &hook.payload),
         }
         Ok(())

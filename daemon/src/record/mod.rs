@@ -4,7 +4,13 @@
 mod capture;
 mod checkout;
 mod entry;
+mod idle;
 mod intake;
+mod lineage;
+mod living;
+mod meters;
+mod pauses;
+mod probes;
 mod project;
 mod recorder;
 mod registry;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -16,6 +16,9 @@ use uuid::Uuid;
 
 use super::capture::Capture;
 use super::entry::{Delivery, Entry, Understood};
+use super::living::Living;
+use super::meters::{Latencies, Sizes};
+use super::pauses::Pauses;
 use super::recorder::Recorder;
 use crate::model::{StepRecordId, Worktree, WorktreeId};
 use crate::settings::Settings;
@@ -50,6 +53,13 @@ pub struct Project {
     pub fault: Mutex<Option<String>>,
     /// Held while the store is checked or rewritten.
     pub upkeep: Mutex<()>,
+    pub pauses: Pauses,
+    pub living: Arc<Living>,
+    pub sizes: Sizes,
+    pub hook_latencies: Latencies,
+    pub step_latencies: Latencies,
+    /// When a hook or a query last asked for it.
+    pub(super) used: Mutex<Instant>,
     run: Mutex<Stage>,
     written: Arc<Notify>,
 }
@@ -79,6 +89,12 @@ impl Project {
         let (heads, fault, written) = Default::default();
         let project = Arc::new(Self {
             id,
+            pauses: Pauses::load(&folder)?,
+            living: Arc::default(),
+            sizes: Sizes::load(&folder),
+            hook_latencies: Latencies::default(),
+            step_latencies: Latencies::default(),
+            used: Mutex::new(Instant::now()),
             folder,
             services,
             objects,
@@ -104,6 +120,9 @@ impl Project {
     }
 
     fn sync(&self) {
+        if !self.heads.lock().is_empty() {
+            self.sizes.sample(jiff::Timestamp::now().into(), self.objects.size());
+        }
         if let Err(error) = self.objects.sync().and_then(|()| self.index.catch_up()) {
             self.report(format!("the store cannot be saved: {error}"));
         }
@@ -168,6 +187,21 @@ impl Project {
             }
         }
         Ok(())
+    }
+
+    /// The worktrees that have a capture.
+    pub(super) fn watched(&self) -> Vec<(WorktreeId, PathBuf)> {
+        let slots: Vec<_> = match &*self.run.lock() {
+            Stage::Running(run) => run.captures.lock().values().cloned().collect(),
+            Stage::Idle | Stage::Closed => Vec::new(),
+        };
+        slots.iter().filter_map(|slot| slot.lock().as_ref().map(|capture| (capture.id, capture.root.clone()))).collect()
+    }
+
+    /// Whether anybody has it but the caller, its recorder and the recorder's thread.
+    pub(super) fn is_held(self: &Arc<Self>) -> bool {
+        let is_running = matches!(&*self.run.lock(), Stage::Running(run) if run.is_alive());
+        Arc::strong_count(self) > if is_running { 3 } else { 1 }
     }
 
     /// Finishes what was acknowledged and saves everything. The project takes nothing more.

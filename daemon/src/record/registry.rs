@@ -1,5 +1,7 @@
 //! Which folders are enrolled, and which project each path belongs to.
 
+mod listing;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::checkout::Checkout;
+use super::idle::{self, Slot};
 use super::project::{Project, Services};
 use crate::model::WorktreeId;
 use crate::store::{At, Result, write_atomically};
@@ -31,7 +34,7 @@ struct Root {
 struct Enrolment {
     roots: Vec<Root>,
     /// Its own lock, so that opening one project holds up no other.
-    project: Arc<Mutex<Option<Arc<Project>>>>,
+    project: Slot,
 }
 
 pub struct Registry {
@@ -131,8 +134,13 @@ impl Registry {
         let slot = self.projects.lock().entry(id).or_default().project.clone();
         let project = match &mut *slot.lock() {
             Some(project) => project.clone(),
-            empty => empty.insert(Project::open(id, self.folder(id), self.services.clone())?).clone(),
+            empty => {
+                let project = Project::open(id, self.folder(id), self.services.clone())?;
+                idle::release_when_idle(slot.clone(), &project);
+                empty.insert(project).clone()
+            }
         };
+        *project.used.lock() = std::time::Instant::now();
         Ok(Checkout { project, id: worktree, root: root.to_owned() })
     }
 

@@ -19,7 +19,7 @@ pub struct Rejects {
 
 impl Rejects {
     pub fn load(home: &Home) -> Self {
-        let folder = home.path().join("rejected");
+        let folder = home.rejected();
         let counts = std::fs::read(folder.join("counts.json")).ok().and_then(|json| serde_json::from_slice(&json).ok());
         Self { folder, dropped: home.spool_dropped(), counts: Mutex::new(counts.unwrap_or_default()) }
     }

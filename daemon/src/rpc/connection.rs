@@ -46,7 +46,12 @@ impl IdProvider for Counter {
     }
 }
 
+/// The id of the process at the other end, as this one's pid namespace has it.
+#[derive(Clone, Copy)]
+pub struct Peer(pub Option<u32>);
+
 struct Connection {
+    peer: Peer,
     id: ConnectionId,
     methods: Methods,
     outgoing: mpsc::Sender<Box<RawValue>>,
@@ -56,11 +61,12 @@ struct Connection {
 
 /// Serves until the client has nothing more to ask, or `stopping` changes.
 pub async fn serve(stream: UnixStream, id: usize, methods: Methods, mut stopping: watch::Receiver<()>) {
+    let peer = Peer(stream.peer_cred().ok().and_then(|peer| peer.pid()?.try_into().ok()));
     let (reader, mut writer) = stream.into_split();
     let (outgoing, mut queue) = mpsc::channel::<Box<RawValue>>(64);
     let subscriptions = BoundedSubscriptions::new(MAX_SUBSCRIPTIONS);
     let connection =
-        Connection { id: id.into(), methods, outgoing, subscriptions, subscription_ids: Counter::default() };
+        Connection { peer, id: id.into(), methods, outgoing, subscriptions, subscription_ids: Counter::default() };
     let (finished, mut is_finished) = tokio::sync::oneshot::channel::<()>();
     let read = async move {
         let mut reader = BufReader::with_capacity(64 << 10, reader);
@@ -169,7 +175,8 @@ impl Connection {
         };
         // Each method takes one object, which may be given as `params` itself.
         let wrapped = params.filter(|params| params.starts_with('{')).map(|object| format!("[{object}]"));
-        let (params, extensions) = (Params::new(wrapped.as_deref().or(params)), Extensions::new());
+        let (params, mut extensions) = (Params::new(wrapped.as_deref().or(params)), Extensions::new());
+        extensions.insert(self.peer);
         let answer = match self.methods.method(method) {
             None => standard(id, ErrorCode::MethodNotFound),
             Some(MethodCallback::Sync(call)) => call(id, params, MAX_RESPONSE_BYTES, extensions).into_json(),

@@ -3,13 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use jsonrpsee::PendingSubscriptionSink;
 use jsonrpsee::core::{RpcResult, SubscriptionResult, async_trait};
 use jsonrpsee::types::{ErrorCode, ErrorObjectOwned};
+use jsonrpsee::{Extensions, PendingSubscriptionSink};
 use regent_protocol::*;
 use tokio::sync::Notify;
 use tokio::sync::broadcast::error::RecvError;
 
+use super::connection::Peer;
 use crate::maintain;
 use crate::query::{self, Caches, Query};
 use crate::record::Intake;
@@ -59,6 +60,8 @@ impl Core {
 #[async_trait]
 impl RegentServer for Server {
     async fn daemon(&self) -> RpcResult<Daemon> {
+        // Each command starts with this call, so one that has changed the settings has them taken up.
+        self.0.intake.registry.services.config.get();
         Ok(self.0.identity.clone())
     }
 
@@ -67,8 +70,9 @@ impl RegentServer for Server {
         self.daemon().await
     }
 
-    async fn hook(&self, hook: Hook) -> RpcResult<()> {
-        self.run(|core| Ok(core.intake.hook(hook)?)).await
+    async fn hook(&self, extensions: &Extensions, hook: Hook) -> RpcResult<()> {
+        let sender = extensions.get::<Peer>().and_then(|peer| peer.0);
+        self.run(move |core| Ok(core.intake.hook(hook, sender)?)).await
     }
 
     async fn enrol(&self, place: Place) -> RpcResult<Enrolled> {
@@ -110,6 +114,29 @@ impl RegentServer for Server {
 
     async fn status(&self, place: Place) -> RpcResult<Status> {
         self.run(move |core| core.query(&place.cwd.0)?.status(core.identity.clone(), core.intake.bad_payloads())).await
+    }
+
+    async fn projects(&self) -> RpcResult<Projects> {
+        self.run(|core| Ok(core.intake.registry.list())).await
+    }
+
+    async fn pause(&self, place: Place) -> RpcResult<Recording> {
+        self.run(move |core| core.query(&place.cwd.0)?.set_paused(&core.intake.registry, true)).await
+    }
+
+    async fn resume(&self, place: Place) -> RpcResult<Recording> {
+        self.run(move |core| core.query(&place.cwd.0)?.set_paused(&core.intake.registry, false)).await
+    }
+
+    async fn checkup(&self, query: CheckupQuery) -> RpcResult<Checkup> {
+        self.run(move |core| {
+            // Why a workspace cannot be asked is for `status` to say.
+            let asked = core.query(&query.cwd.0).and_then(|asked| asked.gaps(&query.transcripts));
+            let ((gaps, last_event), intake) = (asked.unwrap_or_default(), &core.intake);
+            let (probes, faults) = (intake.probes.latest(), intake.registry.faults());
+            Ok(Checkup { probes, bad_payloads: intake.bad_payloads(), faults, gaps, last_event })
+        })
+        .await
     }
 
     async fn cat(&self, object: Lookup) -> RpcResult<Object> {

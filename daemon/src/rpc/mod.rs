@@ -3,5 +3,6 @@
 mod connection;
 mod methods;
 mod process;
+mod service;
 
 pub use process::main;

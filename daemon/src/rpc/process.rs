@@ -9,19 +9,21 @@ use std::time::Duration;
 
 use jsonrpsee::Methods;
 use regent_protocol::{Daemon, Failure, FailureKind, Home, RegentServer, VERSION};
+use sd_notify::NotifyState;
 use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Semaphore, broadcast, watch};
 use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
-use super::connection;
 use super::methods::{Core, Server};
+use super::{connection, service};
 use crate::record::{Intake, Registry, STACK_BYTES, Services};
 use crate::settings::Settings;
 use crate::store::{At, Error};
 
-const USAGE: &str =
-    "usage: regentd [--home DIR]\n\nregent's daemon. `rgt` and agents' hooks start it when it is needed.";
+const USAGE: &str = "usage: regentd [--service] [--home DIR]\n\n\
+    regent's daemon. `rgt` and agents' hooks start it when it is needed.\n\
+    With --service it takes over from one that is running, and tells systemd when it is ready.";
 const MAX_CONNECTIONS: usize = 512;
 const LOG_DAYS: usize = 7;
 /// How long requests in progress get to finish when the daemon stops.
@@ -29,7 +31,8 @@ const GRACE: Duration = Duration::from_secs(2);
 
 pub fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    let home = match &arguments[..] {
+    let is_service = arguments.first().is_some_and(|flag| flag == "--service");
+    let home = match &arguments[usize::from(is_service)..] {
         [] => None,
         [flag, folder] if flag == "--home" => Some(PathBuf::from(folder)),
         [flag] if flag == "--help" || flag == "-h" || flag == "--version" || flag == "-V" => {
@@ -41,7 +44,7 @@ pub fn main() -> ExitCode {
             return ExitCode::from(2);
         }
     };
-    match run(home) {
+    match run(home, is_service) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure { cause, cure, .. }) => {
             tracing::error!("{cause}");
@@ -51,7 +54,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(home: Option<PathBuf>) -> Result<(), Failure> {
+fn run(home: Option<PathBuf>, is_service: bool) -> Result<(), Failure> {
     close_inherited_files();
     // This fails only in a process that leads its own group, as under a shell or a service manager.
     rustix::process::setsid().map(drop).unwrap_or_default();
@@ -59,6 +62,7 @@ fn run(home: Option<PathBuf>) -> Result<(), Failure> {
     home.create().and_then(|()| std::fs::set_permissions(home.path(), Permissions::from_mode(0o700))).at(home.path())?;
     let lock = File::options().create(true).truncate(false).write(true).open(home.lock()).at(&home.lock())?;
     match lock.try_lock() {
+        Err(TryLockError::WouldBlock) if is_service => service::take_over(&home, &lock).at(&home.lock())?,
         Err(TryLockError::WouldBlock) => {
             eprintln!("regentd is already running for {}", home.path().display());
             return Ok(());
@@ -89,6 +93,7 @@ fn run(home: Option<PathBuf>) -> Result<(), Failure> {
         socket: socket.to_string_lossy().into_owned(),
         version: VERSION.into(),
         started: jiff::Timestamp::now(),
+        service: is_service,
     };
     let (runtime_handle, notices) = (runtime.handle().clone(), broadcast::channel(1024).0);
     let services = Arc::new(Services { home, config, runtime: runtime_handle, notices, spooled: Default::default() });
@@ -112,6 +117,9 @@ async fn serve(listener: std::os::unix::net::UnixListener, core: Arc<Core>) -> s
     let (slots, (stopping, _)) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), watch::channel(()));
     let services = core.intake.registry.services.clone();
     services.spooled.notify_one();
+    if core.identity.service {
+        service::tell(NotifyState::Ready);
+    }
     for id in 0.. {
         tokio::select! {
             accepted = listener.accept() => match accepted {
@@ -140,6 +148,9 @@ async fn serve(listener: std::os::unix::net::UnixListener, core: Arc<Core>) -> s
             _ = terminate.recv() => break,
             _ = interrupt.recv() => break,
         }
+    }
+    if core.identity.service {
+        service::tell(NotifyState::Stopping);
     }
     drop(listener);
     stopping.send_replace(());

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Rpc, Sandbox};
+use super::{Process, Rpc, Sandbox};
 
 pub struct Agent<'a> {
     sandbox: &'a Sandbox,
@@ -15,6 +15,8 @@ pub struct Agent<'a> {
     pub transcript: PathBuf,
     /// With this, events go straight to the socket and not through `rgt-send`.
     pub rpc: Option<Rpc>,
+    /// With this, its hooks are run by a process of its own and not by the test's.
+    pub process: Option<Process>,
     turn: Option<String>,
 }
 
@@ -39,7 +41,7 @@ impl<'a> Agent<'a> {
         let (session, folder) = (Uuid::new_v4().to_string(), sandbox.home.join(".claude/projects/work"));
         std::fs::create_dir_all(&folder).unwrap();
         let transcript = folder.join(format!("{session}.jsonl"));
-        let mut agent = Self { sandbox, session, cwd, transcript, rpc: None, turn: None };
+        let mut agent = Self { sandbox, session, cwd, transcript, rpc: None, process: None, turn: None };
         agent.fire("SessionStart", json!({"source": "startup"}));
         agent
     }
@@ -55,7 +57,10 @@ impl<'a> Agent<'a> {
                 let hook = json!({"id": Uuid::now_v7(), "time": jiff::Timestamp::now(), "agent": "claude", "payload": payload});
                 rpc.call("hook", hook);
             }
-            None => self.sandbox.send(payload.as_bytes()),
+            None => match &mut self.process {
+                Some(process) => process.send(&payload),
+                None => self.sandbox.send(payload.as_bytes()),
+            },
         }
     }
 

@@ -56,14 +56,17 @@ impl Sandbox {
         sandbox
     }
 
-    /// A program in the workspace. The three under test come first on its PATH.
+    /// A program in the workspace. The three under test come first on its PATH, then any stand-ins in `bin`.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let built = Path::new(env!("CARGO_BIN_EXE_rgt")).parent().unwrap().to_owned();
         let inherited = std::env::var_os("PATH").unwrap();
-        let path = std::env::join_paths([built].into_iter().chain(std::env::split_paths(&inherited))).unwrap();
+        let path =
+            std::env::join_paths([built, self.root.join("bin")].into_iter().chain(std::env::split_paths(&inherited)))
+                .unwrap();
         let mut command = Command::new(program);
         command.current_dir(&self.work).env_clear().stdin(Stdio::null());
         command.env("PATH", path).env("HOME", &self.home).env("REGENT_HOME", &self.regent_home);
+        command.env("CLAUDE_CODE_MANAGED_SETTINGS_PATH", self.root.join("managed"));
         command.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_EDITOR", "true"), ("LANG", "C.UTF-8"), ("TZ", "UTC")]);
         command
     }

@@ -65,6 +65,6 @@ fn check_shape<'a>(settings: &'a Value<'a>) -> Result<(), (&'a Value<'a>, String
     Ok(())
 }
 
-fn field<'a>(object: &'a Object<'a>, name: &str) -> Option<&'a Value<'a>> {
+pub fn field<'a>(object: &'a Object<'a>, name: &str) -> Option<&'a Value<'a>> {
     object.properties.iter().rfind(|property| property.name.as_str() == name).map(|property| &property.value)
 }

@@ -1,16 +1,16 @@
 //! Merging regent's entries into the `hooks` table of a settings text, leaving the rest of the text as it is.
 
 mod check;
+mod owned;
 #[cfg(test)]
 mod tests;
-
-use std::path::Path;
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::{Value, json};
 
 use super::Sender;
 pub use check::Flaw;
+pub use owned::{Owner, installed, remove};
 
 const TIMEOUT_SECONDS: u32 = 5;
 
@@ -100,22 +100,9 @@ impl Registration<'_> {
         vec![self.agent, "--home", &self.sender.home]
     }
 
-    /// Whether the entry runs any `rgt-send` for this home. One that names no home finds it as `rgt` just did.
     fn owns(&self, entry: &CstObject) -> bool {
-        let (command, arguments) = (value(entry, "command"), value(entry, "args"));
-        let command = command.as_str().unwrap_or_default();
-        let words: Vec<&str> = match arguments.as_array() {
-            Some(arguments) => [command].into_iter().chain(arguments.iter().filter_map(Value::as_str)).collect(),
-            None => command.split_whitespace().collect(),
-        };
-        let Some((program, arguments)) = words.split_first() else { return false };
-        Path::new(program).ends_with("rgt-send")
-            && match arguments {
-                [] => true,
-                [agent] => *agent == self.agent,
-                [agent, "--home", home] => *agent == self.agent && Path::new(home) == Path::new(&self.sender.home),
-                _ => false,
-            }
+        let entry = json!({"command": value(entry, "command"), "args": value(entry, "args")});
+        Owner { agent: self.agent, home: &self.sender.home }.owns(&entry)
     }
 
     /// Whatever else the user set in the entry, such as a longer timeout, stays.

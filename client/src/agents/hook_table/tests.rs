@@ -101,3 +101,24 @@ fn what_the_agent_would_ignore_is_refused_with_its_place() {
         assert_eq!((flaw.line, flaw.column), place, "{text}: {}", flaw.why);
     }
 }
+
+#[test]
+fn removal_gives_back_the_text_from_before_the_merge() {
+    let theirs = r#"{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint \u00e9"}]}"#;
+    for text in [
+        "{}\n".into(),
+        "{\n    \"z\" : [1,2],\n\n    \"a\": {}\n}\n\n".into(),
+        format!("{{\r\n\t\"hooks\": {{\r\n\t\t\"Stop\": [\r\n\t\t\t{theirs}\r\n\t\t]\r\n\t}},\r\n\t\"z\": 1.50\r\n}}"),
+        merge_for("", "/bin/rgt-send", "/other").unwrap().text,
+    ] {
+        assert_eq!(remove(&merged(&text).text, Owner { agent: "claude", home: "/h" }).unwrap(), (text, 2));
+    }
+}
+
+#[test]
+fn removal_leaves_the_neighbours_of_an_entry() {
+    let (ours, lint) = (r#"{"type":"command","command":"rgt-send claude"}"#, r#"{"type":"command","command":"x"}"#);
+    let text = |entries: &str| format!(r#"{{"hooks":{{"Empty":[],"Stop":[{{"hooks":[ {entries} ]}}]}}}}"#);
+    let removed = remove(&text(&format!("{ours}, {lint}, {ours}")), Owner { agent: "claude", home: "/h" });
+    assert_eq!(removed.unwrap(), (text(lint), 2));
+}

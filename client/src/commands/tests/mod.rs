@@ -131,8 +131,9 @@ fn status_shows_what_is_wrong() {
         "root": "/w", "project": "p", "files": 1042, "steps": 7, "sessions": 2,
         "active_sessions": samples::sessions()[..1], "last_step": log.steps[0], "overlaps": log.overlaps,
         "sweep": "no watches are left", "store_bytes": 2_400_000, "index_bytes": 98_000,
+        "store_growth": 310_000, "refs": 6, "paused": ago(120), "step_latency": {"samples": 7, "median_ms": 3.25, "p95_ms": 12.0},
         "passed_over": [{"path": "data.bin", "reason": "larger than 10 MB"}],
-        "bad_payloads": {"broken": 2, "unknown": 0, "oversized": 1, "dropped": 0, "last_reason": "not JSON", "last_time": ago(9)},
+        "bad_payloads": {"broken": 2, "unknown": 0, "oversized": 1, "dropped": 4, "last_reason": "not JSON", "last_time": ago(9)},
         "daemon": {"pid": 4242, "socket": "/h/regentd.sock", "version": "1.2.3", "started": ago(600)},
     }));
     assert_snapshot!(on_terminal(|page| status::render(page, &status)));

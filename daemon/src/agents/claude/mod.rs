@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::{Agent, BadPayload, Event, Message, Place};
 use crate::attribution::Intent;
+use crate::model::Time;
 
 pub const NAME: &str = "claude";
 
@@ -49,5 +50,9 @@ impl Agent for Claude {
 
     fn messages(&self, row: &[u8]) -> Vec<Message> {
         super::json::parse(row).map(transcript::messages).unwrap_or_default()
+    }
+
+    fn row_time(&self, row: &[u8]) -> Option<Time> {
+        super::json::parse::<wire::Dated>(row).ok()?.timestamp.map(Into::into)
     }
 }

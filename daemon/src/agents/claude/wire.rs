@@ -55,6 +55,12 @@ pub struct Row {
     pub tool_denial_before_run: Option<bool>,
 }
 
+/// Any row, whatever its other fields hold.
+#[derive(Deserialize)]
+pub struct Dated {
+    pub timestamp: Option<Timestamp>,
+}
+
 #[derive(Deserialize)]
 pub struct RowMessage {
     /// A string, or a list of blocks.

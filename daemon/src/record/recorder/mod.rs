@@ -6,6 +6,7 @@
 mod amend;
 mod calls;
 mod changes;
+mod endings;
 mod recall;
 mod revise;
 mod secrets;
@@ -21,7 +22,9 @@ use foldhash::{HashMap, HashSet};
 use uuid::Uuid;
 
 use super::entry::{Entry, Understood, is_overdue};
+use super::lineage::Process;
 use super::project::Project;
+use crate::agents::EventKind;
 use crate::model::*;
 use crate::store::{Objects, Result};
 
@@ -41,6 +44,8 @@ pub struct Recorder {
     /// Events that came through the spool. Their first copy may still be on its way through the socket.
     late_events: HashSet<Uuid>,
     memory: HashMap<WorktreeId, changes::Memory>,
+    /// The processes behind each session's last hook, until the agent's is known.
+    lineages: HashMap<SessionId, Vec<Process>>,
     last_place: Time,
 }
 
@@ -97,6 +102,7 @@ impl Recorder {
             unhooked: HashMap::default(),
             late_events: HashSet::default(),
             memory: HashMap::default(),
+            lineages: HashMap::default(),
             last_place: project.index.last_place()?,
             project,
         };
@@ -113,6 +119,7 @@ impl Recorder {
         recorder.calls.sort_by_key(|call| call.open.progress.started);
         recorder.doubts.sort_by_key(|doubt| doubt.found);
         recorder.project.heads.lock().clone_from(&recorder.worktrees);
+        recorder.project.index.sessions(true)?.iter().for_each(|(session, _)| recorder.project.living.note(session));
         Ok(recorder)
     }
 
@@ -147,7 +154,10 @@ impl Recorder {
 
         // First all that is learned of the calls that were running, then the changes, and only then a new call,
         // unless that one is running already.
+        self.heed_pauses(&mut round)?;
+        self.bury(&mut round)?;
         if let Some(understood) = understood {
+            self.note_process(&mut round, &understood.event)?;
             self.note_activity(&mut round, &understood.event)?;
         }
         self.read_transcripts(&mut round, understood.map(|understood| &understood.event))?;
@@ -172,7 +182,14 @@ impl Recorder {
         self.write_steps(&mut round)?;
         let is_known = known.is_some() || entry.findings.complete;
         let moved = known.is_none_or(|known| known.tree != round.worktree.tree || known.git != round.worktree.git);
-        self.commit(round, is_known && moved)
+        self.commit(round, is_known && moved)?;
+        if let Some(hook) = hook.filter(|hook| !hook.late) {
+            self.project.hook_latencies.add(hook.time, entry.time);
+            if understood.is_some_and(|understood| matches!(understood.event.kind, EventKind::CallEnd(..))) {
+                self.project.step_latencies.add(hook.time, jiff::Timestamp::now().into());
+            }
+        }
+        Ok(())
     }
 
     fn commit(&mut self, mut round: Round, worktree_moved: bool) -> Result<()> {
@@ -181,6 +198,7 @@ impl Recorder {
         update.refs.extend(sessions.iter().filter_map(|id| self.sessions.get(id)).cloned().map(Ref::Session));
         update.refs.extend(worktree_moved.then(|| Ref::Worktree(worktree.clone())));
         self.objects.commit(&update)?;
+        sessions.iter().filter_map(|id| self.sessions.get(id)).for_each(|session| self.project.living.note(session));
         if worktree_moved {
             self.project.heads.lock().insert(worktree.id, worktree.clone());
             self.worktrees.insert(worktree.id, worktree);

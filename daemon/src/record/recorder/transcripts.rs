@@ -102,6 +102,7 @@ impl Recorder {
                 }
             };
             (offset, sought) = (offset + length, Ok(0));
+            let rows = self.project.pauses.censor(agent, rows);
             let messages = agents::messages(agent, &rows);
             let calls = messages.iter().filter_map(|message| match &message.body {
                 Body::Call(input) => Some(input.id.clone()),

@@ -64,6 +64,11 @@ impl Index {
         }
     }
 
+    /// Dropping it would close the file too, but on another thread and later.
+    pub fn shut(self) -> Result<()> {
+        Ok(self.runtime.block_on(sqlx::Connection::close(self.state.into_inner().db))?)
+    }
+
     pub fn size(&self) -> u64 {
         files(&self.path).iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum()
     }

@@ -110,6 +110,10 @@ impl Index {
         })
     }
 
+    pub fn ref_count(&self) -> Result<u64> {
+        self.with(async |db| Ok(sqlx::query_scalar::<_, i64>("SELECT count(*) FROM refs").fetch_one(db).await? as u64))
+    }
+
     /// The latest place that a step has.
     pub fn last_place(&self) -> Result<Time> {
         self.with(async |db| {

@@ -1,0 +1,132 @@
+//! `rgt uninstall`: removes regent's hooks and service and, if told, all that it has recorded.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use regent_protocol::{Home, ProjectSummary, Projects};
+use serde::Serialize;
+
+use super::{Context, ask, home};
+use crate::agents::AGENTS;
+use crate::error::{Error, Result};
+use crate::service::Service;
+use crate::term::theme::{FAINT, PLAIN};
+use crate::term::{Line, Page};
+use crate::view::count;
+use crate::{daemon, machine};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Also delete the history of every project, the settings and the logs
+    #[arg(long)]
+    purge: bool,
+    /// Do not ask before deleting
+    #[arg(long, short, requires = "purge")]
+    yes: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    agents: Vec<Removed>,
+    service_removed: bool,
+    home: String,
+    purged: bool,
+}
+
+#[derive(Serialize)]
+struct Removed {
+    agent: &'static str,
+    #[serde(skip)]
+    title: &'static str,
+    settings: String,
+    hooks: usize,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<()> {
+    let (home, user) = (home()?, machine::user()?);
+    let name = home.path().to_string_lossy().into_owned();
+    let question = format!("Delete every project's history in {name}? This cannot be undone.");
+    if args.purge && !args.yes && context.terminal.can_ask() && !context.terminal.confirm(&question, false) {
+        return Err(Error::new("nothing was removed", "without --purge, `rgt uninstall` keeps the history"));
+    }
+    // Whatever can stop the command does so before it changes anything: a settings file, or a sandbox.
+    let removals = AGENTS.iter().map(|agent| Ok((agent, (agent.removal)(user.home_dir(), &name)?)));
+    let removals: Vec<_> = removals.collect::<Result<_>>()?;
+    daemon::find(&home)?;
+
+    let mut agents = Vec::new();
+    for (agent, removal) in removals.into_iter().filter_map(|(agent, removal)| Some((agent, removal?))) {
+        removal.apply()?;
+        let settings = removal.path().display().to_string();
+        agents.push(Removed { agent: agent.name, title: agent.title, settings, hooks: removal.hooks });
+    }
+    let service_removed = Service::of(&home)?.uninstall()?;
+    let mut projects = Vec::new();
+    if args.purge && home.projects().is_dir() {
+        match ask("projects", &()).and_then(|answer| answer.result::<Projects>()) {
+            Ok(listed) => projects = listed.projects,
+            Err(error) => context.terminal.warn(&format!("the projects keep their .regent folders: {}", error.cause)),
+        }
+    }
+    daemon::stop(&home)?;
+    if args.purge {
+        purge(&home, &projects)?;
+    }
+    context.conclude(&Report { agents, service_removed, home: name, purged: args.purge }, render)
+}
+
+/// Goes by name, since `REGENT_HOME` may be a folder that holds other things too.
+fn purge(home: &Home, projects: &[ProjectSummary]) -> Result<()> {
+    let mut doomed: Vec<PathBuf> = home.contents().into();
+    let mut folders = vec![home.path().to_owned()];
+    for project in projects {
+        for folder in project.roots.iter().map(|root| root.path.0.join(".regent")) {
+            let holds = |name: &str, texts: &[&str]| {
+                std::fs::read_to_string(folder.join(name)).is_ok_and(|text| texts.contains(&text.trim()))
+            };
+            if holds("id", &[&project.project]) {
+                // Where another tool keeps files in the folder, it may rely on their being ignored.
+                let is_shared = std::fs::read_dir(&folder).map_or(0, Iterator::count) > 2;
+                let own: &[&str] = if is_shared { &["/.gitignore\n/id"] } else { &["/.gitignore\n/id", "*"] };
+                doomed.extend(holds(".gitignore", own).then(|| folder.join(".gitignore")));
+                doomed.push(folder.join("id"));
+                folders.push(folder);
+            }
+        }
+    }
+    let failed = |path: &Path, error: io::Error| match error.kind() {
+        ErrorKind::NotFound => Ok(()),
+        _ => Err(Error::new(format!("cannot delete {}: {error}", path.display()), "delete it by hand")),
+    };
+    for path in &doomed {
+        let deleted = if path.is_dir() { std::fs::remove_dir_all(path) } else { std::fs::remove_file(path) };
+        deleted.or_else(|error| failed(path, error))?;
+    }
+    let is_empty = |folder: &&PathBuf| !folder.is_symlink() && folder.read_dir().is_ok_and(|rest| rest.count() == 0);
+    folders
+        .iter()
+        .filter(is_empty)
+        .try_for_each(|folder| std::fs::remove_dir(folder).or_else(|error| failed(folder, error)))
+}
+
+fn render(page: &mut Page, report: &Report) {
+    let hooks = report.agents.iter().map(|agent| {
+        Line::new(PLAIN, format!("{}: {} removed", agent.title, count(agent.hooks as u64, "hook")))
+            .with(FAINT, format!(" from {}", agent.settings))
+    });
+    page.whole_block("Hooks", hooks.chain(report.agents.is_empty().then(|| Line::new(PLAIN, "none were installed"))));
+    page.whole_block(
+        "Service",
+        [Line::new(PLAIN, if report.service_removed { "removed" } else { "was not installed" })],
+    );
+    let history = match report.purged {
+        true => Line::new(PLAIN, format!("deleted from {}", report.home)),
+        false => Line::new(PLAIN, format!("kept in {}", report.home)).with(FAINT, "; --purge deletes it"),
+    };
+    page.whole_block("History", [history]);
+    page.gap();
+    let restarts = report.agents.iter().map(|agent| {
+        Line::new(PLAIN, format!("Restart {} if it is running: it may still call the hooks.", agent.title))
+    });
+    page.whole_block("Next", restarts.chain([Line::new(PLAIN, "Delete rgt, rgt-send and regentd to finish.")]));
+}

@@ -1,0 +1,48 @@
+//! The user's folders and programs, and files of theirs that `rgt` replaces.
+
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+
+const MAX_LINKS: usize = 40;
+
+pub fn user() -> Result<directories::BaseDirs> {
+    directories::BaseDirs::new().ok_or_else(|| Error::new("your home folder is not known", "set HOME"))
+}
+
+pub fn is_program(file: &Path) -> bool {
+    file.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}
+
+/// The first of this name on the PATH.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(name)).find(|file| is_program(file))
+}
+
+/// The file behind any symlinks, which need not exist yet.
+pub fn behind_links(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().expect("the path itself is first")
+}
+
+/// Replaces a file in one step, and keeps its links, owner and permissions.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let target = behind_links(path);
+    let folder = target.parent().ok_or(ErrorKind::InvalidInput)?;
+    fs::create_dir_all(folder)?;
+    let mut new = tempfile::NamedTempFile::new_in(folder)?;
+    new.write_all(bytes)?;
+    if let Ok(old) = target.metadata() {
+        // Under sudo, the file must not become root's.
+        if new.as_file().metadata()?.uid() != old.uid() {
+            std::os::unix::fs::fchown(new.as_file(), Some(old.uid()), Some(old.gid()))?;
+        }
+        new.as_file().set_permissions(old.permissions())?;
+    }
+    new.as_file().sync_all()?;
+    new.persist(target)?;
+    Ok(())
+}

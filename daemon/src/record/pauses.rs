@@ -1,0 +1,94 @@
+//! The times at which a project's recording was paused. They are kept for good, since a transcript holds what was
+//! said meanwhile and may be read at any later time.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+use super::{Checkout, Look, Registry};
+use crate::agents::Agent;
+use crate::model::Time;
+use crate::store::{At, Result, write_atomically};
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Pause {
+    pub from: Time,
+    until: Option<Time>,
+}
+
+pub struct Pauses {
+    path: PathBuf,
+    /// Oldest first. Only the last can be unfinished.
+    all: Mutex<Vec<Pause>>,
+}
+
+impl Pauses {
+    /// A list that cannot be read is an error: taking it for empty would record what must not be.
+    pub fn load(project: &Path) -> Result<Self> {
+        let path = project.join("pauses.json");
+        let all = match std::fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            json => json.and_then(|json| Ok(serde_json::from_slice(&json)?)).at(&path)?,
+        };
+        Ok(Self { path, all: Mutex::new(all) })
+    }
+
+    /// Since when the project is paused, if it is.
+    pub fn current(&self) -> Option<Time> {
+        self.all.lock().last().filter(|pause| pause.until.is_none()).map(|pause| pause.from)
+    }
+
+    pub fn latest_begun(&self, by: Time) -> Option<Pause> {
+        self.all.lock().iter().rfind(|pause| pause.from <= by).copied()
+    }
+
+    pub fn cover(&self, time: Time) -> bool {
+        self.all.lock().iter().any(|pause| pause.from <= time && pause.until.is_none_or(|until| time <= until))
+    }
+
+    /// The rows of a transcript that may be recorded. A row with no time, such as a title or a copy of the last
+    /// prompt, may repeat anything, so none is kept once there has been a pause.
+    pub fn censor(&self, agent: &dyn Agent, rows: Vec<u8>) -> Vec<u8> {
+        if self.all.lock().is_empty() {
+            return rows;
+        }
+        // A row's time is cut to the millisecond.
+        let is_free =
+            |row: &&[u8]| agent.row_time(row).is_some_and(|time| !self.cover(time.plus_ms(1)) && !self.cover(time));
+        rows.split_inclusive(|byte| *byte == b'\n').filter(is_free).flatten().copied().collect()
+    }
+
+    /// Returns false if it was so already.
+    fn set(&self, paused: bool) -> Result<bool> {
+        let (mut all, now) = (self.all.lock(), Time::from(jiff::Timestamp::now()));
+        let mut next = all.clone();
+        match (next.last_mut().filter(|pause| pause.until.is_none()), paused) {
+            (None, true) => next.push(Pause { from: now, until: None }),
+            (Some(pause), false) => pause.until = Some(now.max(pause.from)),
+            _ => return Ok(false),
+        }
+        write_atomically(&self.path, &serde_json::to_vec(&next).expect("pauses are plain data"))?;
+        *all = next;
+        Ok(true)
+    }
+}
+
+impl Registry {
+    /// Pauses or resumes a whole project, and says whether that changed anything.
+    ///
+    /// A barrier in each worktree comes first. Before a pause it gives running calls what they have written. Before
+    /// the end of one it finds all that changed meanwhile, while no call is on record to be suspected of it.
+    pub fn set_paused(&self, checkout: &Checkout, paused: bool) -> Result<bool> {
+        if checkout.project.pauses.current().is_some() == paused {
+            return Ok(false);
+        }
+        for worktree in self.worktrees(checkout) {
+            worktree.look(&Look::Everything)?;
+        }
+        let changed = checkout.project.pauses.set(paused)?;
+        checkout.tick()?;
+        Ok(changed)
+    }
+}

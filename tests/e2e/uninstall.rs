@@ -1,0 +1,44 @@
+//! `rgt uninstall`.
+
+use crate::rig::{Agent, Sandbox};
+
+const SETTINGS: &str = "../home/.claude/settings.json";
+const THEIRS: &str = "{\n\t\"model\" : \"caf\\u00e9\",\n\t\"hooks\": {\n\t\t\"Stop\": [\n\t\t\t\
+    {\"hooks\": [{\"type\": \"command\", \"command\": \"say done\"}]}\n\t\t]\n\t},\n\n\t\"n\": 1.50\n}";
+
+#[test]
+fn only_the_hooks_go_and_the_history_stays() {
+    let sandbox = Sandbox::bare();
+    sandbox.write(SETTINGS, THEIRS);
+    sandbox.ok(&["init"]);
+    Agent::start(&sandbox).prompt("write").write("a.txt", "a\n");
+    assert_eq!(sandbox.json(&["uninstall"])["agents"][0]["hooks"], 12);
+    assert_eq!(sandbox.read(SETTINGS), THEIRS);
+    sandbox.fails(&["daemon", "status"]);
+    assert!(sandbox.ok(&["uninstall"]).contains("none were installed"));
+    assert_eq!(sandbox.authors("a.txt"), ["write"]);
+}
+
+#[test]
+fn purging_deletes_what_is_regents_and_nothing_beside_it() {
+    let sandbox = Sandbox::with(&[("a.txt", "a\n")]);
+    sandbox.sh("mkdir -p ../other/.regent && cd ../other && touch .regent/theirs ../regent/notes && rgt init");
+    assert_eq!(sandbox.json(&["uninstall", "--purge"])["purged"], true);
+    assert_eq!(
+        sandbox.sh("ls -A . ../other/.regent ../regent | xargs"),
+        ".: .git a.txt ../other/.regent: theirs ../regent: notes\n"
+    );
+    assert_eq!(sandbox.read(SETTINGS), "{}\n");
+    sandbox.sh("rm ../regent/notes && rgt init && rgt uninstall --purge && rgt uninstall --purge");
+    assert!(!sandbox.regent_home.exists());
+}
+
+#[test]
+fn settings_that_cannot_be_read_stop_it_before_anything_goes() {
+    let sandbox = Sandbox::with(&[]);
+    let broken = format!("// mine\n{}", sandbox.read(SETTINGS));
+    sandbox.write(SETTINGS, &broken);
+    assert!(sandbox.fails(&["uninstall", "--purge"]).contains("line 1, column 1"));
+    assert_eq!(sandbox.read(SETTINGS), broken);
+    sandbox.ok(&["daemon", "status"]);
+}
