@@ -1,13 +1,15 @@
 //! Who wrote which line. Bytes in, values out: no disk, clock, git or async.
 //!
-//! `declared` is rule 1, `recall` rule 2 and `verdict` rules 4 to 6 of `docs/attribution.md`. `lines` follows lines
-//! from one version to the next, and `labels` and `moves` carry their origins along.
+//! `declared` is rule 1, `arrival` and `recall` rule 2, and `verdict` rules 4 to 6 of `docs/attribution.md`. `lines` follows lines
+//! from one version to the next, and `labels`, `renames` and `moves` carry their origins along.
 
+pub mod arrival;
 mod declared;
 pub mod labels;
 pub mod lines;
 pub mod moves;
 pub mod recall;
+pub mod renames;
 pub mod shell;
 mod ties;
 mod timing;

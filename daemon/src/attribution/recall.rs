@@ -1,4 +1,4 @@
-//! Rule 2: which lines came through git, and which recorded lines they are.
+//! Recall: which recorded lines those are that came through git.
 
 use std::ops::Range;
 
@@ -16,17 +16,6 @@ const WEIGHTY: usize = 16;
 /// For each line of `content`, whether `version` holds it in the same place among its neighbours.
 pub fn held_by(version: &[u8], content: &[u8]) -> Vec<bool> {
     lines::align(version, content).iter().map(Option::is_some).collect()
-}
-
-/// The same lines, whatever their endings: git may convert those as it checks a file out.
-pub fn same_lines(a: &[u8], b: &[u8]) -> bool {
-    a == b || bstr::ByteSlice::lines(a).eq(bstr::ByteSlice::lines(b))
-}
-
-pub fn is_conflict_marker(line: &[u8]) -> bool {
-    [b'<', b'|', b'=', b'>']
-        .iter()
-        .any(|mark| line.strip_prefix(&[*mark; 7]).is_some_and(|rest| rest.first().is_none_or(u8::is_ascii_whitespace)))
 }
 
 /// Lines that two versions share, in a row.

@@ -2,11 +2,13 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::chain::Revision;
 use super::recall::Git;
-use super::revise::{Author, Hearing, Revision, Subject};
+use super::revise::{Author, Hearing, Subject};
 use super::{Recorder, Round};
 use crate::attribution::moves::Clipboard;
-use crate::attribution::{Intent, Window, lines};
+use crate::attribution::renames::{self, Side};
+use crate::attribution::{Intent, Window};
 use crate::model::*;
 use crate::store::Result;
 use crate::workspace::Change;
@@ -18,9 +20,6 @@ const SCRATCH_MS: i64 = 50;
 /// How long the two halves of a move may lie apart.
 const CLIPBOARD_MS: i64 = 3_600_000;
 const OUTSIDE_CLIPBOARD_MS: i64 = 300_000;
-/// Past this many pairs, only files of the same name or content are taken for renames.
-const RENAME_PAIRS: usize = 400;
-
 pub type TurnKey = (SessionId, Option<String>);
 
 /// What a worktree's recent changes may mean for the next ones. A restart forgets it.
@@ -64,9 +63,10 @@ impl Recorder {
         let git = (joining || *git_before != round.worktree.git || self.runs_git(&suspects))
             .then(|| Git::open(self, round, if joining { &round.worktree.git } else { git_before }, &suspects))
             .flatten();
+        let subjects = self.subjects(round, changes, &memory)?;
         let mut hearing =
             Hearing { suspects, git, since, found: now, is_final: false, joining, memory: Some(&mut memory) };
-        for subject in self.subjects(round, changes, hearing.memory.as_deref())? {
+        for subject in subjects {
             let revisions = self.revise(round, &mut hearing, &subject)?;
             self.accept(round, &mut hearing, &subject, revisions, git_before)?;
         }
@@ -173,16 +173,11 @@ impl Recorder {
         Ok(Some(Change { path, content, time: None, rescoped: false }))
     }
 
-    fn subjects(
-        &self,
-        round: &Round,
-        changes: Vec<(Change, Option<File>)>,
-        memory: Option<&Memory>,
-    ) -> Result<Vec<Subject>> {
+    fn subjects(&self, round: &Round, changes: Vec<(Change, Option<File>)>, memory: &Memory) -> Result<Vec<Subject>> {
         let mut subjects = Vec::with_capacity(changes.len());
         for (Change { path, content, time, .. }, before) in changes {
             let mut base = before;
-            if let Some((earlier, ..)) = memory.and_then(|memory| memory.cut_short.get(&path))
+            if let Some((earlier, ..)) = memory.cut_short.get(&path)
                 && content.is_some()
                 && self.bytes_of(content)?.starts_with(&self.bytes_of(before.map(|file| file.content))?)
             {
@@ -191,9 +186,17 @@ impl Recorder {
             let saved = round.entry.saved.as_ref() == Some(&path);
             subjects.push(Subject { path, from: None, before, base, donor: None, after: content, time, saved });
         }
-        let is_scratch = |path: &RepoPath| memory.is_some_and(|memory| memory.scratch.contains_key(path));
-        let mut gone: Vec<usize> = (0..subjects.len()).filter(|at| subjects[*at].after.is_none()).collect();
-        gone.retain(|at| !is_scratch(&subjects[*at].path));
+        let side = |at: usize, content: Option<Content>| {
+            Some(Side {
+                at,
+                name: subjects[at].path.name(),
+                blob: content?.blob()?,
+                is_new: subjects[at].base.is_none(),
+            })
+        };
+        let deleted = (0..subjects.len())
+            .filter(|at| subjects[*at].after.is_none() && !memory.scratch.contains_key(&subjects[*at].path));
+        let gone: Vec<Side> = deleted.filter_map(|at| side(at, subjects[at].before.map(|file| file.content))).collect();
         if gone.is_empty() {
             return Ok(subjects);
         }
@@ -201,11 +204,10 @@ impl Recorder {
             let path = path.under(round.root);
             self.calls.iter().any(|live| live.written.is_empty() && live.intent.declaration(&path).is_some())
         };
-        let arrived: Vec<usize> = (0..subjects.len())
-            .filter(|at| subjects[*at].after.is_some() && !is_declared(&subjects[*at].path))
-            .collect();
+        let undeclared = (0..subjects.len()).filter(|at| !is_declared(&subjects[*at].path));
+        let arrived: Vec<Side> = undeclared.filter_map(|at| side(at, subjects[at].after)).collect();
         let mut renamed = HashSet::default();
-        for (from, to) in self.renames(&subjects, &gone, &arrived)? {
+        for (from, to) in renames::pair(&gone, &arrived, |blob| self.objects.blob(blob))? {
             let (path, file) = (subjects[from].path.clone(), subjects[from].before);
             match &mut subjects[to] {
                 subject if subject.base.is_some() => subject.donor = file,
@@ -221,47 +223,6 @@ impl Recorder {
             .filter(|(at, _)| !renamed.contains(at))
             .map(|(_, subject)| subject)
             .collect())
-    }
-
-    /// Pairs files that are gone with files that have their content, or are new and have most of it.
-    fn renames(&self, subjects: &[Subject], gone: &[usize], arrived: &[usize]) -> Result<Vec<(usize, usize)>> {
-        let old_blob = |at: usize| subjects[at].before.and_then(|file| file.content.blob());
-        let mut by_content: HashMap<BlobId, Vec<usize>> = HashMap::default();
-        let mut by_name: HashMap<&[u8], Vec<usize>> = HashMap::default();
-        for &at in gone {
-            by_content.entry(old_blob(at).unwrap_or(Id::new(Kind::Blob.hash(&[])))).or_default().push(at);
-            by_name.entry(subjects[at].path.name()).or_default().push(at);
-        }
-        by_content.remove(&Id::new(Kind::Blob.hash(&[])));
-        let (mut pairs, mut unpaired) = (Vec::new(), Vec::new());
-        for &to in arrived {
-            let twins = subjects[to].after.and_then(Content::blob).and_then(|blob| by_content.get_mut(&blob));
-            match twins.filter(|twins| !twins.is_empty()) {
-                Some(twins) => {
-                    let namesake =
-                        twins.iter().take(64).position(|at| subjects[*at].path.name() == subjects[to].path.name());
-                    pairs.push((twins.remove(namesake.unwrap_or(0)), to));
-                }
-                None => unpaired.extend(subjects[to].base.is_none().then_some(to)),
-            }
-        }
-        let mut taken: HashSet<usize> = pairs.iter().map(|(from, _)| *from).collect();
-        let compare_all = (gone.len() - taken.len()) * unpaired.len() <= RENAME_PAIRS;
-        for to in unpaired {
-            let namesakes =
-                by_name.get(subjects[to].path.name()).map_or(&[][..], |namesakes| &namesakes[..namesakes.len().min(8)]);
-            let mut best = (0.5, None);
-            for &from in (if compare_all { gone } else { namesakes }).iter().filter(|from| !taken.contains(*from)) {
-                let new = self.text_of(subjects[to].after.map(|content| File { content, blame: None }))?;
-                let similarity = lines::similarity(&self.text_of(subjects[from].before)?, &new);
-                if similarity >= best.0 && !new.is_empty() {
-                    best = (similarity, Some(from));
-                }
-            }
-            taken.extend(best.1);
-            pairs.extend(best.1.map(|from| (from, to)));
-        }
-        Ok(pairs)
     }
 
     fn accept(

@@ -5,6 +5,7 @@
 
 mod amend;
 mod calls;
+mod chain;
 mod changes;
 mod endings;
 mod recall;

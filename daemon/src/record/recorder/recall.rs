@@ -4,11 +4,12 @@ use foldhash::HashMap;
 
 use super::revise::Subject;
 use super::{Recorder, Round};
+use crate::attribution::arrival::{Activity, Committed};
 use crate::attribution::lines::{self, Carry, Fate};
-use crate::attribution::recall::{held_by, is_conflict_marker, is_weighty, recognise, same_lines};
+use crate::attribution::recall::{held_by, recognise};
 use crate::model::*;
 use crate::store::{Result, StoredVersion};
-use crate::workspace::git::{Rank, Repository, Sources};
+use crate::workspace::git::{Repository, Sources};
 
 /// The most recorded versions that one file is compared with.
 const MAX_VERSIONS: usize = 64;
@@ -56,63 +57,19 @@ impl Git {
     ) -> Result<Option<Vec<usize>>> {
         let has_acted = self.has_acted();
         let Sources { revisions, plain, reader, .. } = &mut self.sources;
-        let path = &subject.path;
         if subject.after.is_none() {
-            let still_committed = self.after.head.as_ref().is_some_and(|head| reader.file(head, path).is_some());
+            let still_committed =
+                self.after.head.as_ref().is_some_and(|head| reader.file(head, &subject.path).is_some());
             return Ok((has_acted && !still_committed).then(Vec::new));
         }
-        let text = if lines::is_binary(new) { Vec::new() } else { lines::split(new) };
-        let mut open: Vec<usize> = (0..text.len()).filter(|line| carry.fates[*line] == Fate::New).collect();
-        let fresh = open.clone();
-        let mut introduced = vec![false; text.len()];
-        for (replaced, commit) in plain.iter().filter(|_| !open.is_empty()) {
-            let [had, has] = [replaced, commit].map(|id| held_by(&reader.file(id, path).unwrap_or_default(), new));
-            open.iter().for_each(|line| introduced[*line] |= has[*line] && !had[*line]);
-        }
-        let is_distinctive = |line: &usize| !lines::is_trivial(text[*line]);
-        let mut compared: Vec<Vec<u8>> = Vec::new();
-        for (revision, rank) in revisions.iter().filter(|(_, rank)| unexplained || *rank != Rank::Nearby) {
-            let own = reader.file(revision, path);
-            let is_at_path = own.is_some();
-            let Some(version) = own.or_else(|| reader.file(revision, subject.from.as_ref()?)) else { continue };
-            let counts = |line: &usize| *rank != Rank::Reached || !introduced[*line];
-            let is_whole = is_at_path && same_lines(&version, new) && fresh.iter().all(counts);
-            if is_whole && (*rank != Rank::Nearby || fresh.iter().any(is_distinctive)) {
-                return Ok(Some(Vec::new()));
-            }
-            if open.is_empty() || compared.contains(&version) {
-                continue;
-            }
-            let held = held_by(&version, new);
-            // A branch that took no known part must have more in common with the change than chance gives.
-            let is_telling = || open.iter().any(|line| held[*line] && is_weighty(text[*line]));
-            if *rank != Rank::Nearby || (has_acted || open.iter().all(|line| held[*line])) && is_telling() {
-                open.retain(|line| !(held[*line] && counts(line)));
-            }
-            compared.extend((*rank == Rank::Earlier).then_some(version));
-        }
-        // A merge reorders lines and follows renames, so what it brought may be in no commit at that place.
-        if has_acted && unexplained && !open.is_empty() {
-            let weighty: Vec<usize> = open.iter().copied().filter(|line| is_weighty(text[*line])).collect();
-            let known = recorded(&weighty)?;
-            open = without_runs_around(&open, &known, &weighty);
-        }
-        let through_git = || fresh.iter().filter(|line| open.binary_search(line).is_err());
-        // A stray `}` that some commit also has is no sign of git.
-        let arrived = through_git().any(is_distinctive) || open.is_empty() && !fresh.is_empty() && has_acted;
-        let conflicted = open.iter().any(|line| is_conflict_marker(text[*line])) && has_acted;
-        open.retain(|line| !is_conflict_marker(text[*line]));
-        Ok((arrived || conflicted).then_some(open))
+        // A call that ran no git cannot be the whole story of a file that git may have written meanwhile.
+        let unexplained = unexplained || has_acted && !self.by_call;
+        let file = |commit: &str| match reader.file(commit, &subject.path) {
+            Some(content) => Some(Committed { content, renamed: false }),
+            None => Some(Committed { content: reader.file(commit, subject.from.as_ref()?)?, renamed: true }),
+        };
+        Activity { revisions, plain, has_acted, unexplained }.foreign_lines(new, carry, file, recorded)
     }
-}
-
-/// `open` less the `known` lines, and less each unbroken run in which every `weighty` line is known. All are sorted.
-fn without_runs_around(open: &[usize], known: &[usize], weighty: &[usize]) -> Vec<usize> {
-    let [is_known, is_weighty] = [known, weighty].map(|lines| move |line: &usize| lines.binary_search(line).is_ok());
-    let is_brought =
-        |run: &[usize]| run.iter().any(is_known) && run.iter().all(|line| is_known(line) || !is_weighty(line));
-    let runs = open.chunk_by(|a, b| a + 1 == *b).filter(|run| !is_brought(run));
-    runs.flatten().copied().filter(|line| !is_known(line)).collect()
 }
 
 impl Recorder {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub use blame::{CommittedFile, blame};
-pub use sources::{Rank, Reader, Sources};
+pub use sources::{Reader, Sources};
 pub use state::Repository;
 
 /// The daemon may have been started by a git hook or alias, whose variables would name another repository.

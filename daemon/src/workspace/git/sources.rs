@@ -5,21 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Stdio};
 
 use super::{Repository, command, output_lines};
+use crate::attribution::arrival::Rank;
 use crate::model::{GitState, RepoPath};
 
 /// Beyond the largest file that can be recorded.
 const MAX_FILE: u64 = 256 << 20;
 const MAX_MOVES: usize = 24;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rank {
-    /// It existed before: nothing in it is new work.
-    Earlier,
-    /// It was reached meanwhile, and may hold what a plain commit introduced.
-    Reached,
-    /// Only a branch that something may have been taken from.
-    Nearby,
-}
 
 pub struct Sources {
     /// Likeliest first.
