@@ -20,7 +20,7 @@ pub type StepId = Id<Cause>;
 pub type StepRecordId = Id<Step>;
 
 /// A moment, in microseconds since 1970.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Time(pub i64);
 
 impl Serialize for Time {
@@ -29,6 +29,16 @@ impl Serialize for Time {
             self.timestamp().serialize(serializer)
         } else {
             self.0.serialize(serializer)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            Timestamp::deserialize(deserializer).map(Self::from)
+        } else {
+            i64::deserialize(deserializer).map(Self)
         }
     }
 }
