@@ -32,7 +32,7 @@ fn what_the_daemon_would_refuse_is_not_written() {
     sandbox.ok(&["config", "set", "barrier", "sweep"]);
     for (key, value, why) in [
         ("barrier", "fast", "expected `auto` or `sweep`"),
-        ("max_file_mb", "999", "`max_file_mb` cannot have that value"),
+        ("max_file_mb", "999", "a whole number from 0 to 255"),
         ("idle_minutes", "-1", "must be from 0"),
         ("idle_minutes", "nan", "must be from 0"),
         ("mask", "(", "unclosed group"),

@@ -20,6 +20,8 @@ fn nothing_said_meanwhile_is_recorded_even_from_the_transcript() {
         agent.stop();
         assert_eq!(sandbox.json(&["pause"])["changed"], true);
         agent.prompt("private prompt").say("private reply").bash("echo three >> a.txt # private command");
+        sandbox.send(b"private and broken");
+        sandbox.sh("! grep -r private ../regent/rejected");
         sandbox.kill_daemon();
         sandbox.without_daemon(|| agent.prompt("private and spooled").stop());
         assert!(!said(sandbox, &agent).contains("private"));
@@ -66,6 +68,7 @@ fn no_call_that_spans_a_pause_gets_what_changed_in_it() {
             agent.end(&call, json!({"tool_response": {"stdout": ""}, "duration_ms": 60_000}));
         }
         assert_eq!(sandbox.authors("a.txt"), ["baseline", "across", "outside"]);
+        assert_eq!(column(&sandbox.steps(), "summary"), ["./generate >> a.txt", ""]);
     });
 }
 

@@ -114,8 +114,9 @@ fn read(path: &Path) -> Result<DocumentMut> {
 }
 
 /// A parser's message without its picture of a line that was never written.
-fn gist(message: &str) -> &str {
-    message.trim_end().rsplit_once("^\n").filter(|_| message.starts_with("TOML")).map_or(message, |(_, gist)| gist)
+fn gist(message: &str) -> String {
+    let gist = message.trim_end().rsplit_once("^\n").filter(|_| message.starts_with("TOML"));
+    gist.map_or(message, |(_, gist)| gist).replace("expected u8", "expected a whole number from 0 to 255")
 }
 
 /// Every setting, by its dotted key, if the daemon would accept the document.

@@ -164,7 +164,8 @@ fn explain(home: &Home, why: Unreached) -> Error {
             Error::new(format!("cannot reach the daemon in {}: {error}", home.path().display()), CHECK_HOME)
         }
         Unreached::Spawn(error) if error.kind() == ErrorKind::Other => {
-            Error::new(format!("cannot start the daemon: {error}"), CHECK_HOME)
+            let cure = format!("inside an agent's sandbox, run rgt outside it; otherwise {CHECK_HOME}");
+            Error::new(format!("cannot start the daemon: {error}"), cure)
         }
         Unreached::Spawn(error) => Error::new(
             format!("cannot start {}: {error}", launch::sibling("regentd").unwrap_or("regentd".into()).display()),

@@ -36,8 +36,7 @@ pub struct Checkout {
 impl Checkout {
     /// Returns once the event is in the journal.
     pub(super) fn hook(&self, hook: &Arc<RawHook>, understood: &Arc<Understood>) -> Result<()> {
-        let pauses = &self.project.pauses;
-        if pauses.current().is_some() || pauses.cover(hook.time) {
+        if self.project.pauses.hide(hook.time, &understood.event.kind) {
             // The end of a session on record says nothing private, and without it the session would seem to have died.
             let event = &understood.event;
             if !matches!(event.kind, EventKind::SessionEnd) || !self.knows(&event.actor.session)? {

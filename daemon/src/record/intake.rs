@@ -91,6 +91,8 @@ impl Intake {
     }
 
     pub fn reject(&self, bad: &BadPayload, payload: &str) {
+        // It cannot be traced to a project, so it may be a paused one's.
+        let payload = if self.registry.is_any_paused() { "" } else { payload };
         self.rejects.count(bad, payload, &self.registry.services.config.get().mask);
     }
 

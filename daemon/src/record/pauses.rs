@@ -4,11 +4,12 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{Checkout, Look, Registry};
-use crate::agents::Agent;
+use crate::agents::{Agent, EventKind};
 use crate::model::Time;
 use crate::store::{At, Result, write_atomically};
 
@@ -22,6 +23,8 @@ pub struct Pauses {
     path: PathBuf,
     /// Oldest first. Only the last can be unfinished.
     all: Mutex<Vec<Pause>>,
+    /// The ids of calls that began in a pause and have not ended.
+    hidden_calls: Mutex<HashSet<String>>,
 }
 
 impl Pauses {
@@ -32,7 +35,7 @@ impl Pauses {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             json => json.and_then(|json| Ok(serde_json::from_slice(&json)?)).at(&path)?,
         };
-        Ok(Self { path, all: Mutex::new(all) })
+        Ok(Self { path, all: Mutex::new(all), hidden_calls: Mutex::default() })
     }
 
     /// Since when the project is paused, if it is.
@@ -46,6 +49,21 @@ impl Pauses {
 
     pub fn cover(&self, time: Time) -> bool {
         self.all.lock().iter().any(|pause| pause.from <= time && pause.until.is_none_or(|until| time <= until))
+    }
+
+    /// Whether an event is kept off the record. So is the end of a call that began in a pause, since it repeats the
+    /// call's input; after a restart, only its duration tells.
+    pub fn hide(&self, time: Time, event: &EventKind) -> bool {
+        let is_paused = self.current().is_some() || self.cover(time);
+        match event {
+            EventKind::CallStart(call) if is_paused => self.hidden_calls.lock().extend([call.id.clone()]),
+            EventKind::CallEnd(call, result) => {
+                let began = time.plus_ms(-i64::from(result.duration_ms.unwrap_or(0)));
+                return self.hidden_calls.lock().remove(&call.id) || is_paused || self.cover(began);
+            }
+            _ => {}
+        }
+        is_paused
     }
 
     /// The rows of a transcript that may be recorded. A row with no time, such as a title or a copy of the last

@@ -32,6 +32,11 @@ impl Registry {
         Projects { projects }
     }
 
+    pub fn is_any_paused(&self) -> bool {
+        let ids: Vec<Uuid> = self.projects.lock().keys().copied().collect();
+        ids.into_iter().any(|id| Pauses::load(&self.folder(id)).is_ok_and(|pauses| pauses.current().is_some()))
+    }
+
     pub fn faults(&self) -> Vec<Fault> {
         let fault = |(_, roots, open): (Uuid, Vec<Root>, Option<Arc<Project>>)| {
             Some(Fault {
