@@ -6,6 +6,7 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::{Context, blame, cat, daemon, init, log, sessions, show, status, transcript, why};
 use crate::commands::{config, doctor, pause, projects, service, uninstall};
+use crate::commands::{erase, gc, pin};
 use crate::commands::{fsck, reindex};
 use crate::term::{ColorChoice, Terminal};
 
@@ -65,6 +66,12 @@ enum Command {
     Fsck,
     /// Make the index again from the store's objects
     Reindex,
+    /// Remove a text, a file's content or a session's text from the store for good
+    Erase(erase::Args),
+    /// Remove the history that your policy no longer keeps
+    Gc(gc::Args),
+    /// Keep a session from `rgt gc`
+    Pin(pin::Args),
     /// Start, stop or inspect the daemon
     #[command(subcommand)]
     Daemon(daemon::Action),
@@ -92,6 +99,9 @@ pub fn main() -> ExitCode {
         Command::Cat(args) => cat::run(&context, args),
         Command::Fsck => fsck::run(&context),
         Command::Reindex => reindex::run(&context),
+        Command::Erase(args) => erase::run(&context, args),
+        Command::Gc(args) => gc::run(&context, args),
+        Command::Pin(args) => pin::run(&context, args),
         Command::Daemon(action) => daemon::run(&context, action),
     };
     match outcome {

@@ -74,6 +74,16 @@ pub trait Regent {
     #[method(name = "reindex")]
     async fn reindex(&self, place: Place) -> RpcResult<Reindexed>;
 
+    /// What cannot be erased is part of the result, not an error.
+    #[method(name = "erase")]
+    async fn erase(&self, request: Erase) -> RpcResult<Erased>;
+
+    #[method(name = "gc")]
+    async fn gc(&self, request: Collect) -> RpcResult<Collected>;
+
+    #[method(name = "pin")]
+    async fn pin(&self, request: Pin) -> RpcResult<Pins>;
+
     /// Sends a `notice` for what happens in any project.
     #[subscription(name = "subscribe" => "notice", unsubscribe = "unsubscribe", item = Notice)]
     async fn subscribe(&self) -> SubscriptionResult;

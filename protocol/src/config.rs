@@ -5,10 +5,22 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Policy;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub barrier: Barrier,
+    /// How much one file's changes may add to the store in a day, unless a file tool edits it; 0 for any amount.
+    pub file_budget_mb: f64,
+    /// Whether the daemon runs `gc` once a day.
+    pub gc_daily: bool,
+    /// How long `gc` keeps a terminated session, whose error stays; 0 for ever.
+    pub gc_failed_days: f64,
+    /// The same for the snapshots of changes that no call made.
+    pub gc_outside_days: f64,
+    /// The same for a completed session.
+    pub gc_session_days: f64,
     /// How long a project stays open after its last use; 0 for ever.
     pub idle_minutes: f64,
     /// A larger file is noted, not stored.
@@ -27,7 +39,17 @@ pub enum Barrier {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { barrier: Barrier::Auto, idle_minutes: 30.0, max_file_mb: 10, mask: Vec::new() }
+        Self {
+            barrier: Barrier::Auto,
+            file_budget_mb: 32.0,
+            gc_daily: false,
+            gc_failed_days: 0.0,
+            gc_outside_days: 0.0,
+            gc_session_days: 0.0,
+            idle_minutes: 30.0,
+            max_file_mb: 10,
+            mask: Vec::new(),
+        }
     }
 }
 
@@ -47,9 +69,24 @@ impl Config {
         for pattern in &config.mask {
             regex::bytes::Regex::new(pattern).map_err(|error| format!("`mask`: {error}"))?;
         }
-        if !(0.0..=1e6).contains(&config.idle_minutes) {
-            return Err("`idle_minutes` must be from 0 to 1000000".into());
+        let amounts = [
+            ("file_budget_mb", config.file_budget_mb),
+            ("gc_failed_days", config.gc_failed_days),
+            ("gc_outside_days", config.gc_outside_days),
+            ("gc_session_days", config.gc_session_days),
+            ("idle_minutes", config.idle_minutes),
+        ];
+        match amounts.into_iter().find(|(_, amount)| !(0.0..=1e6).contains(amount)) {
+            Some((key, _)) => Err(format!("`{key}` must be from 0 to 1000000")),
+            None => Ok(config),
         }
-        Ok(config)
+    }
+
+    pub fn policy(&self) -> Policy {
+        Policy {
+            session_days: self.gc_session_days,
+            failed_days: self.gc_failed_days,
+            outside_days: self.gc_outside_days,
+        }
     }
 }

@@ -94,6 +94,12 @@ impl Terminal {
             }
     }
 
+    /// Prints to stderr what goes with a question, so that stdout holds the result alone.
+    pub fn print_aside(&self, page: &Page) {
+        // A broken stderr leaves nowhere to say so.
+        drop(io::stderr().write_all(page.text().as_bytes()));
+    }
+
     pub fn warn(&self, warning: &str) {
         self.write_stderr([Line::new(DOUBT.bold(), "warning: ").plain(warning)]);
     }

@@ -1,6 +1,14 @@
 //! Looking after a project's store: checking it, and taking out of it what the user wants gone.
 
+mod erase;
 mod fsck;
+mod gc;
+mod inventory;
 mod links;
+mod pin;
+mod rewrite;
 
+pub use erase::{Target, erase};
 pub use fsck::{fsck, reindex};
+pub use gc::{collect_due, gc};
+pub use pin::{pin, pins, unpin};

@@ -106,7 +106,7 @@ impl<'a> Reader<'a> {
             }
             self.in_key = (self.in_key && pem::next_line(&text, &mut found)) || pem::opens(&text);
         }
-        let mut cursor = Cursor { raw, at: 0, unescaped: 0 };
+        let mut cursor = Cursor::new(raw);
         for Span { range, kind } in found.settle(&text) {
             spans.add(offset + cursor.seek(range.start)..offset + cursor.seek(range.end), kind);
         }
@@ -156,7 +156,7 @@ fn is_document(text: &[u8]) -> bool {
         && serde_json::Deserializer::from_slice(text).into_iter::<&RawValue>().all(|value| value.is_ok())
 }
 
-fn unescape(mut raw: &[u8]) -> Cow<'_, [u8]> {
+pub fn unescape(mut raw: &[u8]) -> Cow<'_, [u8]> {
     let mut text = Vec::new();
     while let Some(at) = raw.find_byte(b'\\') {
         text.reserve(raw.len());
@@ -194,14 +194,18 @@ fn escape(raw: &[u8]) -> (char, usize) {
 }
 
 /// Maps rising offsets in an unescaped string back to its raw bytes.
-struct Cursor<'a> {
+pub struct Cursor<'a> {
     raw: &'a [u8],
     at: usize,
     unescaped: usize,
 }
 
-impl Cursor<'_> {
-    fn seek(&mut self, offset: usize) -> usize {
+impl<'a> Cursor<'a> {
+    pub fn new(raw: &'a [u8]) -> Self {
+        Self { raw, at: 0, unescaped: 0 }
+    }
+
+    pub fn seek(&mut self, offset: usize) -> usize {
         while self.unescaped < offset && self.at < self.raw.len() {
             let rest = &self.raw[self.at..];
             let (c, length) = if rest[0] == b'\\' { escape(rest) } else { (' ', 1) };

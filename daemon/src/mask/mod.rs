@@ -5,6 +5,7 @@
 
 mod context;
 mod dotenv;
+mod erase;
 mod formats;
 mod json;
 mod names;
@@ -19,6 +20,7 @@ use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 pub use dotenv::env_values;
+pub use erase::{ERASED, Eraser, marks};
 use regex::bytes::{Regex, RegexBuilder};
 use spans::Spans;
 

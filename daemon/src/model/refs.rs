@@ -32,12 +32,15 @@ pub enum Ref {
     Transcript(TranscriptHead),
     Call(OpenCall),
     Doubt(Doubt),
+    /// `gc` keeps this session.
+    Pin(SessionId),
 }
 
 impl Ref {
     pub const WORKTREES: &str = "refs/worktrees/";
     pub const CALLS: &str = "refs/calls/";
     pub const DOUBTS: &str = "refs/doubts/";
+    pub const PINS: &str = "refs/pins/";
 
     pub fn name(&self) -> String {
         match self {
@@ -46,11 +49,16 @@ impl Ref {
             Self::Transcript(head) => Self::transcript(&head.actor),
             Self::Call(call) => Self::call(call.step),
             Self::Doubt(doubt) => Self::doubt(doubt.step),
+            Self::Pin(session) => Self::pin(session),
         }
     }
 
     pub fn session(session: &SessionId) -> String {
         format!("refs/sessions/{}/{}", session.agent, session.id)
+    }
+
+    pub fn pin(session: &SessionId) -> String {
+        format!("{}{}/{}", Self::PINS, session.agent, session.id)
     }
 
     pub fn transcript(actor: &Actor) -> String {

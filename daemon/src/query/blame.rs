@@ -164,6 +164,7 @@ impl Query<'_> {
         if is_live && let Some(reason) = self.checkout.with_scanner(|scanner| scanner.passed_over(path))? {
             let cure = match () {
                 () if reason.contains("repository") => "run `rgt init` in that repository",
+                () if reason.contains("budget") => "ignore it, or raise file_budget_mb with `rgt config` to record it",
                 () if reason.contains("MB") => "raise the limit with `rgt config set max_file_mb N` to record it",
                 () => "regent records regular files that it can read; `rgt status` lists what it passes over",
             };

@@ -32,6 +32,12 @@ impl Default for Commits {
     }
 }
 
+impl Commits {
+    pub fn clear(&self) {
+        self.0.clear();
+    }
+}
+
 impl Query<'_> {
     /// The commits of the `wanted` lines, and for each such line that has one, its position among them.
     pub(super) fn commits(

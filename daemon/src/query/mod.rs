@@ -20,7 +20,7 @@ use regent_protocol::{self as wire, Failure, FailureKind};
 
 pub use status::enrolled;
 
-use crate::model::{RepoPath, StepId, Worktree};
+use crate::model::{RepoPath, SessionId, StepId, Worktree};
 use crate::record::{Checkout, Look, Registry};
 use crate::store::{Index, Objects};
 use crate::workspace;
@@ -37,6 +37,14 @@ impl Default for Caches {
     fn default() -> Self {
         let causes = Cache::with(4096, 4096, quick_cache::UnitWeighter, Default::default(), Default::default());
         Self { causes, commits: commits::Commits::default() }
+    }
+}
+
+impl Caches {
+    /// For when a text may have been erased.
+    pub fn clear(&self) {
+        self.causes.clear();
+        self.commits.clear();
     }
 }
 
@@ -69,6 +77,15 @@ impl<'a> Query<'a> {
     /// A barrier that knows the file's change for an editor's save.
     pub fn note_save(&self) -> Answer<()> {
         Ok(self.checkout.look(&Look::Saved(self.path.clone())).map(drop)?)
+    }
+
+    pub fn path(&self) -> &RepoPath {
+        &self.path
+    }
+
+    pub fn session(&self, id: &str) -> Answer<SessionId> {
+        self.catch_up()?;
+        self.find_session(id)
     }
 
     fn objects(&self) -> &Objects {

@@ -46,7 +46,8 @@ pub struct Capture {
 impl Capture {
     /// Whether it can go on for this folder under these settings.
     pub fn suits(&self, root: &Path, config: &Config) -> bool {
-        self.root == root && (self.config.barrier, self.config.max_file_mb) == (config.barrier, config.max_file_mb)
+        let scanning = |config: &Config| (config.barrier, config.max_file_mb, config.file_budget_mb);
+        self.root == root && scanning(&self.config) == scanning(config)
     }
 
     pub fn hook(&mut self, hook: Arc<RawHook>, understood: &Understood) -> Result<Entry> {
@@ -55,6 +56,7 @@ impl Capture {
             Intent::File { path, .. } => RepoPath::within(&self.root, path),
             _ => None,
         };
+        target.iter().for_each(|target| self.scanner.budget.exempt(target));
         let needs_barrier = !hook.late
             && match event.kind {
                 EventKind::CallStart(_) | EventKind::CallEnd(..) => intent.can_write(),

@@ -14,9 +14,9 @@ use super::project::{Project, Run, stopped};
 use super::spool;
 use super::tails::{MAX_TAILS, Tails};
 use crate::agents::EventKind;
-use crate::model::{Actor, Ref, RepoPath, SessionId, Worktree, WorktreeId};
+use crate::model::{Actor, Evidence, Origin, Ref, RepoPath, SessionId, Worktree, WorktreeId};
 use crate::store::Result;
-use crate::workspace::{Scanner, Setup, Watcher};
+use crate::workspace::{Budget, Scanner, Setup, Watcher};
 
 /// How long after a file event a barrier runs by itself, and how much of that time must be quiet.
 const DELAY: Duration = Duration::from_millis(300);
@@ -112,11 +112,15 @@ impl Checkout {
         let watcher = Watcher::new(&state.join("cookies"), move || heard.notify());
         let (notices, root) = (project.services.notices.clone(), self.root.to_string_lossy().into_owned());
         let config = project.services.config.get();
+        let (weak, id) = (Arc::downgrade(project), self.id);
+        let has_declared_lines =
+            move |path: &RepoPath| weak.upgrade().is_some_and(|project| has_declared_lines(&project, id, path));
         let setup = Setup {
             root: &self.root,
             home: project.services.home.path(),
             vouchers: state.join("vouchers"),
             config: &config,
+            budget: Budget::load(state.join("budget"), config.file_budget_mb, Box::new(has_declared_lines)),
             objects: project.objects.clone(),
             watcher: watcher.inspect_err(|error| tracing::warn!(%error, "no watcher could start")).ok(),
             // Sending fails only when nobody is listening.
@@ -177,6 +181,14 @@ impl Checkout {
             Ok(Some(paths))
         })
     }
+}
+
+fn has_declared_lines(project: &Project, worktree: WorktreeId, path: &RepoPath) -> bool {
+    let tree = project.heads.lock().get(&worktree).map(|head| head.tree);
+    let blame = tree.and_then(|tree| project.objects.blame(project.objects.file(tree, path).ok()??).ok());
+    blame.is_some_and(|blame| {
+        blame.run_labels().any(|label| matches!(label.origin, Origin::Agent(_, Evidence::Declared)))
+    })
 }
 
 /// Wakes a worktree's task, and ends it when the watcher is dropped.

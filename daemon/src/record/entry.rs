@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
+use super::hold::Halt;
 use super::lineage::Process;
 use super::living::Life;
 use crate::agents::{self, Agent, BadPayload, Event, Place};
@@ -71,6 +72,7 @@ pub struct Delivery {
     pub event: Option<Arc<Understood>>,
     /// Told once the entry, and all before it, are attributed.
     pub done: Option<SyncSender<()>>,
+    pub halt: Option<Halt>,
 }
 
 /// A hook's event, with its paths resolved.

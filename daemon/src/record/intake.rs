@@ -86,6 +86,10 @@ impl Intake {
         }
     }
 
+    pub fn rejects(&self) -> &Rejects {
+        &self.rejects
+    }
+
     pub fn bad_payloads(&self) -> BadPayloads {
         self.rejects.counts()
     }

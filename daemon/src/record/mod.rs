@@ -4,6 +4,7 @@
 mod capture;
 mod checkout;
 mod entry;
+mod hold;
 mod idle;
 mod intake;
 mod lineage;
@@ -20,6 +21,7 @@ mod tails;
 
 pub use capture::Look;
 pub use checkout::Checkout;
+pub use hold::Hold;
 pub use intake::Intake;
-pub use project::{STACK_BYTES, Services};
+pub use project::{Project, STACK_BYTES, Services};
 pub use registry::Registry;

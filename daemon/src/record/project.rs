@@ -16,13 +16,14 @@ use uuid::Uuid;
 
 use super::capture::Capture;
 use super::entry::{Delivery, Entry, Understood};
+use super::hold::Halt;
 use super::living::Living;
 use super::meters::{Latencies, Sizes};
 use super::pauses::Pauses;
 use super::recorder::Recorder;
 use crate::model::{StepRecordId, Worktree, WorktreeId};
 use crate::settings::Settings;
-use crate::store::{At, Error, Index, Journal, Objects, Result};
+use crate::store::{At, Error, Index, Journal, Objects, Result, Scratch};
 
 /// How long written data may wait for the disk and the index.
 const SYNC_DELAY: Duration = Duration::from_millis(500);
@@ -85,6 +86,7 @@ pub fn stopped(path: &Path) -> Error {
 impl Project {
     pub fn open(id: Uuid, folder: PathBuf, services: Arc<Services>) -> Result<Arc<Self>> {
         let objects = Arc::new(Objects::open(&folder.join("objects"))?);
+        Scratch::clear(&folder)?;
         let index = Index::open(&folder.join("index.db"), objects.clone(), services.runtime.clone())?;
         let (heads, fault, written) = Default::default();
         let project = Arc::new(Self {
@@ -236,10 +238,16 @@ impl Run {
         let (journal, sender) = outlet.as_mut().ok_or_else(|| stopped(Path::new("the project")))?;
         let entry = entry.map(|entry| Ok::<_, Error>((journal.append(&entry)?, entry))).transpose()?;
         // If the recorder has just failed, the entry is safe in the journal, and `done` is dropped.
-        if sender.send(Delivery { entry, event, done }).is_err() {
+        if sender.send(Delivery { entry, event, done, halt: None }).is_err() {
             *outlet = None;
         }
         Ok(())
+    }
+
+    pub(super) fn halt(&self, halt: Halt) -> Result<()> {
+        let delivery = Delivery { entry: None, event: None, done: None, halt: Some(halt) };
+        let sent = self.outlet.lock().as_ref().and_then(|(_, sender)| sender.send(delivery).ok());
+        sent.ok_or_else(|| stopped(Path::new("the project")))
     }
 
     /// Returns once all that was delivered has been attributed.
@@ -251,7 +259,7 @@ impl Run {
 
     fn serve(&self, mut recorder: Recorder, deliveries: Receiver<Delivery>) -> Result<()> {
         let mut applied = None;
-        for Delivery { entry, event, done } in deliveries {
+        for Delivery { entry, event, done, halt } in deliveries {
             if let Some((number, entry)) = entry {
                 recorder.apply(number, &entry, event.as_deref())?;
                 applied = Some(number);
@@ -265,6 +273,7 @@ impl Run {
             }
             // The asker may have hung up.
             done.into_iter().for_each(|done| done.send(()).unwrap_or_default());
+            halt.into_iter().for_each(|halt| halt.obey(&mut recorder));
         }
         Ok(())
     }

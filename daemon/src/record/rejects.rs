@@ -7,6 +7,7 @@ use regent_protocol::{BadPayloads, Home};
 
 use crate::agents::BadPayload;
 use crate::mask::Masker;
+use crate::store::{At, Result};
 
 const KEPT: u64 = 8;
 const KEPT_BYTES: usize = 1 << 20;
@@ -44,6 +45,24 @@ impl Rejects {
         if let Err(error) = saved {
             tracing::warn!(%error, "a rejected payload could not be kept");
         }
+    }
+
+    /// Rewrites each kept payload for which `change` gives other bytes, and returns how many there are.
+    pub fn amend(&self, dry_run: bool, change: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Result<u64> {
+        let (mut counts, mut changed) = (self.counts.lock(), 0);
+        for path in (0..KEPT).map(|n| self.folder.join(format!("payload-{n}.txt"))).filter(|path| path.exists()) {
+            let Some(bytes) = change(&std::fs::read(&path).at(&path)?) else { continue };
+            changed += 1;
+            if !dry_run {
+                std::fs::write(&path, bytes).at(&path)?;
+            }
+        }
+        if !dry_run && let Some(reason) = counts.last_reason.as_ref().and_then(|reason| change(reason.as_bytes())) {
+            counts.last_reason = Some(String::from_utf8_lossy(&reason).into_owned());
+            let (path, json) = (self.folder.join("counts.json"), serde_json::to_vec(&*counts));
+            json.map_err(Into::into).and_then(|json| std::fs::write(&path, json)).at(&path)?;
+        }
+        Ok(changed)
     }
 
     pub fn counts(&self) -> BadPayloads {

@@ -51,7 +51,7 @@ impl Server {
 }
 
 impl Core {
-    fn query(&self, place: &Path) -> Result<Query<'_>, Failure> {
+    pub(super) fn query(&self, place: &Path) -> Result<Query<'_>, Failure> {
         self.intake.drain();
         Query::at(&self.intake.registry, &self.caches, place)
     }
@@ -149,6 +149,18 @@ impl RegentServer for Server {
 
     async fn reindex(&self, place: Place) -> RpcResult<Reindexed> {
         self.ask(place.cwd, |asked| Ok(maintain::reindex(asked.checkout())?)).await
+    }
+
+    async fn erase(&self, request: Erase) -> RpcResult<Erased> {
+        self.run(move |core| core.erase(&request)).await
+    }
+
+    async fn gc(&self, request: Collect) -> RpcResult<Collected> {
+        self.run(move |core| core.gc(&request)).await
+    }
+
+    async fn pin(&self, request: Pin) -> RpcResult<Pins> {
+        self.run(move |core| core.pin(&request)).await
     }
 
     async fn subscribe(&self, pending: PendingSubscriptionSink) -> SubscriptionResult {

@@ -4,5 +4,6 @@ mod connection;
 mod methods;
 mod process;
 mod service;
+mod upkeep;
 
 pub use process::main;

@@ -117,6 +117,7 @@ async fn serve(listener: std::os::unix::net::UnixListener, core: Arc<Core>) -> s
     let (slots, (stopping, _)) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), watch::channel(()));
     let services = core.intake.registry.services.clone();
     services.spooled.notify_one();
+    tokio::spawn(super::upkeep::collect_daily(core.clone()));
     if core.identity.service {
         service::tell(NotifyState::Ready);
     }

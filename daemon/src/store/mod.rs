@@ -16,7 +16,7 @@ use std::path::Path;
 pub use error::{At, Error, Result};
 pub use index::{Index, StepFilter, StoredVersion};
 pub use journal::Journal;
-pub use objects::{Bytes, Objects, Position, Verified};
+pub use objects::{Bytes, Fate, Objects, Position, Verified};
 pub use scratch::Scratch;
 
 /// Replaces a file in one step, so that a crash leaves the old content or the new.

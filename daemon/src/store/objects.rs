@@ -1,5 +1,6 @@
 //! The object store: a folder of packs, read and written by content.
 
+mod rewrite;
 mod verify;
 
 use std::collections::BTreeMap;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 use quick_cache::sync::Cache;
+pub use rewrite::Fate;
 pub use verify::Verified;
 
 use super::pack::{FIRST_RECORD, Header, MAX_OBJECT, Pack, Record};
@@ -20,9 +22,12 @@ const PACK_BYTES: u64 = 32 << 20;
 const MAX_DEPTH: usize = 64;
 /// The most that reading one object may have to decompress, so large files have short chains.
 const CHAIN_BYTES: usize = 48 << 20;
+/// Each erasure of the same Blob adds one Tombstone to the way to it. Only damage makes a circle.
+const MAX_TOMBSTONES: usize = 10_000;
 const CACHE_BYTES: u64 = 4 << 20;
 
 pub type Bytes = Arc<Vec<u8>>;
+type Arrival = (BlobId, Option<BlobId>);
 
 /// A place in the sequence of packs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,11 +57,16 @@ pub struct Objects {
     shelves: RwLock<Vec<Shelf>>,
     cache: Cache<Key, Bytes, ByLength, foldhash::fast::RandomState>,
     synced: Mutex<Position>,
+    /// Shared by each read and snapshot, so that a rewritten store takes over between two of them.
+    switch: RwLock<()>,
+    /// During a rewrite: the snapshots taken, each with its earlier version.
+    arrivals: Mutex<Option<Vec<Arrival>>>,
 }
 
 impl Objects {
     /// Opens or creates the store, and cuts off a record that a crash left unfinished.
     pub fn open(folder: &Path) -> Result<Self> {
+        rewrite::recover(folder)?;
         std::fs::create_dir_all(folder).at(folder)?;
         let names =
             std::fs::read_dir(folder).at(folder)?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
@@ -75,15 +85,17 @@ impl Objects {
             shelves: RwLock::new(shelves),
             cache: Cache::with_options(options, ByLength, Default::default(), Default::default()),
             synced: Mutex::default(),
+            switch: RwLock::default(),
+            arrivals: Mutex::default(),
         })
     }
 
     pub fn put<T: Object>(&self, object: &T, base: Option<Id<T>>) -> Result<Id<T>> {
-        self.write(T::KIND, postcard::to_stdvec(object)?, base.map(|base| base.hash)).map(Id::new)
+        self.write(T::KIND, postcard::to_stdvec(object)?, base.map(|base| base.hash)).map(|(id, _)| Id::new(id))
     }
 
     pub fn put_blob(&self, bytes: impl Into<Vec<u8>>, base: Option<BlobId>) -> Result<BlobId> {
-        self.write(Kind::Blob, bytes.into(), base.map(|base| base.hash)).map(Id::new)
+        self.write(Kind::Blob, bytes.into(), base.map(|base| base.hash)).map(|(id, _)| Id::new(id))
     }
 
     pub fn get<T: Object>(&self, id: Id<T>) -> Result<T> {
@@ -100,15 +112,6 @@ impl Objects {
 
     pub fn contains(&self, id: Hash) -> Result<bool> {
         Ok(self.locate(key(id))?.is_some())
-    }
-
-    /// What is read in place of this Blob, if it was erased and anything is.
-    pub fn replacement(&self, id: BlobId) -> Result<Option<BlobId>> {
-        let (pack, offset) = self.locate(key(id.hash))?.ok_or(Error::Missing(id.hash))?;
-        if pack.header(offset)?.kind != Kind::Tombstone {
-            return Ok(None);
-        }
-        Ok(postcard::from_bytes::<Tombstone>(&self.expand(&pack.record(offset)?)?)?.replacement)
     }
 
     /// Some of the objects whose ids start with the prefix: all of them, if there are few.
@@ -190,21 +193,28 @@ impl Objects {
         Ok(())
     }
 
-    fn write(&self, kind: Kind, bytes: Vec<u8>, base: Option<Hash>) -> Result<Hash> {
+    fn write(&self, kind: Kind, bytes: Vec<u8>, base: Option<Hash>) -> Result<(Hash, u64)> {
         if bytes.len() > MAX_OBJECT {
             return Err(postcard::Error::SerializeBufferFull.into());
         }
         let id = kind.hash(&bytes);
-        if self.contains(id)? {
-            return Ok(id);
+        // Erased content that turns up again is stored again: what is read under an id must be what was written.
+        if self
+            .header(id)
+            .or_else(|error| if error.is_transient() { Err(error) } else { Ok(None) })?
+            .is_some_and(|header| header.kind == kind)
+        {
+            return Ok((id, 0));
         }
         let delta = base.and_then(|base| self.delta_record(kind, id, &bytes, base));
-        self.append(delta.unwrap_or_else(|| whole_record(kind, id, &bytes)))?;
+        let record = delta.unwrap_or_else(|| whole_record(kind, id, &bytes));
+        let stored = record.header.length() as u64;
+        self.append(record)?;
         // What has an earlier version is about to be diffed, and to be the base of the next.
         if base.is_some() {
             self.cache.insert(key(id), Arc::new(bytes));
         }
-        Ok(id)
+        Ok((id, stored))
     }
 
     /// None if a whole record is better, or the base cannot be read: that must not lose the new version too.
@@ -247,26 +257,39 @@ impl Objects {
     }
 
     fn header(&self, id: Hash) -> Result<Option<Header>> {
-        self.locate(key(id))?.map(|(pack, offset)| pack.header(offset)).transpose()
+        self.header_at(key(id))
+    }
+
+    fn header_at(&self, key: Key) -> Result<Option<Header>> {
+        self.locate(key)?.map(|(pack, offset)| pack.header(offset)).transpose()
     }
 
     fn read(&self, id: Hash) -> Result<Bytes> {
-        if let Some(bytes) = self.cache.get(&key(id)) {
-            return Ok(bytes);
+        let _whole = self.switch.read_recursive();
+        self.fetch(id)
+    }
+
+    fn fetch(&self, mut id: Hash) -> Result<Bytes> {
+        for _ in 0..MAX_TOMBSTONES {
+            if let Some(bytes) = self.cache.get(&key(id)) {
+                return Ok(bytes);
+            }
+            let (pack, offset) = self.locate(key(id))?.ok_or(Error::Missing(id))?;
+            let record = pack.record(offset)?;
+            let bytes = Arc::new(self.expand(&record)?);
+            match record.header.kind {
+                Kind::Tombstone => match postcard::from_bytes::<Tombstone>(&bytes)?.replacement {
+                    Some(replacement) => id = replacement.hash,
+                    None => return Ok(Bytes::default()),
+                },
+                kind if kind.hash(&bytes) != id => break,
+                _ => {
+                    self.cache.insert(key(id), bytes.clone());
+                    return Ok(bytes);
+                }
+            }
         }
-        let (pack, offset) = self.locate(key(id))?.ok_or(Error::Missing(id))?;
-        let record = pack.record(offset)?;
-        let bytes = self.expand(&record)?;
-        if record.header.kind == Kind::Tombstone {
-            let Tombstone { replacement, .. } = postcard::from_bytes(&bytes)?;
-            return replacement.map_or_else(|| Ok(Bytes::default()), |blob| self.blob(blob));
-        }
-        if record.header.kind.hash(&bytes) != id {
-            return Err(Error::Corrupt(id));
-        }
-        let bytes = Arc::new(bytes);
-        self.cache.insert(key(id), bytes.clone());
-        Ok(bytes)
+        Err(Error::Corrupt(id))
     }
 
     fn expand(&self, record: &Record) -> Result<Vec<u8>> {

@@ -105,6 +105,11 @@ impl Pack {
         }
     }
 
+    /// The same file, under the name that it is about to have.
+    pub fn moved_to(&self, path: PathBuf) -> Result<Self> {
+        Ok(Self { file: self.file.try_clone().at(&self.path)?, path })
+    }
+
     pub fn length(&self) -> Result<u64> {
         Ok(self.file.metadata().at(&self.path)?.len())
     }

@@ -46,6 +46,10 @@ fn changed_at(stat: &Stat) -> Time {
     Time((i128::from(stat.st_ctime) * 1_000_000 + i128::from(stat.st_ctime_nsec) / 1000) as i64)
 }
 
+pub fn last_change(path: &Path) -> Option<Time> {
+    rustix::fs::lstat(path).ok().as_ref().map(changed_at)
+}
+
 pub fn is_folder(stat: &Stat) -> bool {
     FileType::from_raw_mode(stat.st_mode) == FileType::Directory
 }
@@ -56,6 +60,8 @@ pub enum Reading {
         content: Content,
         stamp: Stamp,
         time: Time,
+        /// How much the store grew.
+        stored: u64,
     },
     /// A pipe, a socket or a device.
     Special(Stamp),
@@ -74,7 +80,9 @@ pub fn snapshot(objects: &Objects, path: &Path, base: Option<BlobId>, limit: u64
     let (kind, bytes): (fn(BlobId) -> Content, _) = match FileType::from_raw_mode(stat.st_mode) {
         FileType::Directory => return Ok(Reading::Gone),
         FileType::Symlink => (Content::Symlink, std::fs::read_link(path).map(|link| link.into_os_string().into_vec())),
-        FileType::RegularFile if size > limit => return Ok(Reading::Read { content: Content::TooLarge, stamp, time }),
+        FileType::RegularFile if size > limit => {
+            return Ok(Reading::Read { content: Content::TooLarge, stamp, time, stored: 0 });
+        }
         FileType::RegularFile => {
             let kind = if stat.st_mode & 0o100 == 0 { Content::Regular } else { Content::Executable };
             (kind, open(path, OFlags::NOFOLLOW).and_then(|file| read_up_to(file, size, limit + 1)))
@@ -82,8 +90,11 @@ pub fn snapshot(objects: &Objects, path: &Path, base: Option<BlobId>, limit: u64
         _ => return Ok(Reading::Special(stamp)),
     };
     Ok(match bytes {
-        Ok(bytes) if bytes.len() as u64 > limit => Reading::Read { content: Content::TooLarge, stamp, time },
-        Ok(bytes) => Reading::Read { content: kind(objects.put_blob(bytes, base)?), stamp, time },
+        Ok(bytes) if bytes.len() as u64 > limit => Reading::Read { content: Content::TooLarge, stamp, time, stored: 0 },
+        Ok(bytes) => {
+            let (blob, stored) = objects.put_snapshot(bytes, base)?;
+            Reading::Read { content: kind(blob), stamp, time, stored }
+        }
         Err(error) if is_gone(&error) => Reading::Gone,
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Reading::Unreadable(stamp),
         Err(_) => Reading::Unreadable(Stamp::UNKNOWN),

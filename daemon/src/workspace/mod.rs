@@ -1,6 +1,7 @@
 //! The user's folder: which files count, what changed in them, and what git did. Nothing here writes to it,
 //! except the marker that `rgt init` asks for.
 
+mod budget;
 mod disk;
 mod folders;
 pub mod git;
@@ -9,6 +10,7 @@ mod rules;
 mod scan;
 mod watch;
 
+pub use budget::Budget;
 pub use disk::{Stamp, open_regular, read_small, resolve};
 pub use rules::is_env_file;
 pub use scan::{Change, Findings, Reach, Scanner, Setup};

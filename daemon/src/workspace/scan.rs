@@ -16,7 +16,7 @@ use super::disk::{self, Reading, Stamp};
 use super::folders::{Folders, Reason, Seen, Work};
 use super::git::{Excludes, Repository};
 use super::rules::{IGNORE_FILES, Rules, Tracked, git_settings};
-use super::{Watcher, watch};
+use super::{Budget, Watcher, watch};
 use crate::model::{Content, GitState, RepoPath, Time, Worktree};
 use crate::store::{Objects, Result, write_atomically};
 
@@ -59,6 +59,7 @@ pub struct Setup<'a> {
     /// Where to keep the vouchers that spare a restart from reading every file.
     pub vouchers: PathBuf,
     pub config: &'a Config,
+    pub budget: Budget,
     pub objects: Arc<Objects>,
     pub watcher: Option<Watcher>,
     /// Told how many files of how many have been read, when there are many.
@@ -69,6 +70,7 @@ pub struct Scanner {
     folders: Folders,
     objects: Arc<Objects>,
     limit: u64,
+    pub budget: Budget,
     vouchers: PathBuf,
     progress: Box<dyn Fn(u64, u64) + Send + Sync>,
     repository: Option<Repository>,
@@ -88,7 +90,7 @@ pub struct Scanner {
 impl Scanner {
     /// Starts from the worktree's recorded state, if it has one. The first barrier compares it with the disk.
     pub fn new(setup: Setup, recorded: Option<&Worktree>) -> Result<Self> {
-        let Setup { root, home, vouchers, config, objects, watcher, progress } = setup;
+        let Setup { root, home, vouchers, config, budget, objects, watcher, progress } = setup;
         let sweep = match config.barrier {
             Barrier::Sweep => Some("config.toml asks for it"),
             Barrier::Auto if watcher.is_none() => Some("no watcher could start; raise fs.inotify.max_user_instances"),
@@ -115,6 +117,7 @@ impl Scanner {
             folders,
             objects,
             limit: u64::from(config.max_file_mb) << 20,
+            budget,
             vouchers,
             progress,
             repository: None,
@@ -180,7 +183,10 @@ impl Scanner {
         work.ruled.extend(found.iter().map(RepoPath::parent).filter(|_| self.folders.sweep.is_some()));
         self.folders.visit(retracked.clone(), &mut work);
         work.ruled.extend(retracked);
-        work.read.extend(named.iter().filter(|path| self.folders.seen(path).is_some()).cloned());
+        // What a held file gained is nobody's work, so it comes back at a barrier that is no call's.
+        let is_idle = matches!(reach, Reach::Asked | Reach::Thorough);
+        let rested = if is_idle { self.budget.release_rested(&root, started) } else { Vec::new() };
+        work.read.extend(named.iter().chain(&rested).filter(|path| self.folders.seen(path).is_some()).cloned());
         let many = work.read.len() > 1000;
         let changes = self.read(work)?;
         (self.blind, self.folders.vouchers) = (false, HashSet::default());
@@ -247,13 +253,14 @@ impl Scanner {
         let Work { read, mut dropped, ruled } = work;
         let (read, done): (Vec<RepoPath>, _) = (read.into_iter().collect(), AtomicU64::new(0));
         let (folders, objects, limit, progress) = (&self.folders, &self.objects, self.limit, &self.progress);
+        let budget = &self.budget;
         let snapshot = |path: &RepoPath| {
             let base = folders.seen(path).and_then(|seen| seen.content?.blob());
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
             if done.is_multiple_of(256) {
                 progress(done, read.len() as u64);
             }
-            disk::snapshot(objects, &path.under(&folders.root), base, limit)
+            disk::snapshot(objects, &path.under(&folders.root), base, if budget.is_held(path) { 0 } else { limit })
         };
         let readings: Vec<Reading> = read.par_iter().with_min_len(8).map(snapshot).collect::<Result<_>>()?;
 
@@ -265,7 +272,11 @@ impl Scanner {
             let before = folder.files.get(path.name()).and_then(|seen| seen.content);
             let passed = |stamp, reason, content| Some(Seen { stamp, content, passed_over: Some(reason) });
             let (seen, time) = match reading {
-                Reading::Read { content, stamp, time } => {
+                Reading::Read { content, stamp, time, stored } => {
+                    // A first snapshot of the whole tree opens no accounts.
+                    if before != Some(content) && content != Content::TooLarge && (before.is_some() || !self.blind) {
+                        self.budget.charge(&path, stored)?;
+                    }
                     (Some(Seen { stamp, content: Some(content), passed_over: None }), Some(time))
                 }
                 Reading::Gone => (None, None),
@@ -327,6 +338,6 @@ impl Scanner {
         let vouched = files.filter(|seen| seen.stamp != Stamp::UNKNOWN && seen.passed_over.is_none());
         let stored = vouched.filter(|seen| seen.content != Some(Content::TooLarge));
         let bytes: Vec<u8> = stored.flat_map(|seen| seen.voucher(seen.stamp).to_le_bytes()).collect();
-        if self.blind { Ok(()) } else { write_atomically(&self.vouchers, &bytes) }
+        if self.blind { Ok(()) } else { write_atomically(&self.vouchers, &bytes).and_then(|()| self.budget.save()) }
     }
 }

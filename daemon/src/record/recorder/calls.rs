@@ -5,6 +5,7 @@ use std::path::Path;
 use foldhash::HashSet;
 use serde_json::{Value, json};
 
+use super::shorten::RESULT_KEPT;
 use super::{Recorder, Round};
 use crate::agents::{self, CallInput, CallResult, Event, EventKind};
 use crate::attribution::{Intent, Suspect};
@@ -19,8 +20,6 @@ const SILENT_WRITER_MS: i64 = 15 * 60_000;
 const SILENT_WAITER_MS: i64 = 12 * 3_600_000;
 /// How much of each end of a call's output is searched for file names.
 const OUTPUT_SEARCHED: usize = 32 << 10;
-/// How much of each end of a longer result is kept.
-const RESULT_KEPT: usize = 512 << 10;
 
 pub struct LiveCall {
     pub open: OpenCall,

@@ -251,7 +251,8 @@ impl Recorder {
                 memory.scratch.insert(subject.path.clone(), hearing.found);
             }
             memory.cut_short.remove(&subject.path);
-            if let Some(base) = subject.base.filter(|_| !is_finished) {
+            // A file that is not stored reads as empty, and was not cut short.
+            if let Some(base) = subject.base.filter(|_| !is_finished && subject.after != Some(Content::TooLarge)) {
                 let now = self.bytes_of(subject.after)?;
                 let by_running_call = matches!(last, Some((Author::Call(..) | Author::Pending { .. }, _)));
                 if (by_running_call || !now.ends_with(b"\n")) && now.len() < self.bytes_of(Some(base.content))?.len() {

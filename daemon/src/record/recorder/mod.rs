@@ -12,6 +12,7 @@ mod recall;
 mod revise;
 mod secrets;
 mod sessions;
+mod shorten;
 mod steps;
 mod transcripts;
 
@@ -113,7 +114,7 @@ impl Recorder {
                     Ref::Worktree(worktree) => drop(recorder.worktrees.insert(worktree.id, worktree)),
                     Ref::Call(open) => recorder.calls.push(recorder.restore_call(open)?),
                     Ref::Doubt(doubt) => recorder.doubts.push(doubt),
-                    Ref::Session(_) | Ref::Transcript(_) => {}
+                    Ref::Session(_) | Ref::Transcript(_) | Ref::Pin(_) => {}
                 }
             }
         }
@@ -218,6 +219,18 @@ impl Recorder {
             self.late_events.clear();
         }
         Ok(())
+    }
+
+    /// The snapshots that it has been given and that no update names yet.
+    pub fn unrecorded(&self) -> Vec<BlobId> {
+        self.calls.iter().filter_map(|live| live.torn.as_ref()?.1.content?.blob()).collect()
+    }
+
+    /// Lets go of all that may name what a rewrite of the store removes.
+    pub fn forget(&mut self) {
+        self.sessions.clear();
+        self.transcripts.clear();
+        self.memory.clear();
     }
 
     /// The worktree's file as it stands in this round.

@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Recorder, Round};
+use super::{Recorder, Round, shorten};
 use crate::agents::{self, Agent, Body, CallInput, Event, EventKind, Message};
 use crate::model::*;
 use crate::record::entry::{self, Growth};
@@ -110,7 +110,8 @@ impl Recorder {
             });
             let prev = head.as_ref().map(|head| head.head);
             let base = prev.filter(|_| rows.len() < SMALL_CHUNK).map(|prev| self.objects.get(prev)).transpose()?;
-            let rows = self.objects.put_blob(self.secrets.masker.json(&rows), base.map(|base| base.rows))?;
+            let rows = shorten::results(agent, self.secrets.masker.json(&rows));
+            let rows = self.objects.put_blob(rows, base.map(|base| base.rows))?;
             let transcript = Transcript { prev, rows, calls: calls.collect() };
             self.resolve_fork(round, &growth.actor.session, &transcript.calls)?;
             let next = head.insert(TranscriptHead {

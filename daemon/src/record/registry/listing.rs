@@ -1,6 +1,6 @@
 //! What can be said of all projects without opening any.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -11,6 +11,7 @@ use super::{Registry, Root};
 use crate::record::Checkout;
 use crate::record::pauses::Pauses;
 use crate::record::project::Project;
+use crate::store::Result;
 
 impl Registry {
     pub fn list(&self) -> Projects {
@@ -54,6 +55,18 @@ impl Registry {
         present
             .map(|root| Checkout { project: checkout.project.clone(), id: root.worktree, root: root.path.0 })
             .collect()
+    }
+
+    /// Each project's id and folder.
+    pub fn stores(&self) -> Vec<(Uuid, PathBuf)> {
+        self.projects.lock().keys().map(|id| (*id, self.folder(*id))).collect()
+    }
+
+    /// Opens a project at one of its worktrees, if any is still where it was.
+    pub fn open(&self, id: Uuid) -> Result<Option<Checkout>> {
+        let roots = self.projects.lock().get(&id).map(|enrolment| enrolment.roots.clone());
+        let root = roots.into_iter().flatten().find(|root| root.path.0.is_dir());
+        root.map(|root| self.checkout(id, root.worktree, &root.path.0)).transpose()
     }
 
     /// The list's lock is let go before any project's is taken, which may be held for long.

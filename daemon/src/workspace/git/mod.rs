@@ -3,6 +3,7 @@
 mod blame;
 mod sources;
 mod state;
+mod tips;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -10,6 +11,7 @@ use std::process::{Command, Stdio};
 pub use blame::{CommittedFile, blame};
 pub use sources::{Reader, Sources};
 pub use state::Repository;
+pub use tips::{files_in, tips};
 
 /// The daemon may have been started by a git hook or alias, whose variables would name another repository.
 const REPOSITORY_VARIABLES: [&str; 7] = [

@@ -14,7 +14,7 @@ impl Scanner {
             let reason = folder.passed_over.filter(|reason| *reason != Reason::Dependencies);
             passed.extend(reason.map(|reason| PassedOver { path: format!("{path}/"), reason: describe(reason) }));
             for (name, seen) in &folder.files {
-                match self.reason_for(seen) {
+                match self.reason_for(seen, || path.join(name.bytes())) {
                     Some(reason) => passed.push(PassedOver { path: path.join(name.bytes()).to_string(), reason }),
                     None => count += 1,
                 }
@@ -28,12 +28,17 @@ impl Scanner {
         let folder = path.ancestors().find_map(|folder| Some((self.folders.known.get(&folder)?.passed_over?, folder)));
         match folder {
             Some((reason, folder)) => Some(format!("inside {folder}/, which is {}", describe(reason))),
-            None => self.reason_for(self.folders.seen(path)?),
+            None => self.reason_for(self.folders.seen(path)?, || path.clone()),
         }
     }
 
-    fn reason_for(&self, seen: &Seen) -> Option<String> {
-        let too_large = || (seen.content == Some(Content::TooLarge)).then(|| format!("over {} MB", self.limit >> 20));
+    fn reason_for(&self, seen: &Seen, path: impl Fn() -> RepoPath) -> Option<String> {
+        let too_large = || {
+            (seen.content == Some(Content::TooLarge)).then(|| match self.budget.is_held(&path()) {
+                true => self.budget.describe(),
+                false => format!("over {} MB", self.limit >> 20),
+            })
+        };
         seen.passed_over.map(describe).or_else(too_large)
     }
 }

@@ -1,0 +1,106 @@
+//! Whose lines are still in use: in a worktree, or at the tip of a branch or a stash.
+
+use foldhash::{HashMap, HashSet};
+use regent_protocol::Failure;
+use regent_protocol::FailureKind::Refused;
+
+use crate::attribution::lines;
+use crate::attribution::recall::recognise;
+use crate::maintain::inventory::Inventory;
+use crate::model::*;
+use crate::record::{Checkout, Project};
+use crate::store::{Result, StoredVersion};
+use crate::workspace::git::{self, Reader, Repository};
+
+#[derive(Default)]
+pub struct Owners {
+    /// For each step that owns a line: one file that has such a line, and its branch unless it is in a worktree.
+    pub steps: HashMap<StepId, (RepoPath, Option<String>)>,
+    /// The versions from which Recall would give a branch's lines their origins.
+    pub sources: HashSet<BlobId>,
+}
+
+impl Owners {
+    pub fn find(project: &Project, inventory: &Inventory, present: &[Checkout]) -> Result<Self, Failure> {
+        let (mut owners, mut files) = (Self::default(), Vec::new());
+        // A worktree whose folder is gone counts too: it may only be unmounted.
+        for worktree in inventory.worktrees() {
+            project.objects.walk(worktree.tree, &RepoPath::default(), &mut |folder, name, file| {
+                files.push((folder.join(name.bytes()), file));
+            })?;
+        }
+        for (path, file) in &files {
+            owners.add(project.objects.blame(*file)?.steps(), path, None);
+        }
+        let known: HashSet<_> =
+            files.into_iter().filter_map(|(path, file)| Some((path, file.content.blob()?))).collect();
+        let (mut commits, mut seen) = (HashSet::default(), HashSet::default());
+        for root in present.iter().map(|checkout| &checkout.root).filter(|root| Repository::open(root).is_some()) {
+            let unlisted = || {
+                let cause = format!("git cannot list the branches of {}, so nothing was removed", root.display());
+                Refused.because(cause, "see that git is on the daemon's PATH, and what `git fsck` says there")
+            };
+            let mut reader = Reader::new(root);
+            for tip in
+                git::tips(root).ok_or_else(unlisted)?.into_iter().filter(|tip| commits.insert(tip.commit.clone()))
+            {
+                for (path, id) in git::files_in(root, &tip.commit).ok_or_else(unlisted)? {
+                    if !seen.insert(short_hash(&[path.bytes(), id.as_bytes()])) {
+                        continue;
+                    }
+                    let content = reader.file(&tip.commit, &path);
+                    let blob = content.as_ref().map(|content| Id::new(Kind::Blob.hash(content)));
+                    if blob.is_none_or(|blob| !known.contains(&(path.clone(), blob))) {
+                        owners.recall(project, &path, content.as_deref().zip(blob), &tip.name)?;
+                    }
+                }
+            }
+        }
+        Ok(owners)
+    }
+
+    /// Asks what Recall would, if this file were checked out. Of a file that git cannot give, any line may be there.
+    fn recall(
+        &mut self,
+        project: &Project,
+        path: &RepoPath,
+        file: Option<(&[u8], BlobId)>,
+        branch: &str,
+    ) -> Result<()> {
+        let Project { objects, index, .. } = project;
+        let exact = file.map(|(_, blob)| index.version(path, blob)).transpose()?.flatten();
+        let content = file.map(|(content, _)| content).filter(|_| exact.is_none());
+        let mut versions = exact.map_or_else(|| index.recent_versions(path), |exact| Ok(vec![exact]))?;
+        match content {
+            Some(content) if lines::is_binary(content) => return Ok(()),
+            Some(content) => {
+                let distinctive = lines::split(content).into_iter().filter(|line| !lines::is_trivial(line));
+                let prints: Vec<u64> = distinctive.map(lines::fingerprint).collect();
+                versions.extend(index.versions_with(path, &prints)?.into_iter().map(|(version, _)| version));
+            }
+            None => {}
+        }
+        for StoredVersion { same_path, blob, blame, .. } in versions {
+            let blame = blame.map(|id| objects.get(id)).transpose()?.unwrap_or_default();
+            let steps: Vec<StepId> = match content {
+                None => blame.steps().collect(),
+                Some(content) => {
+                    let recorded = objects.blob(blob)?;
+                    let table = blame.table(lines::count(&recorded));
+                    let runs = recognise(&recorded, content, same_path);
+                    let labels = runs.iter().flat_map(|run| &table[run.source..][..run.lines.len()]);
+                    labels.filter_map(|label| label.origin.step()).collect()
+                }
+            };
+            self.sources.extend((content.is_none() || !steps.is_empty()).then_some(blob));
+            self.add(steps.into_iter(), path, Some(branch));
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, steps: impl Iterator<Item = StepId>, path: &RepoPath, branch: Option<&str>) {
+        for step in steps {
+            self.steps.entry(step).or_insert_with(|| (path.clone(), branch.map(String::from)));
+        }
+    }
+}

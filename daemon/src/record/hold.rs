@@ -1,0 +1,59 @@
+//! Holding a project's recorder between two entries, so that its refs stand still.
+//!
+//! Hooks go on meanwhile: their entries wait in the journal, and are applied when the hold ends. Queries wait.
+
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+
+use super::project::{Project, stopped};
+use super::recorder::Recorder;
+use crate::model::{BlobId, WorktreeId};
+use crate::store::{At, Result};
+
+/// The recorder goes on when this is dropped.
+pub struct Hold {
+    /// Snapshots that the recorder has been given and has not yet recorded.
+    pub unrecorded: Vec<BlobId>,
+    outdated: SyncSender<()>,
+}
+
+/// The recorder's end of a [`Hold`].
+pub struct Halt {
+    halted: SyncSender<Vec<BlobId>>,
+    outdated: Receiver<()>,
+}
+
+impl Halt {
+    pub(super) fn obey(self, recorder: &mut Recorder) {
+        if self.halted.send(recorder.unrecorded()).is_ok() {
+            self.outdated.iter().for_each(|()| recorder.forget());
+        }
+    }
+}
+
+impl Hold {
+    /// Has the recorder forget what it remembers of objects and refs that may be about to go.
+    pub fn outdate(&self) {
+        // A recorder that is gone remembers nothing.
+        self.outdated.send(()).unwrap_or_default();
+    }
+}
+
+impl Project {
+    /// Returns once every snapshot that was taken before this call has reached the recorder.
+    pub fn hold(self: &Arc<Self>) -> Result<Hold> {
+        let run = self.run()?;
+        let captures: Vec<_> = run.captures.lock().values().cloned().collect();
+        captures.iter().for_each(|barrier| drop(barrier.lock()));
+        let ((halted, is_halted), (outdate, outdated)) = (sync_channel(1), sync_channel(1));
+        run.halt(Halt { halted, outdated })?;
+        Ok(Hold { unrecorded: is_halted.recv().map_err(|_| stopped(&self.folder))?, outdated: outdate })
+    }
+
+    /// Has the worktree's next barrier read every file again, whatever its timestamps say.
+    pub fn distrust_timestamps(self: &Arc<Self>, worktree: WorktreeId) -> Result<()> {
+        self.run()?.captures.lock().remove(&worktree);
+        let vouchers = self.folder.join(format!("worktrees/{}/vouchers", worktree.0));
+        if vouchers.exists() { std::fs::remove_file(&vouchers).at(&vouchers) } else { Ok(()) }
+    }
+}

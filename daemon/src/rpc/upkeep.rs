@@ -1,0 +1,55 @@
+//! The methods that change a store on request, from the ids in the request to the caches that they outdate.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use regent_protocol::*;
+
+use super::methods::Core;
+use crate::maintain::{self, Target};
+
+/// How often the daemon looks whether a daily `gc` is due.
+const HOUR: Duration = Duration::from_secs(3600);
+
+impl Core {
+    pub(super) fn erase(&self, request: &Erase) -> Result<Erased, Failure> {
+        let place = if let EraseTarget::File(path) = &request.target { path } else { &request.cwd };
+        let query = self.query(&place.0)?;
+        let target = match &request.target {
+            EraseTarget::Text(text) => Target::text(text)?,
+            EraseTarget::File(_) => Target::File(query.path().clone()),
+            EraseTarget::Session(id) => Target::Session(query.session(id)?),
+        };
+        let erased = maintain::erase(&self.intake, query.checkout(), target, request.dry_run);
+        self.caches.clear();
+        erased
+    }
+
+    pub(super) fn gc(&self, request: &Collect) -> Result<Collected, Failure> {
+        let collected = maintain::gc(&self.intake.registry, self.query(&request.cwd.0)?.checkout(), request.dry_run);
+        self.caches.clear();
+        collected
+    }
+
+    pub(super) fn pin(&self, request: &Pin) -> Result<Pins, Failure> {
+        let query = self.query(&request.cwd.0)?;
+        let sessions = request.sessions.iter().map(|id| query.session(id)).collect::<Result<Vec<_>, _>>()?;
+        match request.remove {
+            _ if sessions.is_empty() => {}
+            true => maintain::unpin(query.checkout(), sessions)?,
+            false => maintain::pin(query.checkout(), sessions)?,
+        }
+        Ok(maintain::pins(query.checkout())?)
+    }
+}
+
+pub async fn collect_daily(core: Arc<Core>) {
+    loop {
+        let core = core.clone();
+        let collect = move || maintain::collect_due(&core.intake).then(|| core.caches.clear());
+        if tokio::task::spawn_blocking(collect).await.is_err() {
+            tracing::error!("the daily gc was cut short");
+        }
+        tokio::time::sleep(HOUR).await;
+    }
+}
