@@ -91,8 +91,10 @@ fn broken_rows_of_a_transcript_cost_only_themselves() {
     };
     file.write_all(b"garbage \xff\n\n[1]\n{\"type\":\"assistant\",\"message\":{\"content\":\"Half").unwrap();
     assert_eq!(said(), "First");
-    file.write_all(b" a row\"}}\r\n").unwrap();
-    assert_eq!(said(), "First|Half a row");
+    for rest in [" a row\"}}", "\r\n"] {
+        file.write_all(rest.as_bytes()).unwrap();
+        assert_eq!(said(), "First|Half a row");
+    }
     file.set_len(0).unwrap();
     agent.row("user", json!("Rewritten"), json!({}));
     assert_eq!(said(), "First|Half a row|Rewritten");

@@ -77,7 +77,7 @@ fn bad_payloads(page: &mut Page, bad: &BadPayloads) {
         (bad.broken, "broken"),
         (bad.unknown, "unknown"),
         (bad.oversized, "oversized"),
-        (bad.dropped, "dropped by a full spool"),
+        (bad.dropped, "dropped by a full spool or disk"),
     ];
     let kinds: Vec<_> = kinds.iter().filter(|(n, _)| *n > 0).map(|(n, kind)| format!("{n} {kind}")).collect();
     let counts = Line::new(DOUBT, format!("{} not recorded", count(total, "payload")))

@@ -36,8 +36,9 @@ impl Connection {
         let exchange = |this: &mut Self| {
             this.stream.get_ref().set_nonblocking(false)?;
             this.stream.get_ref().set_read_timeout(Some(GREETING_PATIENCE))?;
-            this.send("daemon", &())?;
-            let line = this.receive()?;
+            // A daemon with no room says so and hangs up, perhaps before it was asked.
+            let sent = this.send("daemon", &());
+            let line = this.receive().map_err(|error| sent.err().unwrap_or(error))?;
             this.stream.get_ref().set_read_timeout(None)?;
             io::Result::Ok(line)
         };

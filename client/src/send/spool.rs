@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 
 use regent_protocol::{Home, Hook};
+use rustix::process::{Resource, getrlimit};
 
 const MAX_FILES: usize = 50_000;
 const MAX_BYTES: u64 = 256 << 20;
@@ -31,10 +32,15 @@ impl Usage {
 pub fn keep(home: &Home, hook: &Hook, usage: Usage) -> io::Result<()> {
     home.create()?;
     let json = serde_json::to_vec(hook)?;
-    if usage.files < MAX_FILES && usage.bytes + json.len() as u64 <= MAX_BYTES && write(home, hook, &json).is_ok() {
+    // A write past this limit would end the process by a signal, which an agent takes for a veto.
+    let (size, largest) = (json.len() as u64, getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX));
+    if usage.files < MAX_FILES && usage.bytes + size <= MAX_BYTES && size <= largest && write(home, hook, &json).is_ok()
+    {
         return Ok(());
     }
-    File::options().create(true).append(true).mode(0o600).open(home.spool_dropped())?.write_all(b".")
+    // Made longer and not written to, which takes no room on a full disk. Two hooks at one moment may count once.
+    let dropped = File::options().create(true).append(true).mode(0o600).open(home.spool_dropped())?;
+    dropped.set_len(largest.min(dropped.metadata()?.len() + 1))
 }
 
 fn write(home: &Home, hook: &Hook, json: &[u8]) -> io::Result<()> {

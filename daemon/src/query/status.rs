@@ -25,6 +25,10 @@ impl Query<'_> {
     pub fn status(&self, daemon: wire::Daemon, bad_payloads: wire::BadPayloads) -> Answer<wire::Status> {
         let wire::Enrolled { root, project, files, passed_over, .. } = enrolled(&self.checkout, false)?;
         let ((steps, sessions), active) = (self.index().counts()?, self.index().sessions(true)?);
+        if self.checkout.project.fault.lock().is_some() {
+            // Its cause may have been removed a moment ago.
+            self.checkout.project.sync();
+        }
         let last = self.index().steps(&StepFilter { limit: Some(1), ..StepFilter::default() })?.pop();
         Ok(wire::Status {
             root,

@@ -77,6 +77,10 @@ impl Capture {
             entry.target_admitted = self.scanner.admits(&target);
             self.scanner.forget(target);
         }
+        if !entry.findings.changes.is_empty() && !matches!(event.kind, EventKind::CallEnd(..)) {
+            // They may be the work of calls whose hooks were lost.
+            entry.transcripts = self.tails.grown(self.scanner.watcher());
+        }
         let growth =
             event.transcript.as_ref().and_then(|path| self.tails.follow(&event.actor, path, self.scanner.watcher()));
         entry.transcripts.extend(growth.filter(|_| !hook.late));
@@ -106,7 +110,7 @@ impl Capture {
         let was_new = self.is_new;
         let mut entry = self.barrier(reach, named, true)?;
         match look {
-            Look::File(_) => {}
+            Look::File(_) if entry.findings.changes.is_empty() => {}
             Look::Saved(path) => entry.saved = Some(path.clone()),
             _ => entry.transcripts = self.tails.grown(self.scanner.watcher()),
         }

@@ -118,7 +118,7 @@ impl Checkout {
         let setup = Setup {
             root: &self.root,
             home: project.services.home.path(),
-            vouchers: state.join("vouchers"),
+            state: &state,
             config: &config,
             budget: Budget::load(state.join("budget"), config.file_budget_mb, Box::new(has_declared_lines)),
             objects: project.objects.clone(),

@@ -1,9 +1,9 @@
 //! Where events come in, from the socket or the spool, and are routed to the worktrees that they concern.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 use regent_protocol::{BadPayloads, Hook, MAX_PAYLOAD_BYTES};
 
@@ -19,8 +19,6 @@ use crate::model::SessionId;
 use crate::store::{At, Result};
 use crate::workspace;
 
-/// How long to leave the spool alone after one of its events could not be recorded.
-const RETRY: Duration = Duration::from_secs(2);
 /// A command with thousands of targets has them in few folders.
 const MAX_PLACES: usize = 32;
 const MAX_SESSIONS: usize = 1024;
@@ -29,16 +27,17 @@ pub struct Intake {
     pub registry: Registry,
     pub probes: Probes,
     rejects: Rejects,
-    /// Held while late events are applied, which every other event must wait for. Holds the time of a failure.
-    draining: Mutex<Option<Instant>>,
+    /// Held while late events are applied, which every other event must wait for. Holds the files that have
+    /// to wait, each with its session, so that they are not read again and again.
+    draining: Mutex<HashMap<PathBuf, Option<SessionId>>>,
     routes: Mutex<HashMap<SessionId, Routes>>,
 }
 
 /// Where a session's events have gone. An agent's folder can change between the two hooks of one call.
 #[derive(Default)]
 struct Routes {
-    visited: Vec<std::path::PathBuf>,
-    open_calls: HashMap<String, Vec<std::path::PathBuf>>,
+    visited: Vec<PathBuf>,
+    open_calls: HashMap<String, Vec<PathBuf>>,
 }
 
 impl Intake {
@@ -54,36 +53,72 @@ impl Intake {
 
     /// `sender` is the id of the process at the other end of the socket.
     pub fn hook(&self, hook: Hook, sender: Option<u32>) -> Result<()> {
-        self.drain();
+        let held = self.drain();
         let late = is_overdue(hook.time.into(), jiff::Timestamp::now().into());
-        self.take(hook, late, sender)
+        let Some((mut hook, understood)) = self.understand(hook, late) else { return Ok(()) };
+        if held.contains(&understood.event.actor.session) {
+            let waiting = std::io::Error::other("earlier events of this session are waiting there");
+            return Err(waiting).at(&self.registry.services.home.spool());
+        }
+        // The hooks around a call are the frequent ones, and the others are enough to know the agent by.
+        if let Some(sender) = sender.filter(|_| !late && understood.event.kind.call().is_none()) {
+            hook.lineage = lineage::of(sender);
+        }
+        self.deliver(hook, understood)
+    }
+
+    /// Finishes what the last daemon left: its journals, and then the spool.
+    pub fn recover(&self) {
+        spool::remove_unfinished(&self.registry.services.home);
+        self.registry.replay_journals();
+        self.drain();
     }
 
     /// Applies the spooled events, in order. They come before any barrier, whose changes may be theirs.
-    pub fn drain(&self) {
-        let home = &self.registry.services.home;
+    ///
+    /// Returns the sessions that are held up. An event that has to wait is not overtaken by its session's next.
+    pub fn drain(&self) -> HashSet<SessionId> {
+        let (home, mut held) = (&self.registry.services.home, HashSet::default());
         if !spool::is_waiting(home) {
-            return;
+            return held;
         }
-        let mut failed = self.draining.lock();
-        if failed.is_some_and(|time| time.elapsed() < RETRY) {
-            return;
-        }
-        *failed = None;
-        for path in spool::waiting(home) {
-            let taken = std::fs::read(&path).at(&path).and_then(|json| match serde_json::from_slice(&json) {
-                Ok(hook) => self.take(hook, true, None),
-                Err(error) => {
-                    self.reject(&BadPayload::Broken(format!("a spooled event is damaged: {error}")), "");
-                    Ok(())
+        let mut waiting = self.draining.lock();
+        let mut known = std::mem::take(&mut *waiting);
+        // Hooks go on spooling while they wait for this.
+        loop {
+            let mut paths = spool::waiting(home);
+            paths.retain(|path| !waiting.contains_key(path));
+            if paths.is_empty() {
+                return held;
+            }
+            for path in paths {
+                let earlier = known.remove(&path);
+                let mut session = earlier.clone().flatten().filter(|session| held.contains(session));
+                if session.is_none() {
+                    match self.take_spooled(&path, &held, &mut session) {
+                        Ok(true) => continue,
+                        Err(error) if earlier.is_none() => tracing::error!(%error, "a spooled event has to wait"),
+                        Ok(false) | Err(_) => {}
+                    }
                 }
-            });
-            if let Err(error) = taken.and_then(|()| std::fs::remove_file(&path).at(&path))
-                && failed.replace(Instant::now()).is_none()
-            {
-                tracing::error!(%error, "a spooled event has to wait");
+                held.extend(session.clone());
+                waiting.insert(path, session);
             }
         }
+    }
+
+    /// Returns whether the file is done with, and notes whose event it is.
+    fn take_spooled(&self, path: &Path, held: &HashSet<SessionId>, session: &mut Option<SessionId>) -> Result<bool> {
+        let hook = serde_json::from_slice(&std::fs::read(path).at(path)?).inspect_err(|error| {
+            self.reject(&BadPayload::Broken(format!("a spooled event is damaged: {error}")), "");
+        });
+        if let Some((hook, understood)) = hook.ok().and_then(|hook| self.understand(hook, true)) {
+            if held.contains(session.insert(understood.event.actor.session.clone())) {
+                return Ok(false);
+            }
+            self.deliver(hook, understood)?;
+        }
+        std::fs::remove_file(path).at(path).map(|()| true)
     }
 
     pub fn rejects(&self) -> &Rejects {
@@ -100,26 +135,25 @@ impl Intake {
         self.rejects.count(bad, payload, &self.registry.services.config.get().mask);
     }
 
-    fn take(&self, hook: Hook, late: bool, sender: Option<u32>) -> Result<()> {
+    /// None for a payload that is bad, or of no use.
+    fn understand(&self, hook: Hook, late: bool) -> Option<(RawHook, Understood)> {
         let Hook { id, time, agent, payload, oversized } = hook;
         let oversized = oversized.or(Some(payload.len() as u64).filter(|size| *size > MAX_PAYLOAD_BYTES as u64));
-        let mut hook = RawHook { id, time: time.into(), agent, payload, late, lineage: Vec::new() };
+        let hook = RawHook { id, time: time.into(), agent, payload, late, lineage: Vec::new() };
         match oversized.map_or_else(|| Understood::from(&hook), |size| Err(BadPayload::Oversized(size))) {
-            Ok(Some(understood)) => {
-                // The hooks around a call are the frequent ones, and the others are enough to know the agent by.
-                if let Some(sender) = sender.filter(|_| !late && understood.event.kind.call().is_none()) {
-                    hook.lineage = lineage::of(sender);
-                }
-                let (hook, understood) = (Arc::new(hook), Arc::new(understood));
-                let results: Vec<_> =
-                    self.route(&understood)?.iter().map(|checkout| checkout.hook(&hook, &understood)).collect();
-                return results.into_iter().collect();
-            }
+            Ok(Some(understood)) => return Some((hook, understood)),
             Ok(None) if late => {}
             Ok(None) => self.probes.note(&hook.payload),
             Err(bad) => self.reject(&bad, &hook.payload),
         }
-        Ok(())
+        None
+    }
+
+    fn deliver(&self, hook: RawHook, understood: Understood) -> Result<()> {
+        let (hook, understood) = (Arc::new(hook), Arc::new(understood));
+        let results: Vec<_> =
+            self.route(&understood)?.iter().map(|checkout| checkout.hook(&hook, &understood)).collect();
+        results.into_iter().collect()
     }
 
     /// One worktree for each project concerned: the one where the call writes, else the one where the agent is.

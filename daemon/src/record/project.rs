@@ -121,12 +121,19 @@ impl Project {
         Ok(project)
     }
 
-    fn sync(&self) {
+    pub fn sync(&self) {
+        const UNSAVED: &str = "the store cannot be saved";
         if !self.heads.lock().is_empty() {
             self.sizes.sample(jiff::Timestamp::now().into(), self.objects.size());
         }
-        if let Err(error) = self.objects.sync().and_then(|()| self.index.catch_up()) {
-            self.report(format!("the store cannot be saved: {error}"));
+        match self.objects.sync().and_then(|()| self.index.catch_up()) {
+            Ok(_) => drop(self.fault.lock().take_if(|fault| fault.starts_with(UNSAVED))),
+            Err(error) => {
+                if self.fault.lock().is_none() {
+                    self.report(format!("{UNSAVED}: {error}"));
+                }
+                self.written.notify_one();
+            }
         }
     }
 

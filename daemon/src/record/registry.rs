@@ -174,6 +174,18 @@ impl Registry {
         Ok((checkout, new))
     }
 
+    /// A project is otherwise opened when it is used, and until then its journal would stay, unmasked.
+    pub fn replay_journals(&self) {
+        let ids: Vec<Uuid> = self.projects.lock().keys().copied().collect();
+        for id in
+            ids.into_iter().filter(|id| self.folder(*id).join("journal").metadata().is_ok_and(|file| file.len() > 0))
+        {
+            if let Err(error) = self.checkout(id, WorktreeId(0), Path::new("")).and_then(|found| found.project.run()) {
+                tracing::error!(project = %id, %error, "a journal has to wait");
+            }
+        }
+    }
+
     pub fn close(&self) {
         let slots: Vec<_> = self.projects.lock().values().map(|enrolment| enrolment.project.clone()).collect();
         slots.iter().filter_map(|slot| slot.lock().clone()).for_each(|project| project.close());

@@ -6,8 +6,9 @@ use parking_lot::Mutex;
 use regent_protocol::{BadPayloads, Home};
 
 use crate::agents::BadPayload;
-use crate::mask::Masker;
+use crate::mask::{self, Masker};
 use crate::store::{At, Result};
+use crate::workspace::{EnvFiles, read_small};
 
 const KEPT: u64 = 8;
 const KEPT_BYTES: usize = 1 << 20;
@@ -15,6 +16,7 @@ const KEPT_BYTES: usize = 1 << 20;
 pub struct Rejects {
     folder: PathBuf,
     dropped: PathBuf,
+    projects: PathBuf,
     counts: Mutex<BadPayloads>,
 }
 
@@ -22,13 +24,19 @@ impl Rejects {
     pub fn load(home: &Home) -> Self {
         let folder = home.rejected();
         let counts = std::fs::read(folder.join("counts.json")).ok().and_then(|json| serde_json::from_slice(&json).ok());
-        Self { folder, dropped: home.spool_dropped(), counts: Mutex::new(counts.unwrap_or_default()) }
+        Self {
+            folder,
+            dropped: home.spool_dropped(),
+            projects: home.projects(),
+            counts: Mutex::new(counts.unwrap_or_default()),
+        }
     }
 
     pub fn count(&self, bad: &BadPayload, payload: &str, patterns: &[String]) {
-        let Ok(masker) = Masker::new(patterns, &[]) else { return };
-        // A parser's message can quote its input.
-        let reason: String = masker.text(&bad.to_string()).chars().take(200).collect();
+        let Ok(masker) = Masker::new(patterns, &self.env_values()).or_else(|_| Masker::new(patterns, &[])) else {
+            return;
+        };
+        let reason: String = masker.text(&unquoted(&bad.to_string())).chars().take(200).collect();
         tracing::warn!(reason, "a payload was rejected");
         let mut counts = self.counts.lock();
         *match bad {
@@ -65,10 +73,27 @@ impl Rejects {
         Ok(changed)
     }
 
+    /// Those of every project, since a broken payload does not say whose it is.
+    fn env_values(&self) -> Vec<String> {
+        let inside =
+            |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let worktrees = inside(self.projects.clone()).flat_map(|project| inside(project.join("worktrees")));
+        let texts = worktrees.flat_map(|state| EnvFiles::saved_in(&state)).filter_map(|file| read_small(&file));
+        texts.flat_map(|text| mask::env_values(&text)).collect()
+    }
+
     pub fn counts(&self) -> BadPayloads {
         BadPayloads {
             dropped: self.dropped.metadata().map_or(0, |metadata| metadata.len()),
             ..self.counts.lock().clone()
         }
+    }
+}
+
+/// A parser's message can quote its input, in a spelling that the masker does not know.
+fn unquoted(message: &str) -> String {
+    match (message.find('"'), message.rfind('"')) {
+        (Some(first), Some(last)) => format!("{}…{}", &message[..=first], &message[last..]),
+        _ => message.to_owned(),
     }
 }

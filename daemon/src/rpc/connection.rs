@@ -5,7 +5,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use jsonrpsee::core::traits::IdProvider;
-use jsonrpsee::types::error::{OVERSIZED_REQUEST_CODE, TOO_MANY_SUBSCRIPTIONS_CODE};
+use jsonrpsee::types::error::{OVERSIZED_REQUEST_CODE, SERVER_IS_BUSY_CODE, TOO_MANY_SUBSCRIPTIONS_CODE};
 use jsonrpsee::types::{ErrorCode, ErrorObject, Id, Params, SubscriptionId};
 use jsonrpsee::{
     BoundedSubscriptions, ConnectionId, Extensions, MethodCallback, MethodResponse, MethodSink, Methods,
@@ -14,13 +14,19 @@ use jsonrpsee::{
 use regent_protocol::MAX_REQUEST_BYTES;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
-use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::sync::{mpsc, watch};
 
+use super::framing::{Allowance, Excess, Line, PATIENCE, SHARED_BYTES, read_line};
+
 const MAX_RESPONSE_BYTES: usize = 1 << 30;
+/// Once a batch's answers are this long, the rest of it is refused.
+const MAX_BATCH_BYTES: usize = 64 << 20;
 const MAX_BATCH: usize = 1024;
 const MAX_SUBSCRIPTIONS: u32 = 16;
+
+static ALLOWANCE: Allowance = Allowance::new();
 
 #[derive(Deserialize)]
 struct Request<'a> {
@@ -63,7 +69,8 @@ struct Connection {
 pub async fn serve(stream: UnixStream, id: usize, methods: Methods, mut stopping: watch::Receiver<()>) {
     let peer = Peer(stream.peer_cred().ok().and_then(|peer| peer.pid()?.try_into().ok()));
     let (reader, mut writer) = stream.into_split();
-    let (outgoing, mut queue) = mpsc::channel::<Box<RawValue>>(64);
+    // A client that does not read its answers soon has no more made for it.
+    let (outgoing, mut queue) = mpsc::channel::<Box<RawValue>>(1);
     let subscriptions = BoundedSubscriptions::new(MAX_SUBSCRIPTIONS);
     let connection =
         Connection { peer, id: id.into(), methods, outgoing, subscriptions, subscription_ids: Counter::default() };
@@ -72,16 +79,12 @@ pub async fn serve(stream: UnixStream, id: usize, methods: Methods, mut stopping
         let mut reader = BufReader::with_capacity(64 << 10, reader);
         loop {
             let line = tokio::select! {
-                line = read_line(&mut reader) => line,
+                line = read_line(&mut reader, &ALLOWANCE) => line,
                 _ = stopping.changed() => break,
             };
             let answer = match line {
-                Ok(Line::Whole(line)) => connection.answer(&line).await,
-                Ok(Line::TooLong) => Some(refusal(
-                    Id::Null,
-                    OVERSIZED_REQUEST_CODE,
-                    format!("a request may be {MAX_REQUEST_BYTES} bytes at most"),
-                )),
+                Ok(Line::Whole(line)) => connection.answer(&line.bytes).await,
+                Ok(Line::Refused(excess)) => Some(excessive(excess)),
                 Ok(Line::End) | Err(_) => break,
             };
             if let Some(answer) = answer {
@@ -108,25 +111,23 @@ pub async fn serve(stream: UnixStream, id: usize, methods: Methods, mut stopping
     tokio::join!(read, write);
 }
 
-enum Line {
-    Whole(Vec<u8>),
-    TooLong,
-    End,
+/// Tells a client that there is no room for its connection, without waiting for it.
+pub fn turn_away(stream: UnixStream, most: usize) {
+    let cure = serde_json::json!({ "cure": "close some of the programs that are connected to regent" });
+    let error =
+        ErrorObject::owned(SERVER_IS_BUSY_CODE, format!("the daemon has {most} connections already"), Some(cure));
+    let line = format!("{}\n", MethodResponse::error(Id::Null, error).as_json());
+    // It may have hung up.
+    drop(stream.into_std().and_then(|mut stream| std::io::Write::write_all(&mut stream, line.as_bytes())));
 }
 
-async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> std::io::Result<Line> {
-    let mut line = Vec::new();
-    match (&mut *reader).take(MAX_REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line).await? {
-        0 => Ok(Line::End),
-        length if length <= MAX_REQUEST_BYTES || line.ends_with(b"\n") => Ok(Line::Whole(line)),
-        _ => {
-            while !line.is_empty() && !line.ends_with(b"\n") {
-                line = Vec::new();
-                (&mut *reader).take(1 << 20).read_until(b'\n', &mut line).await?;
-            }
-            Ok(Line::TooLong)
-        }
-    }
+fn excessive(excess: Excess) -> Box<RawValue> {
+    let (code, message) = match excess {
+        Excess::TooLong => (OVERSIZED_REQUEST_CODE, format!("a request may be {MAX_REQUEST_BYTES} bytes at most")),
+        Excess::NoRoom => (SERVER_IS_BUSY_CODE, format!("long requests hold {SHARED_BYTES} bytes already; try again")),
+        Excess::TooSlow => (SERVER_IS_BUSY_CODE, format!("a long request may pause for {PATIENCE:?} at most")),
+    };
+    refusal(Id::Null, code, message)
 }
 
 fn refusal(id: Id, code: i32, message: impl Into<String>) -> Box<RawValue> {
@@ -154,9 +155,16 @@ impl Connection {
             }
             Ok(batch) => batch,
         };
-        let mut answers = Vec::new();
+        let (mut answers, mut bytes) = (Vec::new(), 0);
         for request in batch {
-            answers.extend(self.call(request.get().as_bytes(), true).await);
+            let answer = match bytes > MAX_BATCH_BYTES {
+                true => serde_json::from_str::<Request>(request.get()).ok().and_then(|request| request.id).map(|id| {
+                    refusal(id, SERVER_IS_BUSY_CODE, format!("the batch's answers are past {MAX_BATCH_BYTES} bytes"))
+                }),
+                false => self.call(request.get().as_bytes(), true).await,
+            };
+            bytes += answer.as_ref().map_or(0, |answer| answer.get().len());
+            answers.extend(answer);
         }
         serde_json::value::to_raw_value(&answers).ok().filter(|_| !answers.is_empty())
     }

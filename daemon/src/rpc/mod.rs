@@ -1,6 +1,7 @@
 //! The daemon as a process and a server: one for each home, on a Unix socket, until it is told to stop.
 
 mod connection;
+mod framing;
 mod methods;
 mod process;
 mod service;

@@ -56,6 +56,7 @@ pub fn main() -> ExitCode {
 
 fn run(home: Option<PathBuf>, is_service: bool) -> Result<(), Failure> {
     close_inherited_files();
+    allow_more_files();
     // This fails only in a process that leads its own group, as under a shell or a service manager.
     rustix::process::setsid().map(drop).unwrap_or_default();
     let home = Home::locate(home).at("regent's home".as_ref())?;
@@ -116,7 +117,10 @@ async fn serve(listener: std::os::unix::net::UnixListener, core: Arc<Core>) -> s
     let methods: Methods = Server(core.clone()).into_rpc().into();
     let (slots, (stopping, _)) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), watch::channel(()));
     let services = core.intake.registry.services.clone();
-    services.spooled.notify_one();
+    // Under a limit on file size, a write then fails as on a full disk instead of ending the process.
+    let _too_large = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
+    let recovering = core.clone();
+    tokio::task::spawn_blocking(move || recovering.intake.recover());
     tokio::spawn(super::upkeep::collect_daily(core.clone()));
     if core.identity.service {
         service::tell(NotifyState::Ready);
@@ -128,6 +132,9 @@ async fn serve(listener: std::os::unix::net::UnixListener, core: Arc<Core>) -> s
                     let is_owner = stream.peer_cred().is_ok_and(|peer| peer.uid() == rustix::process::geteuid().as_raw());
                     let Some(slot) = slots.clone().try_acquire_owned().ok().filter(|_| is_owner) else {
                         tracing::warn!(is_owner, "a connection was refused");
+                        if is_owner {
+                            connection::turn_away(stream, MAX_CONNECTIONS);
+                        }
                         continue;
                     };
                     let served = connection::serve(stream, id, methods.clone(), stopping.subscribe());
@@ -175,6 +182,17 @@ fn close_inherited_files() {
         unsafe {
             rustix::io::close(number);
         }
+    }
+}
+
+/// The usual limit, 256 on macOS, is less than the connections and open packs can come to.
+fn allow_more_files() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    const WANTED: u64 = 8192;
+    let limit = getrlimit(Resource::Nofile);
+    let current = limit.current.map(|current| current.max(WANTED.min(limit.maximum.unwrap_or(WANTED))));
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current, ..limit }) {
+        eprintln!("warning: the limit on open files stays as it is: {error}");
     }
 }
 

@@ -33,7 +33,11 @@ impl Journal {
             rest = after;
         }
         let last = entries.last().map_or(applied, |(number, _)| *number);
-        Ok((Self { path: path.to_owned(), file, end: (bytes.len() - rest.len()) as u64, last }, entries))
+        let mut journal = Self { path: path.to_owned(), file, end: (bytes.len() - rest.len()) as u64, last };
+        if !bytes.is_empty() {
+            journal.release(applied)?;
+        }
+        Ok((journal, entries))
     }
 
     pub fn append(&mut self, entry: &impl Serialize) -> Result<u64> {

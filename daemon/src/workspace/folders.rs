@@ -10,9 +10,9 @@ use rayon::prelude::*;
 use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags};
 use rustix::io::Errno;
 
-use super::Watcher;
 use super::disk::{Stamp, is_folder};
 use super::rules::{Admission, DEPENDENCY_MARKS, IGNORE_FILES, Rules, Tracked, is_env_file};
+use super::{EnvFiles, Watcher};
 use crate::model::{Content, Name, RepoPath, short_hash};
 
 #[derive(Clone, Copy, Default)]
@@ -66,7 +66,7 @@ pub struct Folders {
     pub vouchers: HashSet<u64>,
     /// regent's own home, if it lies inside the worktree.
     pub own_home: Option<RepoPath>,
-    pub env_files: BTreeSet<RepoPath>,
+    pub env_files: EnvFiles,
     pub watcher: Option<Watcher>,
     /// Why the watcher is not used for the worktree's folders.
     pub sweep: Option<&'static str>,
@@ -137,7 +137,7 @@ impl Folders {
         };
         let admission = folder.map_or(Admission::Out, |is_folder| self.admit(parent, path, is_folder));
         if admission == Admission::Out && folder == Some(false) && is_env_file(path) {
-            self.env_files.insert(path.clone());
+            self.env_files.extend([path.clone()]);
         }
         if admission != Admission::Out && folder == Some(false) {
             work.read.insert(path.clone());

@@ -3,6 +3,7 @@
 
 mod budget;
 mod disk;
+mod env_files;
 mod folders;
 pub mod git;
 pub mod marker;
@@ -12,6 +13,7 @@ mod watch;
 
 pub use budget::Budget;
 pub use disk::{Stamp, open_regular, read_small, resolve};
+pub use env_files::EnvFiles;
 pub use rules::is_env_file;
 pub use scan::{Change, Findings, Reach, Scanner, Setup};
 pub use watch::Watcher;

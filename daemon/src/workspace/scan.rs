@@ -3,6 +3,8 @@
 mod survey;
 
 use std::collections::BTreeSet;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -16,7 +18,7 @@ use super::disk::{self, Reading, Stamp};
 use super::folders::{Folders, Reason, Seen, Work};
 use super::git::{Excludes, Repository};
 use super::rules::{IGNORE_FILES, Rules, Tracked, git_settings};
-use super::{Budget, Watcher, watch};
+use super::{Budget, EnvFiles, Watcher, watch};
 use crate::model::{Content, GitState, RepoPath, Time, Worktree};
 use crate::store::{Objects, Result, write_atomically};
 
@@ -56,8 +58,8 @@ pub enum Reach {
 pub struct Setup<'a> {
     pub root: &'a Path,
     pub home: &'a Path,
-    /// Where to keep the vouchers that spare a restart from reading every file.
-    pub vouchers: PathBuf,
+    /// The worktree's own folder in regent's home.
+    pub state: &'a Path,
     pub config: &'a Config,
     pub budget: Budget,
     pub objects: Arc<Objects>,
@@ -71,6 +73,7 @@ pub struct Scanner {
     objects: Arc<Objects>,
     limit: u64,
     pub budget: Budget,
+    /// Where to keep the vouchers that spare a restart from reading every file.
     vouchers: PathBuf,
     progress: Box<dyn Fn(u64, u64) + Send + Sync>,
     repository: Option<Repository>,
@@ -82,6 +85,8 @@ pub struct Scanner {
     listed_index: Option<u64>,
     /// Whether the picture of the tree must be made anew, as at the start.
     blind: bool,
+    /// The root's device and inode. Another folder in its place has no watches.
+    identity: (u64, u64),
     /// Paths whose recorded content may not be the one in the picture.
     forgotten: BTreeSet<RepoPath>,
     last_complete: Time,
@@ -90,12 +95,13 @@ pub struct Scanner {
 impl Scanner {
     /// Starts from the worktree's recorded state, if it has one. The first barrier compares it with the disk.
     pub fn new(setup: Setup, recorded: Option<&Worktree>) -> Result<Self> {
-        let Setup { root, home, vouchers, config, budget, objects, watcher, progress } = setup;
+        let Setup { root, home, state, config, budget, objects, watcher, progress } = setup;
         let sweep = match config.barrier {
             Barrier::Sweep => Some("config.toml asks for it"),
             Barrier::Auto if watcher.is_none() => Some("no watcher could start; raise fs.inotify.max_user_instances"),
             Barrier::Auto => watch::distrust(root),
         };
+        let vouchers = state.join("vouchers");
         let saved = std::fs::read(&vouchers).unwrap_or_default();
         let mut folders = Folders {
             root: root.to_owned(),
@@ -104,7 +110,7 @@ impl Scanner {
             tracked: Tracked::default(),
             vouchers: saved.as_chunks().0.iter().map(|bytes| u64::from_le_bytes(*bytes)).collect(),
             own_home: RepoPath::within(root, &disk::resolve(home)),
-            env_files: BTreeSet::new(),
+            env_files: EnvFiles::default(),
             watcher,
             sweep,
         };
@@ -113,6 +119,7 @@ impl Scanner {
                 folders.folder_mut(folder).files.insert(name, Seen { content: Some(file.content), ..Seen::default() });
             })?;
         }
+        folders.env_files = EnvFiles::load(state, root, |path| folders.seen(path).is_some());
         Ok(Self {
             folders,
             objects,
@@ -127,6 +134,7 @@ impl Scanner {
             git: recorded.map(|recorded| recorded.git.clone()).unwrap_or_default(),
             listed_index: None,
             blind: true,
+            identity: (0, 0),
             forgotten: BTreeSet::new(),
             last_complete: recorded.map(|recorded| recorded.seen).unwrap_or_default(),
         })
@@ -144,11 +152,13 @@ impl Scanner {
             }
         };
         let root = self.folders.root.clone();
-        if !root.is_dir() {
+        let Some(identity) = root.metadata().ok().filter(Metadata::is_dir).map(|found| (found.dev(), found.ino()))
+        else {
             // It may have been moved or unmounted. That deletes nothing.
             self.blind = true;
             return Ok(Findings::default());
-        }
+        };
+        self.blind |= std::mem::replace(&mut self.identity, identity) != identity;
         let (mut work, was_blind) = (Work::default(), self.blind);
         self.follow_outer_rules(reach, &mut work);
         let state =
@@ -193,6 +203,7 @@ impl Scanner {
         if was_blind && many {
             self.save_vouchers()?;
         }
+        self.folders.env_files.save(&root)?;
         let since = self.last_complete;
         if complete {
             self.last_complete = started;
@@ -321,7 +332,7 @@ impl Scanner {
 
     /// The ignored `.env` files, whose values are secrets.
     pub fn env_files(&self) -> Vec<RepoPath> {
-        self.folders.env_files.iter().take(64).cloned().collect()
+        self.folders.env_files.paths()
     }
 
     pub fn watcher(&mut self) -> Option<&mut Watcher> {

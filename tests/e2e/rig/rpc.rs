@@ -18,6 +18,17 @@ impl Rpc {
         self.0.get_mut().write_all(&[line.as_ref(), b"\n"].concat()).unwrap();
     }
 
+    /// Sends no line feed.
+    pub fn send_part(&mut self, part: impl AsRef<[u8]>) {
+        self.0.get_mut().write_all(part.as_ref()).unwrap();
+    }
+
+    /// False if the daemon turned the connection away.
+    pub fn is_served(&mut self) -> bool {
+        let (asked, mut line) = (self.0.get_mut().write_all(b"[]\n").is_ok(), String::new());
+        asked && self.0.read_line(&mut line).is_ok() && line.contains("-32600")
+    }
+
     pub fn receive(&mut self) -> Value {
         let mut line = String::new();
         self.0.read_line(&mut line).unwrap();

@@ -55,6 +55,8 @@ pub struct Recorder {
 struct Round<'a> {
     entry: &'a Entry,
     root: &'a Path,
+    /// When a late event happened, unless the clock has jumped since.
+    event_time: Option<Time>,
     worktree: Worktree,
     /// Files changed since `worktree.tree`.
     files: BTreeMap<RepoPath, Option<File>>,
@@ -69,7 +71,7 @@ struct Round<'a> {
 impl Round<'_> {
     /// When the event happened: for one that was waited for, at its barrier.
     fn now(&self) -> Time {
-        self.entry.hook.as_ref().filter(|_| self.is_late()).map_or(self.entry.time, |hook| hook.time)
+        self.event_time.filter(|_| self.is_late()).unwrap_or(self.entry.time)
     }
 
     /// Whether the agent went on before the barrier had run, or with none at all.
@@ -142,6 +144,7 @@ impl Recorder {
         let mut round = Round {
             entry,
             root: Path::new(&entry.root),
+            event_time: hook.map(|hook| hook.time).filter(|time| *time <= entry.time),
             worktree: known.clone().unwrap_or(blank),
             files: BTreeMap::new(),
             changes: Vec::new(),
@@ -149,6 +152,7 @@ impl Recorder {
             sessions: HashSet::default(),
             update: Update { entry: number, event: hook.map(|hook| hook.id), ..Update::default() },
         };
+        self.heed_clock(&mut round, understood.map(|understood| &understood.event))?;
         let git_before = round.worktree.git.clone();
         round.worktree.git = entry.findings.git.clone().unwrap_or_else(|| git_before.clone());
         self.secrets.adopt(&self.project.services.config.get().mask);

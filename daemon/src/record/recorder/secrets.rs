@@ -53,6 +53,12 @@ impl Secrets {
                 }
                 Declaration::Unstated => {}
             },
+            Some(Intent::Shell { script, .. }) => {
+                for target in script.targets.iter().filter(|target| is_secret(target.anchor())) {
+                    self.values.extend(target.text.iter().flat_map(|text| mask::env_values(text)));
+                    files.push(target.anchor().to_owned());
+                }
+            }
             _ => {}
         }
         for file in files {

@@ -9,6 +9,8 @@ use crate::store::Result;
 
 /// A prompt typed during a turn leaves two ids in use.
 const TURNS_KEPT: usize = 2;
+/// A session's events arrive in order, so one that is older than the last by more than this shows a jump of the clock.
+const CLOCK_JUMP_MS: i64 = 60_000;
 
 impl Recorder {
     /// The session, to be written with this round's update.
@@ -29,6 +31,23 @@ impl Recorder {
             self.sessions.insert(id.clone(), session);
         }
         Ok(self.sessions.get_mut(id).expect("it was just put there"))
+    }
+
+    /// Lets go of times that a clock set back has made wrong: a record's in the future, or an event's in the past.
+    pub(super) fn heed_clock(&mut self, round: &mut Round, event: Option<&Event>) -> Result<()> {
+        let now = round.entry.time;
+        if round.worktree.seen > now.plus_ms(CLOCK_JUMP_MS) {
+            round.worktree.seen = Time::default();
+        }
+        let Some(event) = event else { return Ok(()) };
+        let time = round.now();
+        let session = self.peek_session(round, &event.actor.session)?;
+        if session.updated > now.plus_ms(CLOCK_JUMP_MS) {
+            session.updated = time;
+        } else if session.updated > time.plus_ms(CLOCK_JUMP_MS) {
+            round.event_time = None;
+        }
+        Ok(())
     }
 
     /// What any event says of its session.

@@ -6,6 +6,8 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::de::IgnoredAny;
+
 use super::{Recorder, Round, shorten};
 use crate::agents::{self, Agent, Body, CallInput, Event, EventKind, Message};
 use crate::model::*;
@@ -36,10 +38,12 @@ fn tail_hash(file: &File, offset: u64) -> Option<u64> {
 /// The next whole rows, and how many bytes they took in the file.
 fn next_rows(reader: &mut impl BufRead) -> std::io::Result<(Vec<u8>, u64)> {
     let (mut rows, mut length) = (Vec::new(), 0);
-    while rows.len() < CHUNK_BYTES {
+    while rows.len() < CHUNK_BYTES && !rows.ends_with(b"}") {
         let start = rows.len();
         let read = reader.take(MAX_ROW_BYTES).read_until(b'\n', &mut rows)? as u64;
-        if read > 0 && rows.ends_with(b"\n") {
+        // The last row may lack its line feed for good.
+        let is_whole = |row: &[u8]| row.ends_with(b"}") && serde_json::from_slice::<IgnoredAny>(row).is_ok();
+        if read > 0 && (rows.ends_with(b"\n") || is_whole(&rows[start..])) {
             length += read;
             continue;
         }
@@ -67,6 +71,7 @@ impl Recorder {
         // Between calls the watcher has it read, in fewer and larger pieces, unless this call depends on it.
         if let Some(event) = event
             && let Some(input) = event.kind.call()
+            && (matches!(event.kind, EventKind::CallEnd(..)) || round.entry.findings.changes.is_empty())
         {
             let session = self.peek_session(round, &event.actor.session)?;
             let knows_turn = session.turns.iter().any(|(id, _)| event.turn.as_ref().is_none_or(|turn| turn == id));

@@ -1,0 +1,117 @@
+//! Events that found no daemon wait in the spool, and are applied once and in order.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+
+use super::{add_line, calls, hooks_only, spooled};
+use crate::rig::{Sandbox, column, eventually};
+
+#[test]
+fn edits_are_rebuilt_in_order_from_their_payloads() {
+    Sandbox::with_each_barrier(&[("a.txt", "end\n")], |sandbox| {
+        let (mut agent, mut ids) = (hooks_only(sandbox), Vec::new());
+        sandbox.without_daemon(|| {
+            ids.extend(["First", "Second"].map(|text| add_line(&mut agent, "a.txt", text)));
+            ids.push(agent.prompt("Third").edit("a.txt", "First", "Replaced").id);
+            ids.push(agent.write("gone.txt", "for a moment\n").id);
+            ids.push(agent.prompt("Shell").bash("echo made > b.txt; rm gone.txt").id);
+            sandbox.sh("echo mine >> a.txt");
+        });
+        assert_eq!(spooled(sandbox).len(), 14);
+        assert_eq!(sandbox.authors("a.txt"), ["Third", "Second", "baseline", "outside"]);
+        assert_eq!(sandbox.authors("b.txt"), ["Shell"]);
+        assert_eq!(calls(sandbox), [ids.clone(), vec!["outside".into()]].concat());
+        assert!(sandbox.json(&["show", &ids[0]])["diff"].as_str().unwrap().ends_with("+First\n end\n"));
+        assert!(sandbox.json(&["show", &ids[3]])["diff"].as_str().unwrap().ends_with("+for a moment\n"));
+        assert!(spooled(sandbox).is_empty());
+    });
+}
+
+#[test]
+fn a_persons_edit_between_two_spooled_ones_stays_theirs() {
+    Sandbox::with_each_barrier(&[("a.txt", "end\n")], |sandbox| {
+        let mut agent = hooks_only(sandbox);
+        sandbox.without_daemon(|| {
+            add_line(&mut agent, "a.txt", "First");
+            sandbox.sh("echo mine >> a.txt");
+            add_line(&mut agent, "a.txt", "Second");
+        });
+        assert_eq!(sandbox.authors("a.txt"), ["First", "Second", "baseline", "outside"]);
+    });
+}
+
+#[test]
+fn an_event_that_arrives_twice_counts_once() {
+    let sandbox = Sandbox::with(&[("a.txt", "end\n")]);
+    let mut agent = hooks_only(&sandbox);
+    sandbox.without_daemon(|| drop(["First", "Second"].map(|text| add_line(&mut agent, "a.txt", text))));
+    let events = Vec::from_iter(spooled(&sandbox).into_iter().map(|file| (sandbox.read(&file), file)));
+    let record = || (sandbox.steps(), sandbox.blame("a.txt"), sandbox.json(&["sessions"]));
+    let once = record();
+
+    let mut rpc = sandbox.connect();
+    events.iter().for_each(|(event, _)| drop(rpc.call("hook", serde_json::from_str(event).unwrap())));
+    assert_eq!(record(), once);
+    sandbox.without_daemon(|| events.iter().for_each(|(event, file)| sandbox.write(file, event)));
+    assert_eq!(record(), once);
+}
+
+#[test]
+fn the_spool_is_private_and_is_applied_unasked() {
+    let sandbox = Sandbox::with(&[]);
+    let mut agent = hooks_only(&sandbox);
+    sandbox.without_daemon(|| drop(agent.prompt("Write").write("a.txt", "a\n")));
+    let modes = spooled(&sandbox).into_iter().map(|file| file.metadata().unwrap().permissions().mode() & 0o777);
+    assert_eq!(Vec::from_iter(modes), [0o600; 3]);
+    sandbox.ok(&["daemon", "start"]);
+    eventually(|| spooled(&sandbox).is_empty());
+}
+
+#[test]
+fn a_full_spool_drops_events_and_says_so() {
+    let sandbox = Sandbox::with(&[]);
+    let (mut agent, filler) = (hooks_only(&sandbox), sandbox.regent_home.join("spool/filler"));
+    std::fs::File::create(&filler).unwrap().set_len(256 << 20).unwrap();
+    sandbox.without_daemon(|| drop(agent.prompt("Write").write("a.txt", "a\n")));
+    assert_eq!(spooled(&sandbox), [filler]);
+    assert_eq!(sandbox.json(&["status"])["bad_payloads"]["dropped"], 3);
+    assert!(sandbox.ok(&["status"]).contains("3 dropped"));
+    assert_eq!(sandbox.authors("a.txt"), ["outside"]);
+}
+
+#[test]
+fn a_damaged_or_unfinished_file_holds_up_nothing_and_is_removed() {
+    let sandbox = Sandbox::with(&[]);
+    let (mut agent, spool) = (hooks_only(&sandbox), sandbox.regent_home.join("spool"));
+    sandbox.without_daemon(|| {
+        sandbox.write(spool.join("0.json"), "{\"id\":");
+        std::fs::File::create(spool.join("1.partial")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        agent.prompt("Write").write("a.txt", "a\n");
+    });
+    assert_eq!(sandbox.authors("a.txt"), ["Write"]);
+    assert_eq!(sandbox.json(&["status"])["bad_payloads"]["broken"], 1);
+    eventually(|| spooled(&sandbox).is_empty());
+}
+
+#[test]
+fn a_clock_that_jumped_loses_no_event_and_swaps_none() {
+    for hours in [-24, 24] {
+        let sandbox = Sandbox::with(&[("a.txt", "end\n")]);
+        let mut agent = hooks_only(&sandbox);
+        let mut ids = vec![add_line(&mut agent, "a.txt", "Before")];
+        sandbox.without_daemon(|| ids.extend(["One", "Two"].map(|text| add_line(&mut agent, "a.txt", text))));
+        for file in spooled(&sandbox) {
+            let mut event: Value = serde_json::from_str(&sandbox.read(&file)).unwrap();
+            let time: jiff::Timestamp = event["time"].as_str().unwrap().parse().unwrap();
+            event["time"] = json!(time + jiff::SignedDuration::from_hours(hours));
+            sandbox.write(file, event.to_string());
+        }
+        ids.push(add_line(&mut agent, "a.txt", "After"));
+        sandbox.sh("echo mine >> a.txt");
+        let authors = sandbox.authors("a.txt");
+        assert_eq!(authors, ["Before", "One", "Two", "After", "baseline", "outside"], "{hours} hours");
+        let steps = sandbox.json(&["log", "--session", &agent.session, "--until", &jiff::Timestamp::now().to_string()]);
+        assert_eq!(column(steps["steps"].as_array().unwrap().iter().rev(), "tool_call_id"), ids, "{hours} hours");
+    }
+}
