@@ -80,6 +80,8 @@ fn assignment(text: &[u8], cue: Range<usize>, spans: &mut Spans) -> Option<usize
         (b'=', b'=') | (b':', b':') => return None,
         // `Kind::Password => "…"` names a variant.
         _ if text[..name_end - name.len()].ends_with(b"::") => return None,
+        // Go reports a test so.
+        (b':', _) if text[..name_end].ends_with(b"--- PASS") => return None,
         (b'>', _) if before != Some(&b'<') || !is_tight => return None,
         (b'>', _) => {
             let end = cue.end + text[cue.end..].iter().take(JUDGED).position(|byte| *byte == b'<')?;

@@ -98,6 +98,7 @@ fn code_and_placeholders() {
             "Use the --password option to log in. docker run -u 1000:1000 -p 80:80; mkdir -p a1b2c3d4",
             "http://localhost:3000/a@b postgres://user:password@host git@host:a/b",
             "const BAD_KEY: Status = 0xC000090A_u32;\nGetToken: SpGetContextTokenFn,\nKind::Password => \"plain\"",
+            "--- PASS: TestGetGitDirInPath_NotARepo (0.01s)\napiKey = \"disabled\"",
             "task-<32 hex> commit <40 hex> toolu_<24 mixed>",
             r#"if text.starts_with("-----BEGIN RSA PRIVATE KEY-----") { parseTraditionalKeyFormat(text) }"#,
         ],

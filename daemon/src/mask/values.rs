@@ -11,7 +11,7 @@ use super::spans::{MASK_START, Spans};
 pub const JUDGED: usize = 128;
 
 const STAND_INS: &str = "none null nil true false undefined string str text required optional empty hidden unknown \
-    default todo test pass user prompt include omit bearer basic";
+    default todo test pass user prompt include omit bearer basic enabled disabled";
 const STAND_IN_PARTS: [&str; 9] =
     ["xxx", "***", "...", "…", "your", "changeme", "placeholder", "redacted", "replaceme"];
 const SECRET_WORDS: &str = "password passwd passphrase secret token key here";
