@@ -47,7 +47,8 @@ pub fn main() -> ExitCode {
     match run(home, is_service) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure { cause, cure, .. }) => {
-            tracing::error!("{cause}");
+            // Further lines quote the settings, whose patterns describe secrets.
+            tracing::error!("{}", cause.lines().next().unwrap_or_default());
             eprintln!("error: {cause}\nhint: {cure}");
             ExitCode::FAILURE
         }
