@@ -81,7 +81,7 @@ pub struct Worktree {
     pub id: WorktreeId,
     pub tree: TreeId,
     pub git: GitState,
-    /// When a barrier last found a change.
+    /// When a complete barrier last found a change.
     pub seen: Time,
 }
 

@@ -136,7 +136,8 @@ impl Scanner {
             blind: true,
             identity: (0, 0),
             forgotten: BTreeSet::new(),
-            last_complete: recorded.map(|recorded| recorded.seen).unwrap_or_default(),
+            // The end of that barrier is on record, and it proves only what came before its start.
+            last_complete: recorded.map(|recorded| recorded.seen.plus_ms(-1000)).unwrap_or_default(),
         })
     }
 

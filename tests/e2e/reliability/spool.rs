@@ -42,6 +42,23 @@ fn a_persons_edit_between_two_spooled_ones_stays_theirs() {
 }
 
 #[test]
+fn a_barrier_for_one_file_proves_nothing_about_a_command_whose_post_hook_is_late() {
+    let sandbox = Sandbox::configured("barrier = \"sweep\"", &[("a.txt", "end\n")]);
+    let (mut agent, mut other) = (hooks_only(&sandbox), hooks_only(&sandbox));
+    let edit = other.prompt("Other").begin_edit("a.txt", "end", "new\nend");
+    let call = agent.prompt("Shell").begin_bash("echo made > b.txt");
+    sandbox.write("b.txt", "made\n");
+    let ended = jiff::Timestamp::now();
+    other.finish_edit(&edit);
+    sandbox.without_daemon(|| agent.end(&call, json!({"tool_response": {"stdout": ""}})));
+    let file = spooled(&sandbox).pop().unwrap();
+    let mut event: Value = serde_json::from_str(&sandbox.read(&file)).unwrap();
+    event["time"] = json!(ended);
+    sandbox.write(file, event.to_string());
+    assert_eq!(sandbox.authors("b.txt"), ["Shell"]);
+}
+
+#[test]
 fn an_event_that_arrives_twice_counts_once() {
     let sandbox = Sandbox::with(&[("a.txt", "end\n")]);
     let mut agent = hooks_only(&sandbox);

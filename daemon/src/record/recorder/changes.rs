@@ -76,7 +76,7 @@ impl Recorder {
             }
         }
         self.memory.insert(round.worktree.id, memory);
-        if !round.entry.findings.changes.is_empty() {
+        if round.entry.findings.complete && !round.entry.findings.changes.is_empty() {
             round.worktree.seen = round.entry.time;
         }
         Ok(())
