@@ -44,12 +44,16 @@ impl Core {
 }
 
 pub async fn collect_daily(core: Arc<Core>) {
+    let services = core.intake.registry.services.clone();
+    let mut changes = services.config.changes();
     loop {
         let core = core.clone();
         let collect = move || maintain::collect_due(&core.intake).then(|| core.caches.clear());
         if tokio::task::spawn_blocking(collect).await.is_err() {
             tracing::error!("the daily gc was cut short");
         }
+        // With nothing to do daily, the daemon keeps no timer.
+        while !services.config.get().gc_daily && changes.changed().await.is_ok() {}
         tokio::time::sleep(HOUR).await;
     }
 }
