@@ -34,14 +34,19 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    /// Returns once the event is in the journal.
-    pub(super) fn hook(&self, hook: &Arc<RawHook>, understood: &Arc<Understood>) -> Result<()> {
+    /// Returns once the event is in the journal. `drain` applies the spool.
+    pub(super) fn hook(&self, hook: &Arc<RawHook>, understood: &Arc<Understood>, drain: impl Fn()) -> Result<()> {
         if self.project.pauses.hide(hook.time, &understood.event.kind) {
             // The end of a session on record says nothing private, and without it the session would seem to have died.
             let event = &understood.event;
             if !matches!(event.kind, EventKind::SessionEnd) || !self.knows(&event.actor.session)? {
                 return Ok(());
             }
+        }
+        if !hook.late {
+            // Opening a worktree takes long enough for another agent to spool a call and make its change.
+            self.with_scanner(|_| ())?;
+            drain();
         }
         // These rows may be gone a moment after the answer.
         let (done, wait) = matches!(understood.event.kind, EventKind::Compacting).then(|| sync_channel(1)).unzip();

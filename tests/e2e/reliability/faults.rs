@@ -110,8 +110,8 @@ fn kills_at_random_moments_lose_no_event_and_double_none() {
             assert_eq!(sandbox.json(&["fsck"])["sound"], true);
         }
         turns += workers.iter().map(|worker| worker.prompts.len()).sum::<usize>();
+        println!("seed {seed}: {kills} kills among {} events", turns * 6);
     }
-    println!("seed {seed}: {kills} kills among {} events", turns * 6);
 }
 
 /// As a power cut leaves it: the journal is empty, the index is ahead, and the pack ends early or in zeros.
