@@ -2,6 +2,8 @@
 
 mod agents;
 mod attribution;
+#[cfg(any(fuzzing, test))]
+pub mod fuzz;
 mod maintain;
 mod mask;
 mod model;
