@@ -102,8 +102,7 @@ impl Table {
                 "INSERT OR REPLACE INTO latest_versions SELECT value->>0, value->>1 FROM json_each(?)"
             }
             Self::Lines => {
-                "INSERT OR REPLACE INTO lines SELECT line.value, file.value->>0, file.value->>1
-                 FROM json_each(?) AS file, json_each(file.value->2) AS line"
+                "INSERT OR REPLACE INTO lines SELECT value->>0, value->>1, value->>2 FROM json_each(?)"
             }
         }
     }
@@ -201,8 +200,8 @@ impl Batch {
             let all = lines::split(&content);
             let written = version.written.iter().filter_map(|range| all.get(range.start as usize..range.end as usize));
             let distinctive = written.flatten().filter(|line| !lines::is_trivial(line));
-            let prints: Vec<i64> = distinctive.map(|line| lines::fingerprint(line) as i64).collect();
-            self.row(Table::Lines, (path, n, prints));
+            // A row for each line: SQLite would parse a row for the whole file once for each of its lines.
+            distinctive.for_each(|line| self.row(Table::Lines, (lines::fingerprint(line) as i64, path, n)));
         }
         Ok(())
     }
