@@ -27,7 +27,7 @@ fn render(page: &mut Page, collected: &Collected) {
     let Collected { dry_run, policy, expired, spared, bytes_before, bytes_after, .. } = collected;
     if !policy.is_set() {
         page.line(Line::new(PLAIN, "Nothing expires: regent keeps everything unless you set a policy."));
-        let keys = "Set gc_session_days, gc_failed_days or gc_outside_days in regent's config.toml.";
+        let keys = "Try `rgt config set gc_session_days 30`; gc_failed_days and gc_outside_days are the others.";
         return page.line(Line::new(FAINT, keys));
     }
     page.whole_block("Policy", [describe(policy)]);

@@ -194,3 +194,18 @@ fn a_text_in_a_name_is_reported() {
     let sandbox = Sandbox::with(&[("Wombat.txt", "x\n")]);
     assert_eq!(erase(&sandbox, &["Wombat"], 1)["kept"][0]["because"], "name");
 }
+
+#[test]
+fn a_store_of_several_packs_is_rewritten_whole() {
+    let sandbox = Sandbox::with(&[("a.py", "first\n")]);
+    let mut agent = leak(&sandbox);
+    sandbox.sh("for n in 1 2 3 4; do head -c 9000000 /dev/urandom > $n.bin; done");
+    agent.prompt("use the environment").edit("db.py", SECRET, "environ()");
+    erase(&sandbox, &[SECRET], 0);
+    agent.prompt("go on").edit("a.py", "first", "second");
+    let fsck = sandbox.json(&["fsck"]);
+    assert!(fsck["packs"] == 2 && fsck["bytes"].as_u64() > Some(36_000_000), "{fsck}");
+    assert!(folder(&sandbox).join("objects/000000.table").exists());
+    assert_eq!(sandbox.authors("db.py")[..2], ["connect with [erased]", "use the environment"]);
+    assert_sound(&sandbox, &["a.py", "db.py"]);
+}

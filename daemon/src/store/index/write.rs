@@ -101,9 +101,7 @@ impl Table {
             Self::LatestVersions => {
                 "INSERT OR REPLACE INTO latest_versions SELECT value->>0, value->>1 FROM json_each(?)"
             }
-            Self::Lines => {
-                "INSERT OR REPLACE INTO lines SELECT value->>0, value->>1, value->>2 FROM json_each(?)"
-            }
+            Self::Lines => "INSERT OR REPLACE INTO lines SELECT value->>0, value->>1, value->>2 FROM json_each(?)",
         }
     }
 }
