@@ -119,7 +119,7 @@ fn render(page: &mut Page, erased: &Erased) {
     if erased.rejected_payloads > 0 {
         rows.push(Line::new(PLAIN, count(erased.rejected_payloads, "rejected payload")));
     }
-    rows.extend(erased.waste.then(|| Line::new(PLAIN, "stored bytes that belong to no step")));
+    rows.extend(erased.waste.then(|| Line::new(PLAIN, "stray or damaged bytes that may hold it")));
     if is_nothing(erased) {
         let why = if erased.kept.is_empty() { "nothing: this project's store does not hold it" } else { "nothing" };
         rows.push(Line::new(FAINT, why));

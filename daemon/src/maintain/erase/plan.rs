@@ -70,14 +70,13 @@ impl Erasure {
             })
         })?;
         let reached: HashSet<Hash> = reached.into_iter().map(|link| link.target().1).collect();
-        is_whole &= objects.each_object(self.inventory.until, |id, kind, _| {
+        self.has_waste = !objects.each_object(self.inventory.until, |id, kind, _| {
             self.strays.extend((kind == Kind::Blob && !reached.contains(&id)).then_some(id));
             Ok(())
         })?;
-        if !is_whole {
+        if !is_whole || self.has_waste {
             // What names them may be what is damaged.
             self.strays.clear();
-            self.has_waste = true;
         }
         Ok(())
     }
