@@ -60,6 +60,13 @@ impl Declaration {
             .or_else(|| expected.filter(|expected| shows_in(old, expected, new, confirmed)))
     }
 
+    /// Whether `original`, the tool's own copy of what it found, is a later version than the `recorded` one.
+    /// That copy is decoded and has lost its CRs, so it stands in for other than plain text only if it must.
+    pub fn started_from(&self, original: &[u8], recorded: &[u8]) -> bool {
+        let is_plain = !recorded.contains(&b'\r') && str::from_utf8(recorded).is_ok();
+        !same_text(original, recorded) && (is_plain || self.apply(recorded).is_none())
+    }
+
     /// Whether `now` is what a reader sees while the call is still writing.
     pub fn is_half_written(&self, old: &[u8], now: &[u8]) -> bool {
         self.apply(old).is_some_and(|expected| now.len() < expected.content.len() && expected.content.starts_with(now))
@@ -113,6 +120,12 @@ fn shows_in(old: &[u8], expected: &Expected, new: &[u8], confirmed: bool) -> boo
         let mut removed = declared.removed.iter().zip(&actual.removed).filter(|(declared, _)| **declared).peekable();
         return removed.peek().is_some() && removed.all(|(_, actual)| *actual);
     }
+    let replaced = lines::split(old).into_iter().zip(declared.removed.iter().zip(&actual.removed));
+    if replaced.into_iter().any(|(line, (declared, actual))| *declared && !*actual && !lines::is_trivial(line))
+        && !confirmed
+    {
+        return false;
+    }
     let onward = lines::carry(&expected.content, new);
     let mut lost = vec![true; text.len()];
     for (fate, _) in onward.fates.iter().zip(&actual.fates).filter(|(_, actual)| **actual == Fate::New) {
@@ -152,6 +165,11 @@ mod tests {
     fn a_call_whose_text_never_arrived_owns_nothing() {
         assert_eq!(share(&edit("alpha", "gamma"), b"alpha\nbeta\n", b"alpha\nbeta\ntyped\n", true), None);
         assert_eq!(share(&edit("alpha\n", ""), b"alpha\nbeta\n", b"alpha\nbeta\ntyped\n", true), None);
+    }
+
+    #[test]
+    fn an_open_call_owns_nothing_while_the_text_that_it_replaces_is_still_there() {
+        assert_eq!(share(&edit("alpha", "gamma"), b"alpha\nbeta\n", b"alpha\ngamma\nbeta\n", false), None);
     }
 
     #[test]

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use super::labels::stretches;
 use super::lines::{self, Carry, Fate, Print};
 use crate::model::{BlameMap, BlobId, Label, RepoPath, StepId, Touch};
@@ -65,12 +67,25 @@ impl Clipboard {
 
     /// Pairs what was noted since the last call with all that is remembered. Returns the lines to label anew.
     pub fn pair(&mut self) -> Vec<(Place, Vec<(usize, Label)>)> {
+        self.forget_pastes_cut_again();
         // A paste from an earlier step may have been removed since, so it gets only what no new paste wants.
         let mut patches = self.pair_where(|_| true, |paste| paste.is_new);
         patches.extend(self.pair_where(|cut| cut.is_new, |paste| !paste.is_new));
         keep_latest(&mut self.cuts, |cut| (&mut cut.is_new, cut.prints.len()));
         keep_latest(&mut self.pastes, |paste| (&mut paste.is_new, paste.prints.len()));
         patches
+    }
+
+    /// Lines that this turn wrote and now removes are no longer there to be the end of a move.
+    fn forget_pastes_cut_again(&mut self) {
+        let lines =
+            self.cuts.iter().filter(|cut| cut.is_new).flat_map(|cut| cut.prints.iter().zip(cut.labels.labels()));
+        let gone: HashSet<_> =
+            lines.filter_map(|(print, label)| Some((label.origin.step()?, print.fingerprint))).collect();
+        for Paste { place, prints, .. } in self.pastes.iter_mut().filter(|paste| !paste.is_new && !gone.is_empty()) {
+            let prints = prints.iter_mut().filter(|print| gone.contains(&(place.step, print.fingerprint)));
+            prints.for_each(|print| spend(print, &mut self.spent));
+        }
     }
 
     fn pair_where(&mut self, cuts: fn(&Cut) -> bool, pastes: fn(&Paste) -> bool) -> Vec<(Place, Vec<(usize, Label)>)> {
@@ -97,13 +112,17 @@ impl Clipboard {
             }
             let used = &mut cut.prints[from.1..][..if paste.is_new { len } else { 0 }];
             for print in used.iter_mut().chain(&mut paste.prints[to.1..][..len]) {
-                // From now on it matches nothing.
-                self.spent += 1;
-                *print = Print { fingerprint: self.spent, weight: 0 };
+                spend(print, &mut self.spent);
             }
         }
         patches
     }
+}
+
+/// Makes a line match nothing.
+fn spend(print: &mut Print, spent: &mut u64) {
+    *spent += 1;
+    *print = Print { fingerprint: *spent, weight: 0 };
 }
 
 fn keep_latest<T>(blocks: &mut Vec<T>, parts: impl Fn(&mut T) -> (&mut bool, usize)) {

@@ -47,6 +47,17 @@ fn stash_and_pop() {
 }
 
 #[test]
+fn an_untracked_file_in_a_stash() {
+    Sandbox::with_each_barrier(FILES, |sandbox| {
+        let mut agent = Agent::start(sandbox);
+        agent.prompt("Work").write("new.py", "agent_value = compute(1)\n");
+        agent.prompt("Git").bash("git stash -qu");
+        sandbox.sh("git stash pop -q && echo 'person_value = compute(2)' >> new.py");
+        assert_eq!(sandbox.authors("new.py"), ["Work", "outside"]);
+    });
+}
+
+#[test]
 fn stash_pull_and_pop() {
     survives(THEIRS, &["git stash -q", "git pull -q origin main", "git stash pop -q"]);
 }

@@ -29,12 +29,6 @@ pub struct Chain<'a> {
     pub revisions: Vec<Revision>,
 }
 
-impl Chain<'_> {
-    pub fn is_done(&self) -> bool {
-        self.revisions.last().is_some_and(|last| last.change.after.map(|file| file.content) == self.subject.after)
-    }
-}
-
 /// How a revision's lines get their labels.
 pub enum Lines {
     /// New lines are the author's.

@@ -1,5 +1,6 @@
 //! Takes a barrier's findings into the worktree: pairs renames, has each file revised, and follows moved blocks.
 
+use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
 use super::chain::Revision;
@@ -255,7 +256,11 @@ impl Recorder {
             if let Some(base) = subject.base.filter(|_| !is_finished && subject.after != Some(Content::TooLarge)) {
                 let now = self.bytes_of(subject.after)?;
                 let by_running_call = matches!(last, Some((Author::Call(..) | Author::Pending { .. }, _)));
-                if (by_running_call || !now.ends_with(b"\n")) && now.len() < self.bytes_of(Some(base.content))?.len() {
+                let whole = self.bytes_of(Some(base.content))?;
+                // A program may write whole lines, but then the file's end is what is missing.
+                let lacks_its_end =
+                    || now.lines().next_back() != whole.lines().next_back() && now.len() < whole.len() / 2;
+                if now.len() < whole.len() && (!now.ends_with(b"\n") || by_running_call && lacks_its_end()) {
                     let calls = if by_running_call { running } else { Vec::new() };
                     memory.cut_short.insert(subject.path.clone(), (base, hearing.found, calls));
                 }

@@ -63,45 +63,59 @@ impl Recorder {
         let was_too_large = subject.base.is_some_and(|file| file.content == Content::TooLarge);
         let bytes = if was_too_large { new.clone() } else { self.bytes_of(subject.base.map(|file| file.content))? };
         let mut chain = Chain { subject, new, file: subject.base, bytes, revisions: Vec::new() };
+        let new = chain.new.clone();
+        self.advance(round, hearing, &mut chain, new, Vec::new())?;
+        Ok(chain.revisions)
+    }
+
+    /// Takes the chain as far as `target`, with none of the calls in `cleared` as an author.
+    fn advance(
+        &self,
+        round: &mut Round,
+        hearing: &mut Hearing,
+        chain: &mut Chain,
+        target: Bytes,
+        mut cleared: Vec<usize>,
+    ) -> Result<()> {
+        let (subject, count) = (chain.subject, chain.revisions.len());
+        let is_done = |chain: &Chain| chain.revisions.len() > count && chain.bytes == target;
         let (path, window) = (subject.path.under(round.root), hearing.window(subject.time));
 
         // Rule 1.
-        let mut declared = Vec::new();
         let is_file = matches!(subject.after, Some(Content::Regular(_) | Content::Executable(_)));
         for at in hearing.suspects.clone() {
             let live = &self.calls[at];
-            let Some(declaration) = live.intent.declaration(&path).filter(|_| is_file && !chain.is_done()) else {
+            let Some(declaration) = live.intent.declaration(&path).filter(|_| is_file && !is_done(chain)) else {
                 continue;
             };
-            if !live.written.is_empty()
-                || !window.admits_declaration(&live.open.progress)
-                || round.has_changes(live.open.step)
-            {
+            let step = live.open.step;
+            let has_written = !live.written.is_empty()
+                || round.has_changes(step)
+                || chain.revisions.iter().any(|made| made.step == step);
+            if has_written || cleared.contains(&at) || !window.admits_declaration(&live.open.progress) {
                 continue;
             }
             let confirmed = live.open.progress.outcome == Outcome::Succeeded;
-            if let Some(original) = &live.original
-                && declaration.apply(&chain.bytes).is_none()
-                && declaration.explain(Some(original.as_bytes()), &chain.new, confirmed).is_some()
+            if let Some(original) = live.original.as_ref().map(String::as_bytes)
+                && declaration.started_from(original, &chain.bytes)
+                && declaration.explain(Some(original), &target, confirmed).is_some()
             {
-                // The text that it replaced is newer than the record.
-                self.judged(round, hearing, &mut chain, original.clone().into_bytes().into(), &[at])?;
+                self.advance(round, hearing, chain, original.to_vec().into(), [&cleared[..], &[at]].concat())?;
             }
-            if let Some(share) = declaration.explain(chain.file.map(|_| &chain.bytes[..]), &chain.new, confirmed) {
+            if let Some(share) = declaration.explain(chain.file.map(|_| &chain.bytes[..]), &target, confirmed) {
                 let carry = lines::carry_within(&chain.bytes, text(&share.content), share.head, share.tail);
-                let author = Author::Call(live.open.step, Evidence::Declared);
-                self.push(round, hearing, &mut chain, author, share.content.into(), Lines::Written(carry))?;
-                declared.push(at);
+                let author = Author::Call(step, Evidence::Declared);
+                self.push(round, hearing, chain, author, share.content.into(), Lines::Written(carry))?;
+                cleared.push(at);
             }
         }
-        if !chain.is_done() {
-            self.through_git(round, hearing, &mut chain, &declared)?;
+        if !is_done(chain) {
+            self.through_git(round, hearing, chain, target.clone(), &cleared)?;
         }
-        if !chain.is_done() {
-            let new = chain.new.clone();
-            self.judged(round, hearing, &mut chain, new, &declared)?;
+        if !is_done(chain) {
+            self.judged(round, hearing, chain, target.clone(), &cleared)?;
         }
-        Ok(chain.revisions)
+        Ok(())
     }
 
     /// Rule 2.
@@ -110,12 +124,13 @@ impl Recorder {
         round: &mut Round,
         hearing: &mut Hearing,
         chain: &mut Chain,
+        new: Bytes,
         cleared: &[usize],
     ) -> Result<()> {
         if hearing.git.is_none() && !hearing.joining {
             return Ok(());
         }
-        let (subject, new) = (chain.subject, chain.new.clone());
+        let subject = chain.subject;
         let carry = carry(&chain.bytes, &new);
         let (_, owner) = self.verdict(round, hearing, chain, &fresh(&new, &carry), cleared, false);
         let unexplained = owner.is_none_or(|(_, foreign)| foreign.contains(&true));
@@ -128,7 +143,7 @@ impl Recorder {
             .flatten();
         let may_be_restored = unexplained && hearing.git.as_ref().is_none_or(Git::may_have_restored);
         let known = match subject.after.and_then(Content::blob).filter(|_| arrival.is_some() || may_be_restored) {
-            Some(blob) => self.project.index.version(&subject.path, blob)?,
+            Some(_) => self.project.index.version(&subject.path, Id::new(Kind::Blob.hash(&new)))?,
             None => None,
         };
         // Git has run, nobody else explains the change, and the file has been just so before.
