@@ -50,6 +50,16 @@ impl Intent {
         matches!(self, Self::Opaque) || self.script().is_some_and(shell::Script::can_write)
     }
 
+    /// Whether it is a command that copies or moves files.
+    pub fn copies(&self) -> bool {
+        matches!(self, Self::Shell { command, .. } if ties::runs(command, &["cp", "mv", "rsync"]))
+    }
+
+    /// Whether it is a command that holds these lines.
+    pub fn states(&self, lines: &[&[u8]]) -> bool {
+        matches!(self, Self::Shell { command, .. } if ties::states(command, lines))
+    }
+
     pub fn script(&self) -> Option<&shell::Script> {
         match self {
             Self::Shell { script, .. } => Some(script),

@@ -43,9 +43,13 @@ pub fn names(text: &str, file: &Path) -> bool {
 
 /// Whether part of the command's output may be a mere listing, as in `make && git status`.
 pub fn lists_files(command: &str) -> bool {
-    const LISTERS: [&str; 10] = ["ls", "find", "tree", "grep", "rg", "cat", "head", "wc", "diff", "git"];
-    let commands = command.split([';', '&', '\n', '(']).filter_map(|part| part.split_ascii_whitespace().next());
-    commands.into_iter().any(|program| LISTERS.contains(&program))
+    runs(command, &["ls", "find", "tree", "grep", "rg", "cat", "head", "wc", "diff", "git"])
+}
+
+/// Whether one of these programs starts a pipeline of the command.
+pub fn runs(command: &str, programs: &[&str]) -> bool {
+    let mut firsts = command.split([';', '&', '\n', '(']).filter_map(|part| part.split_ascii_whitespace().next());
+    firsts.any(|program| programs.contains(&program))
 }
 
 #[cfg(test)]

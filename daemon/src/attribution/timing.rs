@@ -73,11 +73,17 @@ impl Window {
         }
     }
 
-    /// Whether the change came within moments of the call's start or end.
-    pub(super) fn is_at_an_end_of(&self, progress: &Progress) -> bool {
-        let (Some(time), Some(ended)) = (self.time, progress.ended) else { return progress.was_quick() };
-        let started = progress.duration_ms.map_or(progress.started, |duration| ended.plus_ms(-i64::from(duration)));
-        time < started.plus_ms(QUICK_MS) || ended < time.plus_ms(HOOK_LAG_MS)
+    /// Whether the change came within moments of the call's real start.
+    pub(super) fn is_at_start(&self, progress: &Progress) -> bool {
+        let ran_from =
+            progress.ended.zip(progress.duration_ms).map(|(ended, duration)| ended.plus_ms(-i64::from(duration)));
+        self.time
+            .is_some_and(|time| time < ran_from.unwrap_or(progress.started).max(progress.started).plus_ms(QUICK_MS))
+    }
+
+    pub(super) fn is_at_end(&self, progress: &Progress) -> bool {
+        progress.was_quick()
+            || self.time.zip(progress.ended).is_none_or(|(time, ended)| ended < time.plus_ms(HOOK_LAG_MS))
     }
 
     /// Whether a file tool that has written nothing yet could have made this change.

@@ -53,6 +53,8 @@ pub enum Verdict {
 enum Claim {
     /// Its input holds the new text.
     Stated,
+    /// It spells out what it writes there, and some of the new text is that.
+    Spelled,
     /// The file is one of its targets.
     Named,
     RanGit,
@@ -87,6 +89,8 @@ pub fn judge(sighting: &Sighting, suspects: &[Suspect]) -> Verdict {
             candidates: those(&|claim| !matches!(claim, Claim::Asking { stated: false, .. })),
             awaited,
         },
+        // Each takes its own lines, and leaves the rest to be judged again.
+        _ if best == Claim::Spelled => Verdict::Call(first),
         1 if best <= Claim::Tied => Verdict::Call(first),
         _ => Verdict::Uncertain(rivals),
     }
@@ -129,15 +133,38 @@ impl Suspect<'_> {
         let writes_text = named || script.opaque.iter().any(|program| !program.reports_only);
         let stated = writes_text && !sighting.through_git && ties::states(command, sighting.fresh);
         let is_pattern = !targets.iter().any(|target| target.is_exactly(sighting.path));
-        let runs_more = script.opaque.iter().any(|program| program.reports_only);
-        let holds_open = targets.iter().any(|target| target.redirect);
+        let holds_open = targets.iter().any(|target| target.redirect && target.text.is_none());
+        let is_output =
+            programs().any(|program| program.paths.iter().any(|path| path == sighting.path) && !program.reports_only);
+        // In `sed -i … && pytest`, the target is the command's while sed runs, and not all through the tests.
+        let is_passing = named && !script.opaque.is_empty() && !holds_open && !is_output && !sighting.fresh.is_empty();
+        let is_spelled = named && {
+            let own = sighting.fresh.iter().zip(self.foreign(sighting)).filter(|(_, foreign)| !foreign);
+            let own: Vec<&[u8]> = own.map(|(line, _)| *line).collect();
+            own.len() < sighting.fresh.len() && ties::states(command, &own)
+        };
         match phase {
             Phase::Asking if named || stated || runs_git || programs().next().is_some() => {
                 return asking(named, stated);
             }
             _ if stated => return Some(Claim::Stated),
             Phase::Asking | Phase::Waiting | Phase::JustInterrupted => return None,
+            _ if is_spelled => return Some(Claim::Spelled),
             _ if named && unconfirmed => return Some(Claim::Possible),
+            _ if is_passing && phase != Phase::Perhaps => {
+                let at_start = !self.has_written && sighting.window.is_at_start(self.progress);
+                match phase {
+                    Phase::Background { young: false } => {}
+                    Phase::Background { .. } if self.progress.outcome != Outcome::Background => {
+                        return Some(Claim::Possible);
+                    }
+                    _ if at_start || phase == Phase::Running && sighting.window.is_at_end(self.progress) => {
+                        return Some(Claim::Named);
+                    }
+                    Phase::Open => return Some(Claim::Open),
+                    _ => return Some(Claim::Possible),
+                }
+            }
             // A job in the background is trusted with each of its targets once, and with its own output always.
             Phase::Background { young } if named && !holds_open => {
                 let reported = self.progress.outcome == Outcome::Background;
@@ -146,14 +173,6 @@ impl Suspect<'_> {
                     false if young => return Some(Claim::Possible),
                     false => {}
                 }
-            }
-            // In `cargo fmt && cargo test`, the pattern holds while the formatter runs, and not through the tests.
-            Phase::Open | Phase::Running if named && is_pattern && runs_more && !sighting.fresh.is_empty() => {
-                return Some(match phase {
-                    Phase::Open => Claim::Open,
-                    _ if sighting.window.is_at_an_end_of(self.progress) => Claim::Named,
-                    _ => Claim::Possible,
-                });
             }
             _ if named => return Some(Claim::Named),
             Phase::Background { young: false } => {}
@@ -170,7 +189,6 @@ impl Suspect<'_> {
             programs().any(|program| program.lock_files.iter().any(|lock| name == *lock))
                 || !is_input && only_writers && ties::names(self.output, sighting.path)
                 || !is_input && may_write && ties::names(self.scripts, sighting.path)
-                || !is_input && only_writers && ties::names(command, sighting.path)
         })
     }
 
@@ -191,7 +209,7 @@ impl Suspect<'_> {
     }
 
     fn foreign_among(&self, sighting: &Sighting, fresh: &[&[u8]]) -> Vec<bool> {
-        let understood = self.intent.script().filter(|script| script.opaque.is_empty());
+        let understood = self.intent.script().filter(|script| script.opaque.iter().all(|program| program.reports_only));
         let texts: Option<Vec<&str>> =
             understood.and_then(|script| targets_of(script, sighting).map(|target| target.text.as_deref()).collect());
         let Some(texts) = texts.filter(|texts| !texts.is_empty()) else { return vec![false; fresh.len()] };

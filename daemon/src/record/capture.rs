@@ -12,9 +12,13 @@ use super::project::Run;
 use super::tails::Tails;
 use crate::agents::EventKind;
 use crate::attribution::Intent;
+use crate::attribution::shell::{Script, Target};
 use crate::model::{Actor, RepoPath, TreeId, WorktreeId};
 use crate::store::Result;
 use crate::workspace::{Findings, Reach, Scanner};
+
+/// How many of the revisions or files that a command names are looked at while its hook waits.
+const MAX_NAMES: usize = 16;
 
 /// What a query needs to be up to date.
 #[derive(Clone)]
@@ -37,6 +41,7 @@ pub struct Capture {
     pub config: Arc<Config>,
     pub scanner: Scanner,
     pub tails: Tails,
+    pub targets: Vec<RepoPath>,
     pub living: Arc<Living>,
     pub seed: Option<TreeId>,
     /// Nothing of this worktree is on record yet, so even an empty first snapshot is an entry.
@@ -72,6 +77,11 @@ impl Capture {
             }
             false => self.entry(Findings::default()),
         };
+        if let (EventKind::CallStart(_), Some(script), false) = (&event.kind, intent.script(), hook.late) {
+            let names = script.git.iter().flat_map(|git| &git.revisions).take(MAX_NAMES);
+            entry.pinned = names.filter_map(|name| self.scanner.repository()?.pin(name)).collect();
+            self.watch_targets(script);
+        }
         if let Some(target) = target.filter(|_| hook.late) {
             // The recorder will rebuild the edit from its payload, and the next barrier correct it.
             entry.target_admitted = self.scanner.admits(&target);
@@ -98,13 +108,30 @@ impl Capture {
         Ok(entry)
     }
 
+    /// Where barriers sweep, the files that the latest command names are watched all the same. Otherwise what a
+    /// person types there while it awaits permission would be found together with what it then writes.
+    fn watch_targets(&mut self, script: &Script) {
+        if self.scanner.sweep_reason().is_none() || script.targets.is_empty() {
+            return;
+        }
+        let files = script.targets.iter().map(Target::anchor).filter(|path| !path.is_dir()).take(MAX_NAMES);
+        let targets = files.filter_map(|path| RepoPath::within(&self.root, path)).collect();
+        let before = std::mem::replace(&mut self.targets, targets);
+        if let Some(watcher) = self.scanner.watcher().filter(|_| before != self.targets) {
+            let folder = |path: &RepoPath| path.parent().under(&self.root);
+            watcher.unwatch(before.iter().map(folder));
+            watcher.watch(self.targets.iter().map(folder));
+        }
+    }
+
     /// None if there is nothing to record.
     pub fn look(&mut self, look: &Look) -> Result<Option<Entry>> {
+        let targets = self.targets.clone();
         let (reach, named) = match look {
             Look::File(path) | Look::FileAndTranscripts(path) | Look::Saved(path) => {
                 (Reach::Asked, std::slice::from_ref(path))
             }
-            Look::Heard if self.scanner.sweep_reason().is_some() => (Reach::Named, &[][..]),
+            Look::Heard if self.scanner.sweep_reason().is_some() => (Reach::Named, &targets[..]),
             Look::Everything | Look::Heard => (Reach::Thorough, &[][..]),
         };
         let was_new = self.is_new;
@@ -148,6 +175,7 @@ impl Capture {
             hook: None,
             target_admitted: false,
             saved: None,
+            pinned: Vec::new(),
             transcripts: Vec::new(),
             env_files: self.scanner.env_files(),
             ended: Vec::new(),

@@ -149,6 +149,7 @@ impl Checkout {
             config,
             scanner,
             tails,
+            targets: Vec::new(),
             living: project.living.clone(),
             seed: seed.map(|seed| seed.tree),
             is_new: own.is_none(),

@@ -32,6 +32,8 @@ pub struct Entry {
     pub target_admitted: bool,
     /// The file that an editor reports having just saved.
     pub saved: Option<RepoPath>,
+    /// The commits that a starting command names, as the names stand before it runs.
+    pub pinned: Vec<String>,
     pub transcripts: Vec<Growth>,
     pub env_files: Vec<RepoPath>,
     /// The active sessions that were found dead.
@@ -92,11 +94,13 @@ impl Understood {
     }
 }
 
-/// A file tool writes through links, so its path is resolved to the file that will change.
+/// Tools write through links, so paths are resolved to the files that will change.
 pub fn intent(agent: &dyn Agent, tool: &str, arguments: &Value, cwd: &Path) -> Intent {
     let mut intent = agent.intent(tool, arguments, Place { cwd, home: std::env::home_dir().as_deref() });
-    if let Intent::File { path, .. } | Intent::Read(path) = &mut intent {
-        *path = workspace::resolve(path);
+    match &mut intent {
+        Intent::File { path, .. } | Intent::Read(path) => *path = workspace::resolve(path),
+        Intent::Shell { script, .. } => script.resolve(workspace::resolve),
+        _ => {}
     }
     intent
 }

@@ -103,7 +103,12 @@ fn run(home: Option<PathBuf>, is_service: bool) -> Result<(), Failure> {
     let core = Arc::new(Core { intake, caches: Default::default(), identity, stop: Default::default() });
     tracing::info!(version = VERSION, pid = core.identity.pid, "started");
 
-    let served = runtime.block_on(serve(listener, core.clone())).at(&socket);
+    // On a worker, so that a connection is served by the thread that accepted it.
+    let served = runtime
+        .block_on(runtime.spawn(serve(listener, core.clone())))
+        .map_err(std::io::Error::other)
+        .flatten()
+        .at(&socket);
     core.intake.registry.close();
     runtime.shutdown_background();
     tracing::info!("stopped");

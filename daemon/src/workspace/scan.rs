@@ -336,6 +336,10 @@ impl Scanner {
         self.folders.env_files.paths()
     }
 
+    pub fn repository(&self) -> Option<&Repository> {
+        self.repository.as_ref()
+    }
+
     pub fn watcher(&mut self) -> Option<&mut Watcher> {
         self.folders.watcher.as_mut()
     }

@@ -167,9 +167,12 @@ fn what_is_typed_while_permission_is_awaited_stays_the_persons_once_it_is_given(
         let mut agent = Agent::start(sandbox);
         let call = agent.prompt("Rename").begin_bash("sed -i s/original_two/renamed/ app.py");
         agent.ask_permission(&call);
+        let mut notices = sandbox.connect();
+        notices.call("subscribe", json!([]));
         sandbox.sh("echo 'typed_while_asked = 1' >> app.py");
         let typed = std::time::Instant::now();
-        assert_eq!(written(sandbox, "app.py"), ["typed_while_asked = 1: outside"]);
+        // No query runs a barrier here: the daemon must look by itself.
+        assert_eq!(notices.receive()["params"]["result"]["type"], "step");
         // Nobody saves a file and answers a prompt in the same instant.
         eventually(|| typed.elapsed().as_millis() > 400);
         agent.finish_bash(&call, 0);
@@ -262,4 +265,26 @@ fn a_save_that_an_editor_reports_is_no_commands() {
         agent.finish_bash(&call, 0);
         assert_eq!([written(sandbox, "app.py"), written(sandbox, "util.py")], [["typed_meanwhile = 1: outside"]; 2]);
     });
+}
+
+#[test]
+fn a_command_writes_through_links() {
+    let sandbox = Sandbox::with(&[("src/app.py", APP)]);
+    sandbox.sh("ln -s src current && ln -s src/app.py link.py");
+    let mut agent = Agent::start(&sandbox);
+    agent.prompt("Folder").bash("sed -i 's/return 1/return 11/' current/*.py");
+    agent.prompt("File").bash("seq 1 >> link.py");
+    assert_eq!(written(&sandbox, "src/app.py"), ["return 11: Folder", "1: File"]);
+}
+
+#[test]
+fn two_sessions_that_append_to_one_file_at_once_each_own_their_text() {
+    let sandbox = Sandbox::with(FILES);
+    let (mut first, mut second) = (Agent::start(&sandbox), Agent::start(&sandbox));
+    let one = first.prompt("First").begin_bash("echo 'first_value = load(1)' >> util.py");
+    let two = second.prompt("Second").begin_bash("echo 'second_value = load(2)' >> util.py");
+    sandbox.sh("printf 'first_value = load(1)\\nsecond_value = load(2)\\n' >> util.py");
+    first.end(&one, json!({"tool_response": {}}));
+    second.end(&two, json!({"tool_response": {}}));
+    assert_eq!(written(&sandbox, "util.py"), ["first_value = load(1): First", "second_value = load(2): Second"]);
 }

@@ -252,16 +252,6 @@ fn nested_repositories_and_submodules_are_their_own() {
 }
 
 #[test]
-fn a_line_that_a_person_types_again_and_commits_is_theirs() {
-    let sandbox = Sandbox::with(FILES);
-    let mut agent = Agent::start(&sandbox);
-    agent.prompt("Add").edit("util.py", "helper_module\n", "helper_module\nimport second_module\n");
-    agent.prompt("Remove").edit("util.py", "import second_module\n", "");
-    sandbox.sh("echo 'import second_module' >> util.py && git commit -qam mine");
-    assert_eq!(written(&sandbox, "util.py"), ["import second_module: outside"]);
-}
-
-#[test]
 fn a_restore_from_the_index() {
     survives("", &["git add -A", "git show HEAD:app.py > app.py", "git restore app.py"]);
 }
@@ -284,4 +274,20 @@ fn a_repository_that_keeps_its_refs_in_a_reftable() {
         agent.prompt(command).bash(command);
     }
     assert_eq!(written(&sandbox, "app.py"), ["return 11: Work", "more = 1: echo 'more = 1' >> app.py"]);
+}
+
+#[test]
+fn content_that_is_brought_back_and_committed_in_one_go() {
+    let away = ["git commit -qam work", "git switch -q main"];
+    for command in [
+        "git merge -q --squash feature && git commit -qm all && git branch -qD feature",
+        "git checkout -q feature && git reset -q --soft main && git commit -qm all",
+    ] {
+        survives("git switch -qc feature", &[away[0], away[1], command]);
+    }
+    for command in
+        ["git revert -n HEAD && git commit -qm back", "git checkout -q HEAD~1 -- app.py && git commit -qm back"]
+    {
+        survives("", &["git commit -qam work", "git revert --no-edit HEAD", command]);
+    }
 }

@@ -94,3 +94,21 @@ fn why_lists_every_step_that_touched_a_line() {
     assert_eq!(json!([why["prompt"], why["history"][4]["text"]]), json!(["Second", "    return 1"]));
     assert!(why["diff"].as_str().unwrap().contains("+    return compute(1, fast=True)"));
 }
+
+#[test]
+fn a_backup_that_is_put_back_has_its_origins() {
+    Sandbox::with_each_barrier(FILES, |sandbox| {
+        sandbox.sh("echo 'typed_by_hand = 1' >> util.py");
+        let mut agent = Agent::start(sandbox);
+        agent.prompt("Try").bash("cp util.py ../backup && sed -i /typed/d util.py");
+        agent.bash("mv ../backup util.py");
+        assert_eq!(written(sandbox, "util.py"), ["typed_by_hand = 1: outside"]);
+    });
+}
+
+#[test]
+fn a_long_generated_file_is_indexed() {
+    let sandbox = Sandbox::with(FILES);
+    Agent::start(&sandbox).prompt("Generate").bash("seq -f 'row_%g = compute(x)' 40000 > long.py");
+    assert_eq!(sandbox.json(&["why", "long.py:40000"])["prompt"], "Generate");
+}

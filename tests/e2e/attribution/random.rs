@@ -1,5 +1,6 @@
 //! Random interleavings of three sessions, a person and git, against a model that knows each line's author.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use rand::rngs::StdRng;
@@ -69,7 +70,7 @@ struct Play<'a> {
     agents: Vec<(Agent<'a>, Option<(Call, Deed)>)>,
     rpc: Rpc,
     trace: Vec<String>,
-    faults: usize,
+    has_failed: Cell<bool>,
 }
 
 impl<'a> Play<'a> {
@@ -88,7 +89,7 @@ impl<'a> Play<'a> {
             agents,
             rpc: sandbox.connect(),
             trace: Vec::new(),
-            faults: 0,
+            has_failed: Cell::new(false),
         };
         for name in ["a.py", "b.py", "c.py"] {
             let texts = (0..8).map(|_| play.model.distinctive(&mut play.rng)).collect();
@@ -284,6 +285,13 @@ impl<'a> Play<'a> {
         self.rpc.call("sessions", json!({"cwd": self.sandbox.work}));
     }
 
+    fn explain(&self, line: &Line, step: &str) {
+        let last_check = self.trace.iter().rposition(|action| action == "check").unwrap_or(0);
+        let matters = |at: &usize| *at > last_check || self.trace[*at].contains(line.text.trim());
+        (0..self.trace.len()).filter(matters).for_each(|at| println!("  {at}: {}", self.trace[at]));
+        println!("{}{}", self.sandbox.ok(&["show", step]), self.sandbox.ok(&["log", "--oneline"]));
+    }
+
     fn check(&mut self, tallies: &mut [Tally; 2], seed: u64) {
         for (file, lines) in &self.model.files {
             let blame = self.rpc.call("blame", json!({"path": self.sandbox.work.join(file), "no_git": true}));
@@ -296,26 +304,14 @@ impl<'a> Play<'a> {
             );
             for (line, (_, run)) in lines.iter().zip(blamed) {
                 let cause = &blame["causes"][run["cause"].as_u64().unwrap() as usize];
-                if !tallies[usize::from(!line.is_distinctive())].count(&line.author, cause) && line.is_distinctive() {
-                    if self.faults == 0 && cause["origin"] != "baseline" {
-                        self.faults += 1;
-                        let last_check = self.trace.iter().rposition(|action| action == "check").unwrap_or(0);
-                        let mentions = |at: &usize| *at > last_check || self.trace[*at].contains(line.text.trim());
-                        println!(
-                            "seed {seed}: {file}: {line:?} is blamed on {} {}",
-                            cause["origin"], cause["tool_call_id"]
-                        );
-                        (0..self.trace.len()).filter(mentions).for_each(|at| println!("  {at}: {}", self.trace[at]));
-                        cause["step"]
-                            .as_str()
-                            .into_iter()
-                            .for_each(|step| println!("{}", self.sandbox.ok(&["show", step])));
-                        println!(
-                            "{}{}",
-                            self.sandbox.ok(&["log", "--oneline"]),
-                            self.sandbox.sh("git reflog -n 12 && git status -sb")
-                        );
-                    }
+                let is_good = tallies[usize::from(!line.is_distinctive())].count(&line.author, cause);
+                if !is_good && line.is_distinctive() && cause["origin"] != "baseline" && !self.has_failed.replace(true)
+                {
+                    println!(
+                        "seed {seed}: {file}: {line:?} is blamed on {} {}",
+                        cause["origin"], cause["tool_call_id"]
+                    );
+                    self.explain(line, cause["step"].as_str().unwrap());
                 }
             }
         }

@@ -23,6 +23,8 @@ use state::Shell;
 pub use target::Target;
 
 const LONGEST_COMMAND: usize = 1 << 20;
+/// Each costs system calls while the hook waits.
+const RESOLVED_TARGETS: usize = 256;
 
 /// Everything that a command can do to files.
 #[derive(Clone, Debug, Default)]
@@ -58,6 +60,13 @@ pub struct GitCall {
 }
 
 impl Script {
+    /// Replaces each path by the `real` one, through which a change will be found.
+    pub fn resolve(&mut self, real: impl Fn(&Path) -> PathBuf) {
+        self.targets.iter_mut().take(RESOLVED_TARGETS).for_each(|target| target.resolve(&real));
+        let folders = self.opaque.iter_mut().map(|program| &mut program.cwd);
+        folders.chain(self.git.iter_mut().map(|git| &mut git.cwd)).for_each(|folder| *folder = real(folder));
+    }
+
     pub fn can_write(&self) -> bool {
         !(self.targets.is_empty() && self.opaque.is_empty() && self.git.is_empty())
     }

@@ -66,6 +66,18 @@ impl Target {
         &self.anchor
     }
 
+    /// Follows links. A redirection writes through one at its end; other writers replace or remove that.
+    pub(super) fn resolve(&mut self, real: impl Fn(&Path) -> PathBuf) {
+        let resolved = match (self.anchor.parent(), self.anchor.file_name()) {
+            (Some(folder), Some(name)) if word::is_literal(&self.path) && !self.redirect => real(folder).join(name),
+            _ => real(&self.anchor),
+        };
+        let rest = self.anchor.to_str().and_then(|anchor| self.path.strip_prefix(anchor));
+        if let Some((start, rest)) = resolved.to_str().zip(rest).filter(|_| resolved != self.anchor) {
+            (self.path, self.anchor) = (format!("{start}{rest}"), resolved.clone());
+        }
+    }
+
     pub(super) fn identity(&self) -> (String, Reach, bool, Option<String>) {
         (self.path.clone(), self.reach, self.redirect, self.text.clone())
     }

@@ -33,6 +33,7 @@ pub struct LiveCall {
     arguments: Value,
     output: String,
     pub original: Option<String>,
+    pub pinned: Vec<String>,
     scripts: String,
     /// Its file as a barrier caught it half written. Recorded only if nothing replaces it.
     pub torn: Option<(Time, Change)>,
@@ -133,6 +134,7 @@ impl Recorder {
         if known.is_none() {
             let at = self.open_hooked_call(round, event, input, intent.clone(), round.now())?;
             self.calls[at].open.progress.start_proven = !round.is_late();
+            self.calls[at].pinned.clone_from(&round.entry.pinned);
         }
         Ok(())
     }
@@ -356,6 +358,7 @@ fn live_call(open: OpenCall, worktree: WorktreeId, call: Call, intent: Intent, a
         arguments,
         output: String::new(),
         original: None,
+        pinned: Vec::new(),
         scripts: String::new(),
         torn: None,
         step_changed: false,

@@ -27,8 +27,9 @@ impl Git {
     pub fn open(recorder: &Recorder, round: &Round, before: &GitState, suspects: &[usize]) -> Option<Self> {
         let scripts = suspects.iter().filter_map(|at| recorder.calls[*at].intent.script());
         let named: Vec<String> = scripts.flat_map(|script| &script.git).flat_map(|git| git.revisions.clone()).collect();
+        let pinned: Vec<String> = suspects.iter().flat_map(|at| recorder.calls[*at].pinned.clone()).collect();
         let after = round.worktree.git.clone();
-        let sources = Sources::between(&Repository::open(round.root)?, before, &after, &named);
+        let sources = Sources::between(&Repository::open(round.root)?, before, &after, &named, &pinned);
         Some(Self { sources, before: before.clone(), after, by_call: recorder.runs_git(suspects) })
     }
 
@@ -38,11 +39,6 @@ impl Git {
         self.by_call
             || self.sources.has_switched
             || (before.merged, &before.stashes, &before.incoming) != (after.merged, &after.stashes, &after.incoming)
-    }
-
-    /// Whether git may have written files. Restoring from the index leaves no trace but a new index.
-    pub fn may_have_restored(&self) -> bool {
-        self.has_acted() || self.sources.plain.is_empty()
     }
 
     /// If the change came through git: the lines of `new` that did not. `unexplained` says that no call owns it.

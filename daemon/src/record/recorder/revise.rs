@@ -118,7 +118,7 @@ impl Recorder {
         Ok(())
     }
 
-    /// Rule 2.
+    /// Rule 2: content that was brought back.
     fn through_git(
         &self,
         round: &mut Round,
@@ -127,13 +127,18 @@ impl Recorder {
         new: Bytes,
         cleared: &[usize],
     ) -> Result<()> {
-        if hearing.git.is_none() && !hearing.joining {
+        let may_be_git = hearing.git.is_some() || hearing.joining;
+        if !may_be_git && !hearing.suspects.iter().any(|at| self.calls[*at].intent.copies()) {
             return Ok(());
         }
         let subject = chain.subject;
         let carry = carry(&chain.bytes, &new);
         let (_, owner) = self.verdict(round, hearing, chain, &fresh(&new, &carry), cleared, false);
-        let unexplained = owner.is_none_or(|(_, foreign)| foreign.contains(&true));
+        // A backup that is copied or moved back is no more new work than a stash is.
+        let is_copy = owner.as_ref().is_some_and(|(at, _)| {
+            self.calls[*at].intent.copies() && !self.calls[*at].intent.states(&fresh(&new, &carry))
+        });
+        let unexplained = may_be_git && owner.is_none_or(|(_, foreign)| foreign.contains(&true));
         let recorded = |lines: &[usize]| self.recorded_lines(&subject.path, &new, lines);
         let arrival = hearing
             .git
@@ -141,12 +146,12 @@ impl Recorder {
             .map(|git| git.arrival(subject, &new, &carry, unexplained, recorded))
             .transpose()?
             .flatten();
-        let may_be_restored = unexplained && hearing.git.as_ref().is_none_or(Git::may_have_restored);
-        let known = match subject.after.and_then(Content::blob).filter(|_| arrival.is_some() || may_be_restored) {
+        let known = match subject.after.and_then(Content::blob).filter(|_| arrival.is_some() || unexplained || is_copy)
+        {
             Some(_) => self.project.index.version(&subject.path, Id::new(Kind::Blob.hash(&new)))?,
             None => None,
         };
-        // Git has run, nobody else explains the change, and the file has been just so before.
+        // With no commit to show for it, it is enough that the file has been just so before.
         let Some(foreign) = arrival.or(known.map(|_| Vec::new())) else { return Ok(()) };
         let (content, carry) = match foreign.is_empty() {
             true => (new, carry),

@@ -23,8 +23,14 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// `named` are words of a git command that may be revisions.
-    pub fn between(repository: &Repository, before: &GitState, after: &GitState, named: &[String]) -> Self {
+    /// `named` are words of a git command that may be revisions, and `pinned` what they meant before it ran.
+    pub fn between(
+        repository: &Repository,
+        before: &GitState,
+        after: &GitState,
+        named: &[String],
+        pinned: &[String],
+    ) -> Self {
         let root = &repository.root;
         let moves = repository.logged_moves(before, after).unwrap_or_else(|| repository.listed_moves(before));
         let plain: Vec<_> =
@@ -40,6 +46,15 @@ impl Sources {
         let mut sources = Self { revisions: Vec::new(), plain: plain.clone(), has_switched, reader: Reader::new(root) };
         for id in reached.iter().copied().filter(|id| !made_now(id)).chain(&after.incoming) {
             sources.add(id.clone(), Rank::Reached);
+        }
+        // What HEAD passed before the first plain commit cannot hold that commit's work.
+        let passed = moves.iter().take_while(|step| !step.plain && !plain.is_empty()).take(MAX_MOVES);
+        passed.for_each(|step| sources.add(step.to.clone(), Rank::Earlier));
+        // A revert brings back what a commit's parent holds.
+        for name in pinned.iter().flat_map(|name| [format!("{name}^{{commit}}"), format!("{name}^")]) {
+            if let Some(id) = sources.reader.resolve(&name) {
+                sources.add(id, Rank::Earlier);
+            }
         }
         for id in before.head.iter().chain(&before.stashes).chain(&before.incoming) {
             sources.add(id.clone(), Rank::Earlier);

@@ -96,15 +96,32 @@ impl Repository {
         self.branch = branch.map(|name| self.common.join(name));
         let head = match branch {
             None => object_id(head.trim()),
-            Some(name) => object_id(text(self.common.join(name)).trim()).or_else(|| {
-                let packed = text(self.common.join("packed-refs"));
-                packed.lines().find_map(|line| object_id(line.strip_suffix(name)?.strip_suffix(' ')?))
-            }),
+            Some(name) => self.read_ref(name),
         };
         let stashes = text(self.common.join("logs/refs/stash"));
         let stashes = stashes.lines().rev().take(STASHES).filter_map(|line| object_id(line.split(' ').nth(1)?));
         let incoming = INCOMING.map(|name| text(self.private.join(name))).join("\n");
         (head, stashes.collect(), incoming.lines().filter_map(object_id).collect())
+    }
+
+    fn read_ref(&self, name: &str) -> Option<String> {
+        read_small(&self.common.join(name)).and_then(|text| object_id(text.trim())).or_else(|| {
+            let packed = read_small(&self.common.join("packed-refs"))?;
+            packed.lines().find_map(|line| object_id(line.strip_suffix(name)?.strip_suffix(' ')?))
+        })
+    }
+
+    /// A revision such as `HEAD~1` or `feature` in a form that keeps its meaning when refs move or go.
+    pub fn pin(&self, revision: &str) -> Option<String> {
+        let (name, suffix) = revision.split_at(revision.find(['~', '^']).unwrap_or(revision.len()));
+        suffix.chars().all(|c| c.is_ascii_digit() || "~^".contains(c)).then_some(())?;
+        let id = match name {
+            "HEAD" | "@" => self.last.0.head.clone(),
+            _ if name.contains("..") => None,
+            _ if name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit()) => Some(name.to_owned()),
+            _ => ["heads", "remotes"].iter().find_map(|kind| self.read_ref(&format!("refs/{kind}/{name}"))),
+        };
+        Some(id? + suffix)
     }
 
     fn refs_by_plumbing(&self) -> (Option<String>, Vec<String>, Vec<String>) {
