@@ -21,7 +21,11 @@ pub use scratch::Scratch;
 
 /// Replaces a file in one step, so that a crash leaves the old content or the new.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace_atomically(path, |file| file.write_all(bytes))
+}
+
+fn replace_atomically(path: &Path, write: impl FnOnce(&mut std::fs::File) -> std::io::Result<()>) -> Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).at(path)?;
-    file.write_all(bytes).and_then(|()| file.as_file().sync_data()).at(path)?;
+    write(file.as_file_mut()).and_then(|()| file.as_file().sync_data()).at(path)?;
     file.persist(path).map(drop).map_err(|error| error.error).at(path)
 }

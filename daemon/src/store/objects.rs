@@ -241,7 +241,7 @@ impl Objects {
         };
         pack.append(*end, &mut record)?;
         if record.header.kind != Kind::Update {
-            offsets.insert(key(record.header.id), *end as u32);
+            Arc::make_mut(offsets).insert(key(record.header.id), *end as u32);
         }
         *end += record.header.length() as u64;
         Ok(())
@@ -337,7 +337,7 @@ fn shelve(pack: Pack, is_last: bool) -> Result<Shelf> {
         tracing::warn!(pack = %pack.path.display(), bytes = length - end, "cutting off an unfinished record");
         pack.truncate(end)?;
     }
-    Ok(Shelf { pack: Arc::new(pack), table: Table::Growing(offsets), end })
+    Ok(Shelf { pack: Arc::new(pack), table: Table::Growing(Arc::new(offsets)), end })
 }
 
 #[cfg(test)]

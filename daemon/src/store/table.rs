@@ -4,10 +4,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::io::{BufReader, BufWriter, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{At, Result, write_atomically};
+use super::{At, Result, replace_atomically};
 use crate::model::Hash;
 
 /// The first half of an id.
@@ -22,7 +24,7 @@ const ROW: usize = 20;
 const BLOCK: usize = 64;
 
 pub enum Table {
-    Growing(BTreeMap<Key, u32>),
+    Growing(Arc<BTreeMap<Key, u32>>),
     Sealed { path: PathBuf, file: File, rows: usize, first_keys: Vec<Key> },
 }
 
@@ -31,20 +33,34 @@ fn parse_row(row: &[u8; ROW]) -> (Key, u32) {
 }
 
 impl Table {
+    /// Reads and writes a block at a time: a buffer for a whole table would stay with the thread's allocator.
     pub fn load(path: &Path) -> Option<Self> {
-        let bytes = std::fs::read(path).ok()?;
-        let (body, crc) = bytes.split_last_chunk::<4>()?;
-        let (rows, rest) = body.as_chunks::<ROW>();
-        (rest.is_empty() && crc32fast::hash(body).to_le_bytes() == *crc).then_some(())?;
-        let first_keys = rows.iter().step_by(BLOCK).map(|row| parse_row(row).0).collect();
-        Some(Self::Sealed { path: path.to_owned(), file: File::open(path).ok()?, rows: rows.len(), first_keys })
+        let file = File::open(path).ok()?;
+        let length = (file.metadata().ok()?.len() as usize).checked_sub(4).filter(|length| length % ROW == 0)?;
+        let (mut reader, mut crc) = (BufReader::with_capacity(64 << 10, &file), crc32fast::Hasher::new());
+        let (rows, mut block, mut stored) = (length / ROW, [[0; ROW]; BLOCK], [0; 4]);
+        let mut first_keys = Vec::with_capacity(rows.div_ceil(BLOCK));
+        for start in (0..rows).step_by(BLOCK) {
+            let bytes = block[..BLOCK.min(rows - start)].as_flattened_mut();
+            reader.read_exact(bytes).ok()?;
+            crc.update(bytes);
+            first_keys.push(parse_row(&block[0]).0);
+        }
+        reader.read_exact(&mut stored).ok()?;
+        (crc.finalize().to_le_bytes() == stored).then(|| Self::Sealed { path: path.to_owned(), file, rows, first_keys })
     }
 
     pub fn save(offsets: &BTreeMap<Key, u32>, path: &Path) -> Result<()> {
-        let mut bytes: Vec<u8> =
-            offsets.iter().flat_map(|(key, offset)| key.iter().copied().chain(offset.to_le_bytes())).collect();
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        write_atomically(path, &bytes)
+        replace_atomically(path, |file| {
+            let (mut writer, mut crc) = (BufWriter::with_capacity(64 << 10, file), crc32fast::Hasher::new());
+            for (key, offset) in offsets {
+                for bytes in [&key[..], &offset.to_le_bytes()] {
+                    crc.update(bytes);
+                    writer.write_all(bytes)?;
+                }
+            }
+            writer.write_all(&crc.finalize().to_le_bytes()).and_then(|()| writer.flush())
+        })
     }
 
     /// The offsets of up to `limit` objects whose keys lie in `lowest..=highest`.

@@ -21,6 +21,8 @@ const SCRATCH_MS: i64 = 50;
 /// How long the two halves of a move may lie apart.
 const CLIPBOARD_MS: i64 = 3_600_000;
 const OUTSIDE_CLIPBOARD_MS: i64 = 300_000;
+/// More turns than are ever in progress at once.
+const MAX_CLIPBOARDS: usize = 64;
 pub type TurnKey = (SessionId, Option<String>);
 
 /// What a worktree's recent changes may mean for the next ones. A restart forgets it.
@@ -55,6 +57,11 @@ impl Recorder {
         memory.clipboards.retain(|key, (time, _)| {
             time.plus_ms(if key.is_some() { CLIPBOARD_MS } else { OUTSIDE_CLIPBOARD_MS }) > now
         });
+
+        while memory.clipboards.len() > MAX_CLIPBOARDS {
+            let oldest = memory.clipboards.values().map(|(time, _)| *time).min();
+            memory.clipboards.retain(|_, (time, _)| Some(*time) != oldest);
+        }
 
         let since =
             if round.entry.findings.changes.is_empty() { round.worktree.seen } else { round.entry.findings.since };
