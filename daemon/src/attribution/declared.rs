@@ -69,7 +69,9 @@ impl Declaration {
 
     /// Whether `now` is what a reader sees while the call is still writing.
     pub fn is_half_written(&self, old: &[u8], now: &[u8]) -> bool {
-        self.apply(old).is_some_and(|expected| now.len() < expected.content.len() && expected.content.starts_with(now))
+        let is_start_of = |expected: Expected| now.len() < expected.content.len() && expected.content.starts_with(now);
+        // A file that ends with a whole line is more likely one that somebody has shortened.
+        !now.ends_with(b"\n") && self.apply(old).is_some_and(is_start_of)
     }
 }
 
@@ -170,6 +172,13 @@ mod tests {
     #[test]
     fn an_open_call_owns_nothing_while_the_text_that_it_replaces_is_still_there() {
         assert_eq!(share(&edit("alpha", "gamma"), b"alpha\nbeta\n", b"alpha\ngamma\nbeta\n", false), None);
+    }
+
+    #[test]
+    fn a_file_that_lost_its_last_lines_is_not_half_written() {
+        let [empty, cut, shortened] = ["", "one\ntw", "one\n"]
+            .map(|now| edit("three", "3").is_half_written(b"one\ntwo\nthree\n", now.as_bytes()));
+        assert_eq!((empty, cut, shortened), (true, true, false));
     }
 
     #[test]

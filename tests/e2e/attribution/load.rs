@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::rig::{Agent, Sandbox};
 
-/// `CALLS=500 cargo test --release sixteen_sessions` is the long run.
+/// `CALLS=500 cargo test --release --test e2e sixteen_sessions` is the long run.
 #[test]
 fn sixteen_sessions_lose_no_step_and_mix_up_no_line() {
     let calls: usize = std::env::var("CALLS").map_or(12, |calls| calls.parse().unwrap());

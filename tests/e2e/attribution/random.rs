@@ -18,7 +18,7 @@ const COMMIT: &str = "git add -A && git commit -q --allow-empty -m work";
 const RESOLVE: &str = "while test -n \"$(git ls-files -u)\"; do sed -i '/^[<=>]\\{7\\}/d' *.py; git add -A; \
     if test -d .git/rebase-merge; then git rebase --continue || true; else git commit -q --allow-empty -m resolved; fi; done";
 
-/// `ACTIONS=100000 cargo test --release random -- --nocapture` is the long run. `SEED` is the first episode's.
+/// `ACTIONS=100000 cargo test --release --test e2e wrong_author -- --nocapture` is the long run. `SEED` is the first episode's.
 #[test]
 fn no_distinctive_line_goes_to_the_wrong_author() {
     let number = |name, default| std::env::var(name).map_or(default, |value| value.parse::<u64>().unwrap());
