@@ -145,3 +145,12 @@ fn a_snapshot_stays_exact_while_the_call_that_wrote_it_is_masked() {
     assert_eq!((&blamed["text"], &blamed["evidence"]), (&json!(line), &json!("declared")));
     assert_eq!(sandbox.json(&["show"])["arguments"]["content"], "TOKEN = \"[masked:github]\"\n");
 }
+
+#[test]
+fn an_env_file_that_a_command_names_is_learned_wherever_it_is() {
+    let sandbox = Sandbox::with(&[(".gitignore", "deploy/\n")]);
+    sandbox.write("deploy/.env", "STRIPE_KEY=Zq7aaaA91x\n");
+    let call = Agent::start(&sandbox).prompt("Look").bash(". ./deploy/.env; echo \"it is $STRIPE_KEY\"");
+    let result = sandbox.json(&["show", &call.id])["result"].to_string();
+    assert!(result.contains("it is [masked:"), "{result}");
+}

@@ -34,6 +34,17 @@ fn purging_deletes_what_is_regents_and_nothing_beside_it() {
 }
 
 #[test]
+fn purging_a_shared_home_spares_files_in_folders_of_the_same_names() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.sh("cd ../regent && mkdir projects/thesis && touch projects/thesis/one.tex logs/app.log");
+    sandbox.ok(&["uninstall", "--purge"]);
+    assert_eq!(
+        sandbox.sh("cd ../regent && find . -type f | sort | xargs"),
+        "./logs/app.log ./projects/thesis/one.tex\n"
+    );
+}
+
+#[test]
 fn settings_that_cannot_be_read_stop_it_before_anything_goes() {
     let sandbox = Sandbox::with(&[]);
     let broken = format!("// mine\n{}", sandbox.read(SETTINGS));

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use regent_protocol::config::Config;
 use regent_protocol::{Home, ProjectSummary, Projects};
 use serde::Serialize;
 
@@ -76,9 +77,29 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
 }
 
 /// Goes by name, since `REGENT_HOME` may be a folder that holds other things too.
+/// regent's own files, and the folders that may then be empty. The home can be a folder that holds others' files too.
+fn own_files(home: &Home) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let is_own = |folder: &Path, name: &str| match name.split_once('.').map_or(name, |(stem, _)| stem) {
+        stem if folder == home.logs() => name == "start.log" || stem == "regentd" && name.ends_with(".log"),
+        stem if folder == home.rejected() => name == "counts.json" || stem.starts_with("payload-"),
+        stem => uuid::Uuid::try_parse(stem).is_ok(),
+    };
+    let (mut files, mut folders) = (Vec::new(), Vec::new());
+    for path in home.contents() {
+        if let Ok(entries) = path.read_dir() {
+            let own = entries.flatten().filter(|entry| is_own(&path, &entry.file_name().to_string_lossy()));
+            files.extend(own.map(|entry| entry.path()));
+            folders.push(path);
+        } else if path != home.config() || Config::load(&path).is_ok() {
+            files.push(path);
+        }
+    }
+    folders.push(home.path().to_owned());
+    (files, folders)
+}
+
 fn purge(home: &Home, projects: &[ProjectSummary]) -> Result<()> {
-    let mut doomed: Vec<PathBuf> = home.contents().into();
-    let mut folders = vec![home.path().to_owned()];
+    let (mut doomed, mut folders) = own_files(home);
     for project in projects {
         for folder in project.roots.iter().map(|root| root.path.0.join(".regent")) {
             let holds = |name: &str, texts: &[&str]| {

@@ -10,13 +10,15 @@ use super::spans::Spans;
 use super::values::{self, JUDGED};
 
 /// The patterns of the places that deserve a closer look.
-pub const CUES: [&str; 5] = [
+pub const CUES: [&str; 6] = [
     // password = …    "api_key": …    env['TOKEN'] = …    <secret>…
-    r#"(?i:(?:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|credential|auth(?:orization)?|cookie)s?)(?:\\*["'])?\]?[ \t]*[:=>]"#,
+    r#"(?i:(?:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|credential|auth(?:orization)?|cookie)s?)(?:_[A-Z0-9]{1,10})?(?:\\*["'])?\]?[ \t]*[:=>]"#,
     // --password …
     r"--(?:[a-z]{1,16}-){0,3}(?:password|passwd|passphrase|secret|token|key) ",
     // postgres://user:…@
     r#"://[^\s/:@"'\\]*:[^\s/?,"'\\]+@"#,
+    // https://…@
+    r"://[A-Za-z0-9]{32,}@",
     // curl -u user:…    mysql -p…
     r" (?:-u|--user) | -p",
     r"PRIVATE KEY(?: BLOCK)?-----",
@@ -53,8 +55,12 @@ enum Style {
 // Each of these gives the end of what it masked.
 
 fn url_password(text: &[u8], cue: Range<usize>, spans: &mut Spans) -> Option<usize> {
-    let start = cue.start + 1 + text[cue.start + 1..].find_byte(b':')? + 1;
-    values::find(Role::Password, text, start..cue.end - 1, spans).then_some(cue.end)
+    let login = cue.start + 3..cue.end - 1;
+    let user = login.start..text[login.clone()].find_byte(b':').map_or(login.end, |at| login.start + at);
+    // A token can stand in the user's place, before a dummy password or none.
+    let is_token = user.len() >= 32 && text[user.clone()].iter().all(u8::is_ascii_alphanumeric);
+    let secret = if is_token { login } else { user.end + 1..login.end };
+    (!secret.is_empty() && values::find(Role::Password, text, secret, spans)).then_some(cue.end)
 }
 
 fn login_option(text: &[u8], cue: Range<usize>, spans: &mut Spans) -> Option<usize> {
@@ -71,7 +77,8 @@ fn login_option(text: &[u8], cue: Range<usize>, spans: &mut Spans) -> Option<usi
 }
 
 fn assignment(text: &[u8], cue: Range<usize>, spans: &mut Spans) -> Option<usize> {
-    let name_end = cue.start + text[cue.clone()].iter().take_while(|c| c.is_ascii_alphabetic() || **c == b'_').count();
+    let name_end =
+        cue.start + text[cue.clone()].iter().take_while(|c| c.is_ascii_alphanumeric() || **c == b'_').count();
     let name = names::last(&text[..name_end]);
     let role = names::role(name)?;
     let before = text[..name_end - name.len()].last();
@@ -172,7 +179,17 @@ fn bare(role: Role, style: Style, text: &[u8], start: usize) -> Option<Range<usi
     };
     let end = start + (start..start + JUDGED).take_while(within).count();
     let word = &text[start..end];
-    if word.len() < 4 || word.iter().any(|byte| b"([{<".contains(byte)) || b"*!-@=:".contains(&word[0]) {
+    // In a variable, a bracket that no call or substitution closes is part of the secret.
+    let is_code = || {
+        let closes = text.get(end).is_some_and(|byte| b")]}\"',;".contains(byte));
+        style != Style::Variable
+            || closes
+            || b"([{<$".contains(&word[0])
+            || b"([{>".contains(&word[word.len() - 1])
+            || word.contains_str("$(")
+            || word.contains_str("${")
+    };
+    if word.len() < 4 || word.iter().any(|byte| b"([{<".contains(byte)) && is_code() || b"*!-@=:".contains(&word[0]) {
         return None;
     }
     let is_name = word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.:?>-".contains(byte));
@@ -186,7 +203,13 @@ fn bare(role: Role, style: Style, text: &[u8], start: usize) -> Option<Range<usi
         Style::Setting if text[start - 1] != b'=' && !has_digit => is_plain_setting(text, start..end),
         Style::Setting | Style::Variable => has_digit || !(is_path && ends_statement || word.contains_str("env.")),
         Style::Code => {
-            let is_type = word[0].is_ascii_uppercase() && word.last().is_some_and(u8::is_ascii_alphabetic) && is_name;
+            // In a type's name, a digit ends a word: `Utf8String`.
+            let is_mixed = role == Role::Password
+                && word.windows(2).any(|pair| pair[0].is_ascii_digit() && pair[1].is_ascii_lowercase());
+            let is_type = !is_mixed
+                && word[0].is_ascii_uppercase()
+                && word.last().is_some_and(u8::is_ascii_alphabetic)
+                && is_name;
             let is_number = role != Role::Password && word.iter().all(u8::is_ascii_digit);
             word.len() >= 6 && has_digit && !(is_path || is_type || is_number || ends_statement)
         }

@@ -56,6 +56,13 @@ fn secret_parts(name: &str, value: &str) -> Vec<String> {
         let lines = value.lines().map(str::trim).filter(|line| has_random_run(line) && !name.contains("PUBLIC"));
         return lines.map(str::to_owned).collect();
     }
+    let settings = value.split([';', '&', '?']).filter_map(|part| part.split_once('='));
+    let passwords =
+        settings.filter(|(name, value)| names::role(name.as_bytes()) == Some(Role::Password) && is_distinctive(value));
+    let passwords: Vec<String> = passwords.map(|(_, password)| password.to_owned()).collect();
+    if !passwords.is_empty() {
+        return passwords;
+    }
     if let Some((_, address)) = value.split_once("://") {
         let login = address.split('/').next().and_then(|authority| authority.rsplit_once('@'));
         return match login.and_then(|(login, _)| login.split_once(':')) {

@@ -16,9 +16,16 @@ const KEY_OWNERS: &str = "api secret access private signing encryption master li
 const TOKEN_OWNERS: &str = "api secret access private auth refresh bearer bot session github gh gitlab npm slack";
 const PASS_OWNERS: &str = "db database mysql pg redis smtp mail ftp ssh admin root user auth";
 const OPEN_KEYS: &str = "public pub publishable site cache idempotency gpg host";
+/// Last words that tell one secret from its siblings, as in `API_KEY_PROD`.
+const VARIANTS: &str = "PROD PRODUCTION DEV STAGE STAGING TEST QA LIVE LOCAL OLD NEW BACKUP PRIMARY SECONDARY";
 const LONGEST_NAME: usize = 64;
 
 pub fn role(name: &[u8]) -> Option<Role> {
+    let is_variant = |last: &[u8]| {
+        last.iter().all(u8::is_ascii_digit) || VARIANTS.as_bytes().split(|byte| *byte == b' ').any(|word| word == last)
+    };
+    let cut = name.iter().rposition(|byte| *byte == b'_').filter(|at| is_variant(&name[at + 1..]));
+    let name = &name[..cut.unwrap_or(name.len())];
     let mut letters = [0; LONGEST_NAME];
     let mut start = LONGEST_NAME;
     for byte in name.iter().rev().take(LONGEST_NAME).filter(|byte| byte.is_ascii_alphanumeric()) {

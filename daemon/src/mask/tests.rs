@@ -185,3 +185,24 @@ fn dotenv() {
     let expected = ["a b#1 c", "hunter2", "plum-tree-4", "<24 mixed>", "<40 mixed>", "x\"y=123"];
     assert_eq!(env_values(&filled(file)), expected.map(filled));
 }
+
+#[test]
+fn variants_of_names_and_awkward_values_are_masked() {
+    let token = "0a1b2c3d4e5f".repeat(3) + "6789";
+    let masker = Masker::new(&[], &[]).unwrap();
+    for (before, secret, after) in [
+        ("DB_PASSWORD_PROD=", "CorrectHorse", "\n"),
+        ("AUTH_TOKEN_2=", "ab12-cd34-ef56-ab78", "\n"),
+        ("password: ", "S3cr3tPass", "\n"),
+        ("DB_PASSWORD=", "ab(Zq7p22x9A", "\n"),
+        ("https://", &token, "@example.invalid/a.git"),
+        ("https://", &token, ":x-oauth-basic@example.invalid/a.git"),
+    ] {
+        let text = format!("{before}{secret}{after}");
+        assert!(!masker.text(&text).contains(secret), "{text}");
+    }
+    for text in ["PASSWORD_FILE=/run/secrets/db1", "PASSWORD=read_password(1)\n", "password: Utf8String\n"] {
+        assert_eq!(masker.text(text), text);
+    }
+    assert_eq!(env_values("CONNECTION=\"Server=db;Password=Zq7p05x9A;\""), ["Zq7p05x9A"]);
+}

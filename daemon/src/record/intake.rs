@@ -131,7 +131,11 @@ impl Intake {
 
     pub fn reject(&self, bad: &BadPayload, payload: &str) {
         // It cannot be traced to a project, so it may be a paused one's.
-        let payload = if self.registry.is_any_paused() { "" } else { payload };
+        let cwd = serde_json::from_str::<serde_json::Value>(payload)
+            .ok()
+            .and_then(|json| json["cwd"].as_str().map(PathBuf::from));
+        let is_nobodys = cwd.is_some_and(|cwd| matches!(self.registry.find(&workspace::resolve(&cwd)), Ok(None)));
+        let payload = if is_nobodys || self.registry.is_any_paused() { "" } else { payload };
         self.rejects.count(bad, payload, &self.registry.services.config.get().mask);
     }
 

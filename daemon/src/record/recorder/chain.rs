@@ -118,7 +118,7 @@ impl Recorder {
                 } else if let Some(memory) = hearing.memory.as_mut().filter(|_| !hearing.joining) {
                     let clipboard = memory.clipboards.entry(self.turn_of(&author)).or_default();
                     clipboard.0 = hearing.found;
-                    if !memory.scratch.contains_key(&subject.path) {
+                    if content.is_some() || !memory.scratch.contains_key(&subject.path) {
                         clipboard.1.note_removed(step, &lines::split(&chain.bytes), &old, &carry);
                     }
                     if let Some(blob) = content.and_then(Content::blob) {

@@ -255,7 +255,14 @@ impl Recorder {
                 author => *author == Author::Git,
             });
             let is_young = subject.time.is_some_and(|time| time.plus_ms(SCRATCH_MS) > hearing.found);
-            if subject.before.is_none() && is_young && !is_finished && !running.is_empty() {
+            let path = subject.path.under(round.root);
+            let writes_beside = |at: &usize| {
+                let places = self.calls[*at].intent.places();
+                self.calls[*at].is_open()
+                    && places.iter().any(|place| *place != path && place.parent() == path.parent())
+            };
+            let is_whole_work = subject.before.is_none() && revisions.len() == 1 && hearing.git.is_none();
+            if is_whole_work && is_young && !is_finished && hearing.suspects.iter().any(writes_beside) {
                 memory.scratch.insert(subject.path.clone(), hearing.found);
             }
             memory.cut_short.remove(&subject.path);

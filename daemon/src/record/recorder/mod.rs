@@ -156,7 +156,8 @@ impl Recorder {
         let git_before = round.worktree.git.clone();
         round.worktree.git = entry.findings.git.clone().unwrap_or_else(|| git_before.clone());
         self.secrets.adopt(&self.project.services.config.get().mask);
-        self.secrets.follow(round.root, &entry.env_files, understood.map(|understood| &understood.intent));
+        let call = understood.map(|understood| (&understood.intent, understood.event.cwd.as_path()));
+        self.secrets.follow(round.root, &entry.env_files, call);
 
         // First all that is learned of the calls that were running, then the changes, and only then a new call,
         // unless that one is running already.

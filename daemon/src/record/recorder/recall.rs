@@ -34,14 +34,14 @@ impl Git {
     }
 
     /// Whether git did more than stage and commit.
-    fn has_acted(&self) -> bool {
+    pub fn has_acted(&self) -> bool {
         let (before, after) = (&self.before, &self.after);
         self.by_call
             || self.sources.has_switched
             || (before.merged, &before.stashes, &before.incoming) != (after.merged, &after.stashes, &after.incoming)
     }
 
-    /// If the change came through git: the lines of `new` that did not. `unexplained` says that no call owns it.
+    /// If the change came through git: the lines of `new` that did not. `unexplained` is as in [`Activity`].
     /// `recorded` gives those of some lines that were written before, in any file.
     pub fn arrival(
         &mut self,
@@ -58,8 +58,6 @@ impl Git {
                 self.after.head.as_ref().is_some_and(|head| reader.file(head, &subject.path).is_some());
             return Ok((has_acted && !still_committed).then(Vec::new));
         }
-        // A call that ran no git cannot be the whole story of a file that git may have written meanwhile.
-        let unexplained = unexplained || has_acted && !self.by_call;
         let file = |commit: &str| match reader.file(commit, &subject.path) {
             Some(content) => Some(Committed { content, renamed: false }),
             None => Some(Committed { content: reader.file(commit, subject.from.as_ref()?)?, renamed: true }),

@@ -5,7 +5,7 @@ use super::changes::Memory;
 use super::recall::Git;
 use super::{Recorder, Round};
 use crate::attribution::lines::{self, Carry, Fate};
-use crate::attribution::{Sighting, Suspect, Verdict, Window, judge, labels};
+use crate::attribution::{Intent, Sighting, Suspect, Verdict, Window, judge, labels};
 use crate::model::*;
 use crate::store::{Bytes, Result};
 
@@ -134,16 +134,20 @@ impl Recorder {
         let subject = chain.subject;
         let carry = carry(&chain.bytes, &new);
         let (_, owner) = self.verdict(round, hearing, chain, &fresh(&new, &carry), cleared, false);
+        let intent = owner.as_ref().map(|(at, _)| &self.calls[*at].intent);
+        let is_stated = intent.is_some_and(|intent| intent.states(&fresh(&new, &carry)));
         // A backup that is copied or moved back is no more new work than a stash is.
-        let is_copy = owner.as_ref().is_some_and(|(at, _)| {
-            self.calls[*at].intent.copies() && !self.calls[*at].intent.states(&fresh(&new, &carry))
-        });
+        let is_copy = !is_stated && intent.is_some_and(Intent::copies);
         let unexplained = may_be_git && owner.is_none_or(|(_, foreign)| foreign.contains(&true));
         let recorded = |lines: &[usize]| self.recorded_lines(&subject.path, &new, lines);
         let arrival = hearing
             .git
             .as_mut()
-            .map(|git| git.arrival(subject, &new, &carry, unexplained, recorded))
+            .map(|git| {
+                // Naming a file does not account for all that git may have written there meanwhile.
+                let unexplained = unexplained || git.has_acted() && !is_stated;
+                git.arrival(subject, &new, &carry, unexplained, recorded)
+            })
             .transpose()?
             .flatten();
         let known = match subject.after.and_then(Content::blob).filter(|_| arrival.is_some() || unexplained || is_copy)

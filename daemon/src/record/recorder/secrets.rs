@@ -36,7 +36,7 @@ impl Secrets {
     }
 
     /// Learns the values in `files`, and those in an `.env` file that a call reads or is about to write.
-    pub fn follow(&mut self, root: &Path, files: &[RepoPath], intent: Option<&Intent>) {
+    pub fn follow(&mut self, root: &Path, files: &[RepoPath], call: Option<(&Intent, &Path)>) {
         let count = self.values.len();
         let is_secret = |path: &Path| {
             let name = path.file_name().unwrap_or_default().as_encoded_bytes();
@@ -44,6 +44,7 @@ impl Secrets {
                 && ![".example", ".sample", ".template"].iter().any(|end| name.ends_with(end.as_bytes()))
         };
         let mut files: Vec<PathBuf> = files.iter().map(|file| file.under(root)).collect();
+        let (intent, cwd) = call.unzip();
         match intent {
             Some(Intent::Read(path)) if is_secret(path) => files.push(path.clone()),
             Some(Intent::File { path, declaration }) if is_secret(path) => match declaration {
@@ -53,7 +54,10 @@ impl Secrets {
                 }
                 Declaration::Unstated => {}
             },
-            Some(Intent::Shell { script, .. }) => {
+            Some(Intent::Shell { script, command }) => {
+                let words = command.split(|c: char| c.is_whitespace() || ";|&<>()\"'=".contains(c)).map(Path::new);
+                let named = words.filter(|word| is_secret(word)).take(16);
+                files.extend(named.flat_map(|word| [cwd.unwrap_or(root).join(word), root.join(word)]));
                 for target in script.targets.iter().filter(|target| is_secret(target.anchor())) {
                     self.values.extend(target.text.iter().flat_map(|text| mask::env_values(text)));
                     files.push(target.anchor().to_owned());

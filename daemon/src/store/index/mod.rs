@@ -41,6 +41,7 @@ impl Index {
             Err(error) if !is_damage(&error) => return Err(error.into()),
             unusable => {
                 if let Ok(state) = unusable {
+                    tracing::error!(index = %path.display(), "the packs are shorter than they were: their last records are lost");
                     runtime.block_on(sqlx::Connection::close(state.db))?;
                 }
                 recreate(path, &runtime)?
