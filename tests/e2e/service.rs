@@ -43,7 +43,8 @@ fn it_is_installed_watched_and_removed() {
     let sandbox = with_manager();
     assert_eq!(sandbox.json(&["service", "status"])["state"], "not_installed");
     assert_eq!(sandbox.json(&["service", "install"])["state"], "running");
-    let start = format!("ExecStart={:?} --service --home {:?}\n", env!("CARGO_BIN_EXE_regentd"), sandbox.regent_home);
+    let program = std::fs::canonicalize(env!("CARGO_BIN_EXE_regentd")).unwrap();
+    let start = format!("ExecStart={program:?} --service --home {:?}\n", sandbox.regent_home);
     assert!(sandbox.read(UNIT).contains(&start));
     assert_eq!(
         asked(&sandbox),
