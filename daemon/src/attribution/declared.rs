@@ -63,8 +63,7 @@ impl Declaration {
     /// Whether `original`, the tool's own copy of what it found, is a later version than the `recorded` one.
     /// That copy is decoded and has lost its CRs, so it stands in for other than plain text only if it must.
     pub fn started_from(&self, original: &[u8], recorded: &[u8]) -> bool {
-        let is_plain = !recorded.contains(&b'\r') && str::from_utf8(recorded).is_ok();
-        !same_text(original, recorded) && (is_plain || self.apply(recorded).is_none())
+        !same_text(original, recorded) && (is_plain_text(recorded) || self.apply(recorded).is_none())
     }
 
     /// Whether `now` is what a reader sees while the call is still writing.
@@ -73,6 +72,11 @@ impl Declaration {
         // A file that ends with a whole line is more likely one that somebody has shortened.
         !now.ends_with(b"\n") && self.apply(old).is_some_and(is_start_of)
     }
+}
+
+/// Whether a tool's decoded copy of this content has the same bytes.
+pub fn is_plain_text(content: &[u8]) -> bool {
+    !content.contains(&b'\r') && str::from_utf8(content).is_ok()
 }
 
 fn replace(old: &[u8], replacements: &[Replacement], take_ending: bool) -> Option<Expected> {

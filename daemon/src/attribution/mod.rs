@@ -17,7 +17,7 @@ mod verdict;
 
 use std::path::{Path, PathBuf};
 
-pub use declared::{Declaration, Replacement};
+pub use declared::{Declaration, Replacement, is_plain_text};
 pub use timing::Window;
 pub use verdict::{Sighting, Suspect, Verdict, judge};
 

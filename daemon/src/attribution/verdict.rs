@@ -101,8 +101,6 @@ impl Suspect<'_> {
         let phase =
             Some(sighting.window.phase(self.progress, self.intent)).filter(|phase| *phase != Phase::NotRunning)?;
         let asking = |named, stated| Some(Claim::Asking { named, stated });
-        // Permission was asked for, and nothing shows that it was given.
-        let unconfirmed = self.progress.asked && self.progress.outcome == Outcome::Unknown;
         let (command, script) = match self.intent {
             Intent::Shell { command, script } => (command.as_str(), script),
             Intent::Opaque => return self.opaque_claim(phase, || ties::names(self.output, sighting.path)),
@@ -124,10 +122,11 @@ impl Suspect<'_> {
         let runs_git = script.git.iter().any(|git| here(&git.cwd));
         let programs = || script.opaque.iter().filter(|p| here(&p.cwd) || p.paths.iter().any(|path| here(path)));
         let targets: Vec<&Target> = targets_of(script, sighting).collect();
+        let foreign = self.foreign(sighting);
         // A command that spells out its text removes lines only by leaving nothing else.
         let all_foreign = match sighting.fresh {
             [] => self.foreign_among(sighting, &lines::split(sighting.content)).contains(&true),
-            _ => !self.foreign(sighting).contains(&false),
+            _ => !foreign.contains(&false),
         };
         let named = !targets.is_empty() && !all_foreign;
         let writes_text = named || script.opaque.iter().any(|program| !program.reports_only);
@@ -139,7 +138,7 @@ impl Suspect<'_> {
         // In `sed -i … && pytest`, the target is the command's while sed runs, and not all through the tests.
         let is_passing = named && !script.opaque.is_empty() && !holds_open && !is_output && !sighting.fresh.is_empty();
         let is_spelled = named && {
-            let own = sighting.fresh.iter().zip(self.foreign(sighting)).filter(|(_, foreign)| !foreign);
+            let own = sighting.fresh.iter().zip(foreign).filter(|(_, foreign)| !foreign);
             let own: Vec<&[u8]> = own.map(|(line, _)| *line).collect();
             own.len() < sighting.fresh.len() && ties::states(command, &own)
         };
@@ -150,7 +149,7 @@ impl Suspect<'_> {
             _ if stated => return Some(Claim::Stated),
             Phase::Asking | Phase::Waiting | Phase::JustInterrupted => return None,
             _ if is_spelled => return Some(Claim::Spelled),
-            _ if named && unconfirmed => return Some(Claim::Possible),
+            _ if named && self.is_unconfirmed() => return Some(Claim::Possible),
             _ if is_passing && phase != Phase::Perhaps => {
                 let at_start = !self.has_written && sighting.window.is_at_start(self.progress);
                 match phase {
@@ -192,12 +191,16 @@ impl Suspect<'_> {
         })
     }
 
+    /// Permission was asked for, and nothing shows that it was given.
+    fn is_unconfirmed(&self) -> bool {
+        self.progress.asked && self.progress.outcome == Outcome::Unknown
+    }
+
     fn opaque_claim(&self, phase: Phase, tied: impl Fn() -> bool) -> Option<Claim> {
-        let unconfirmed = self.progress.asked && self.progress.outcome == Outcome::Unknown;
         match phase {
             Phase::Asking => Some(Claim::Asking { named: false, stated: false }),
             Phase::Open => Some(Claim::Open),
-            Phase::Running if !unconfirmed && (self.progress.was_quick() || tied()) => Some(Claim::Tied),
+            Phase::Running if !self.is_unconfirmed() && (self.progress.was_quick() || tied()) => Some(Claim::Tied),
             Phase::Running | Phase::Perhaps | Phase::Background { young: true } => Some(Claim::Possible),
             _ => None,
         }

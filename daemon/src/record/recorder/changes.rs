@@ -9,7 +9,7 @@ use super::revise::{Author, Hearing, Subject};
 use super::{Recorder, Round};
 use crate::attribution::moves::Clipboard;
 use crate::attribution::renames::{self, Side};
-use crate::attribution::{Intent, Window};
+use crate::attribution::{Intent, Window, is_plain_text};
 use crate::model::*;
 use crate::store::Result;
 use crate::workspace::Change;
@@ -171,8 +171,8 @@ impl Recorder {
         let before = self.file(round, &path)?.map(|file| file.content);
         let recorded = self.bytes_of(before)?;
         // The payload's copy is decoded and has lost its CRs, so it stands in only for plain text.
-        let is_plain = !recorded.contains(&b'\r') && str::from_utf8(&recorded).is_ok();
-        let original = live.original.as_ref().filter(|_| is_plain).map_or(&recorded[..], String::as_bytes);
+        let original =
+            live.original.as_ref().filter(|_| is_plain_text(&recorded)).map_or(&recorded[..], String::as_bytes);
         let Some(expected) = declaration.apply(original).filter(|_| before != Some(Content::TooLarge)) else {
             return Ok(None);
         };

@@ -133,9 +133,10 @@ impl Recorder {
         }
         let subject = chain.subject;
         let carry = carry(&chain.bytes, &new);
-        let (_, owner) = self.verdict(round, hearing, chain, &fresh(&new, &carry), cleared, false);
+        let fresh = fresh(&new, &carry);
+        let (_, owner) = self.verdict(round, hearing, chain, &fresh, cleared, false);
         let intent = owner.as_ref().map(|(at, _)| &self.calls[*at].intent);
-        let is_stated = intent.is_some_and(|intent| intent.states(&fresh(&new, &carry)));
+        let is_stated = intent.is_some_and(|intent| intent.states(&fresh));
         // A backup that is copied or moved back is no more new work than a stash is.
         let is_copy = !is_stated && intent.is_some_and(Intent::copies);
         let unexplained = may_be_git && owner.is_none_or(|(_, foreign)| foreign.contains(&true));
