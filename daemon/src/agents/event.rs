@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::attribution::Declaration;
 use crate::model::{Actor, Outcome, Time};
 
 #[derive(Debug)]
@@ -82,7 +83,9 @@ pub struct Message {
     /// The row's own id. A rewritten transcript repeats rows.
     pub row: Option<String>,
     pub time: Option<Time>,
+    /// These two hold for the messages after it too, until one says otherwise.
     pub cwd: Option<PathBuf>,
+    pub model: Option<String>,
     pub body: Body,
 }
 
@@ -95,11 +98,33 @@ pub enum Body {
     },
     Reply(String),
     Thinking(String),
+    /// A call, or its result, may be repeated under the same id. The last is the fullest.
     Call(CallInput),
     Result {
         call: String,
         text: String,
         outcome: Outcome,
+        /// What the agent says was changed in each file, where that tells more than the call's input does.
+        /// A file's whole text before and after is one replacement, and a new file replaces the empty text.
+        changes: Vec<(PathBuf, Declaration)>,
+        /// The subagent that the call started.
+        subagent: Option<String>,
     },
     System(String),
+    Usage(Usage),
+    /// The row only gives the folder or the model.
+    Context,
+}
+
+/// The tokens of one response of the model.
+#[derive(Clone, Debug, Default)]
+pub struct Usage {
+    /// Of several with the same id, the last counts.
+    pub response: String,
+    /// Less what was read from a cache or written to one.
+    pub input: u64,
+    /// Thinking included.
+    pub output: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
 }

@@ -3,12 +3,14 @@
 mod claude;
 mod event;
 mod json;
+mod past;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 pub use event::*;
+pub use past::*;
 
 use crate::attribution::Intent;
 use crate::model::Time;
@@ -32,11 +34,20 @@ pub trait Agent: Sync {
     /// JSON pointers to where a result may hold a copy of a whole file.
     fn file_copies(&self) -> &'static [&'static str];
 
-    /// The messages in one row of a transcript. Most rows have none.
-    fn messages(&self, row: &[u8]) -> Vec<Message>;
+    /// The messages in one row of a transcript, whatever came before it. Many rows have none.
+    /// None if the row is broken, or of a kind that is not known.
+    fn messages(&self, row: &[u8]) -> Option<Vec<Message>>;
 
     /// When a row of a transcript was written, if it says.
     fn row_time(&self, row: &[u8]) -> Option<Time>;
+
+    /// The conversations of this agent that a file holds, judged by its content.
+    fn identify(&self, source: Source) -> Vec<Past>;
+
+    /// A conversation as rows that `messages` reads, one a line. None if the source's own lines are those rows.
+    fn convert(&self, _: Source, _: &Past) -> Option<Vec<u8>> {
+        None
+    }
 }
 
 /// Where a call runs.
@@ -66,14 +77,17 @@ pub enum BadPayload {
     Oversized(u64),
 }
 
+pub const AGENTS: &[(&str, &dyn Agent)] = &[
+    // One a line.
+    (claude::NAME, &claude::Claude),
+];
+
 pub fn named(name: &str) -> Result<&'static dyn Agent, BadPayload> {
-    match name {
-        claude::NAME => Ok(&claude::Claude),
-        _ => Err(BadPayload::Unknown(format!("no agent is called {name:.40}"))),
-    }
+    let agent = AGENTS.iter().find(|(known, _)| *known == name).map(|(_, agent)| *agent);
+    agent.ok_or_else(|| BadPayload::Unknown(format!("no agent is called {name:.40}")))
 }
 
 /// The messages in some rows of a transcript.
 pub fn messages(agent: &dyn Agent, rows: &[u8]) -> Vec<Message> {
-    rows.split(|byte| *byte == b'\n').flat_map(|row| agent.messages(row)).collect()
+    rows.split(|byte| *byte == b'\n').filter_map(|row| agent.messages(row)).flatten().collect()
 }

@@ -104,7 +104,9 @@ impl Query<'_> {
                 let mut new = self.messages(agent, chunk.id)?.0;
                 new.retain(|message| message.row.as_ref().is_none_or(|row| !rows.contains(row)));
                 rows.extend(new.iter().filter_map(|message| message.row.clone()));
-                messages.extend(new.into_iter().map(|message| self.message(&session.agent, message, &chunk.subagent)));
+                messages.extend(
+                    new.into_iter().filter_map(|message| self.message(&session.agent, message, &chunk.subagent)),
+                );
             }
         }
         let mut calls: Vec<&mut wire::Message> =
@@ -116,7 +118,7 @@ impl Query<'_> {
         Ok(wire::Transcript { agent: session.agent, session: session.id, messages })
     }
 
-    fn message(&self, agent: &str, message: Message, subagent: &Option<String>) -> wire::Message {
+    fn message(&self, agent: &str, message: Message, subagent: &Option<String>) -> Option<wire::Message> {
         let (time, subagent) = (message.time.map(|time| time.timestamp()), subagent.clone());
         let is_typed = subagent.is_none();
         let plain = |role, text| wire::Message {
@@ -130,7 +132,8 @@ impl Query<'_> {
             step: None,
             outcome: None,
         };
-        match message.body {
+        Some(match message.body {
+            Body::Usage(_) | Body::Context => return None,
             Body::Prompt { text, .. } if is_typed => plain(Role::User, text),
             Body::Prompt { text, .. } | Body::System(text) => plain(Role::System, text),
             Body::Reply(text) => plain(Role::Assistant, text),
@@ -141,9 +144,9 @@ impl Query<'_> {
                 tool_call_id: Some(input.id),
                 ..plain(Role::Call, input.arguments.to_string())
             },
-            Body::Result { call, text, outcome } => {
+            Body::Result { call, text, outcome, .. } => {
                 wire::Message { tool_call_id: Some(call), outcome: Some(outcome), ..plain(Role::Result, text) }
             }
-        }
+        })
     }
 }

@@ -62,7 +62,7 @@ impl Query<'_> {
                 Body::Prompt { .. } => prompt = time,
                 Body::Result { outcome: Outcome::Succeeded, .. } => last = last.max(time),
                 Body::Reply(_) | Body::Thinking(_) | Body::Call(_) => last = last.max(prompt),
-                Body::Result { .. } | Body::System(_) => {}
+                Body::Result { .. } | Body::System(_) | Body::Usage(_) | Body::Context => {}
             }
         }
         last

@@ -7,7 +7,7 @@ mod wire;
 
 use serde_json::Value;
 
-use super::{Agent, BadPayload, Event, Message, Place};
+use super::{Agent, BadPayload, Event, Message, Past, Place, Source};
 use crate::attribution::Intent;
 use crate::model::Time;
 
@@ -48,8 +48,12 @@ impl Agent for Claude {
         &["/originalFile", "/content", "/file/content"]
     }
 
-    fn messages(&self, row: &[u8]) -> Vec<Message> {
-        super::json::parse(row).map(transcript::messages).unwrap_or_default()
+    fn messages(&self, row: &[u8]) -> Option<Vec<Message>> {
+        super::json::parse(row).ok().map(transcript::messages)
+    }
+
+    fn identify(&self, source: Source) -> Vec<Past> {
+        Vec::from_iter(transcript::identify(source))
     }
 
     fn row_time(&self, row: &[u8]) -> Option<Time> {

@@ -3,16 +3,22 @@
 use serde_json::Value;
 
 use super::events::{is_notification, tagged};
-use super::wire::Row;
-use crate::agents::{Body, CallInput, Message};
-use crate::model::Outcome;
+use super::wire::{Owner, Row};
+use crate::agents::{Body, CallInput, Message, Past, Source, json};
+use crate::model::{Actor, Outcome, SessionId};
 
 /// How rows start that have the user's role and are not prompts.
 const NOT_TYPED: [&str; 5] =
     ["<local-command-", "<bash-", "<system-reminder>", "<ide_", "[Request interrupted by user"];
 
+pub fn identify(source: Source) -> Option<Past> {
+    let owner: Owner = source.head.split(|byte| *byte == b'\n').find_map(|row| json::parse(row).ok())?;
+    let session = SessionId { agent: super::NAME.into(), id: owner.session_id };
+    Some(Past::of(Actor { session, subagent: owner.agent_id.filter(|_| owner.is_sidechain == Some(true)) }))
+}
+
 pub fn messages(mut row: Row) -> Vec<Message> {
-    let content = row.message.take().map(|message| message.content).unwrap_or_default();
+    let (content, model) = row.message.take().map(|message| (message.content, message.model)).unwrap_or_default();
     let bodies = match (row.kind.as_str(), row.attachment.take()) {
         ("user", _) => user(&row, content),
         ("assistant", _) => blocks(content).into_iter().filter_map(assistant).collect(),
@@ -24,7 +30,10 @@ pub fn messages(mut row: Row) -> Vec<Message> {
         _ => Vec::new(),
     };
     let time = row.timestamp.map(Into::into);
-    bodies.into_iter().map(|body| Message { row: row.uuid.clone(), time, cwd: row.cwd.clone(), body }).collect()
+    bodies
+        .into_iter()
+        .map(|body| Message { row: row.uuid.clone(), time, cwd: row.cwd.clone(), model: model.clone(), body })
+        .collect()
 }
 
 fn blocks(content: Value) -> Vec<Value> {
@@ -96,5 +105,11 @@ fn result(row: &Row, mut block: Value) -> Option<Body> {
         kind => Some(format!("[{kind}]")),
     };
     let parts: Vec<String> = blocks(block["content"].take()).into_iter().filter_map(text).collect();
-    Some(Body::Result { call: take_text(&mut block, "tool_use_id")?, text: parts.join("\n"), outcome })
+    Some(Body::Result {
+        call: take_text(&mut block, "tool_use_id")?,
+        text: parts.join("\n"),
+        outcome,
+        changes: Vec::new(),
+        subagent: None,
+    })
 }

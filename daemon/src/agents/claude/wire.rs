@@ -61,8 +61,22 @@ pub struct Dated {
     pub timestamp: Option<Timestamp>,
 }
 
+/// What a row of the conversation says of whose it is.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Owner {
+    pub session_id: String,
+    #[serde(rename = "uuid")]
+    _uuid: String,
+    #[serde(rename = "message")]
+    _message: serde::de::IgnoredAny,
+    pub is_sidechain: Option<bool>,
+    pub agent_id: Option<String>,
+}
+
 #[derive(Deserialize)]
 pub struct RowMessage {
+    pub model: Option<String>,
     /// A string, or a list of blocks.
     #[serde(default)]
     pub content: Value,

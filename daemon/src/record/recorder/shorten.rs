@@ -15,7 +15,7 @@ const ENCODED: [&[u8]; 2] = [b"\"data\":", b"\"base64\":"];
 pub fn results<'a>(agent: &dyn Agent, rows: Cow<'a, [u8]>) -> Cow<'a, [u8]> {
     let is_huge_result = |row: &[u8]| {
         row.len() > 2 * RESULT_KEPT
-            && agent.messages(row).iter().any(|message| matches!(message.body, Body::Result { .. }))
+            && agent.messages(row).iter().flatten().any(|message| matches!(message.body, Body::Result { .. }))
     };
     if rows.len() <= 2 * RESULT_KEPT {
         return rows;

@@ -172,7 +172,7 @@ impl Recorder {
                         self.unhooked.insert(input.id.clone(), Unhooked { input, message, turn: head.prompt.clone() });
                     }
                 }
-                Body::Result { call, text, outcome } => {
+                Body::Result { call, text, outcome, .. } => {
                     let (unhooked, ended) = (self.unhooked.remove(&call), time.unwrap_or(round.now()).min(round.now()));
                     match self.find_call(&actor.session, &call).map(|at| &mut self.calls[at]) {
                         _ if Some(call.as_str()) == ending => {}
