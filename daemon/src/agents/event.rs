@@ -7,6 +7,9 @@ use serde_json::Value;
 use crate::attribution::Declaration;
 use crate::model::{Actor, Outcome, Time};
 
+/// Its value is an RFC 3339 time.
+pub const RECEIVED: &str = "received";
+
 #[derive(Debug)]
 pub struct Event {
     pub actor: Actor,
@@ -17,6 +20,9 @@ pub struct Event {
     pub model: Option<String>,
     /// The actor's own transcript.
     pub transcript: Option<PathBuf>,
+    /// New rows of the actor's transcript, from an agent that keeps no file to follow. They are recorded before the
+    /// event is acted on. Each object gets the time of its hook under [`RECEIVED`], for a row with none of its own.
+    pub rows: Vec<Value>,
     pub kind: EventKind,
 }
 
@@ -45,6 +51,8 @@ pub enum EventKind {
     /// The transcript is about to be compacted, and might be rewritten.
     Compacting,
     SessionEnd,
+    /// Nothing but the event's rows. It runs no barrier, and revives no session that has ended.
+    Rows,
 }
 
 impl EventKind {

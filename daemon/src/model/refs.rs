@@ -154,6 +154,7 @@ pub struct Actor {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TranscriptHead {
     pub actor: Actor,
+    /// Empty if all its rows came with events.
     pub path: String,
     pub head: TranscriptId,
     pub offset: u64,

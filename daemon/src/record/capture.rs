@@ -65,6 +65,7 @@ impl Capture {
         let needs_barrier = !hook.late
             && match event.kind {
                 EventKind::CallStart(_) | EventKind::CallEnd(..) => intent.can_write(),
+                EventKind::Rows => false,
                 _ => true,
             };
         let mut entry = match needs_barrier || self.is_new {

@@ -139,6 +139,7 @@ impl Checkout {
         for (session, _) in project.index.sessions(true)?.into_iter().take(MAX_TAILS).rev() {
             if let Some(Ref::Transcript(head)) =
                 project.index.get_ref(&Ref::transcript(&Actor { session: session.id, subagent: None }))?
+                && !head.path.is_empty()
             {
                 tails.follow(&head.actor, head.path.as_ref(), scanner.watcher());
             }

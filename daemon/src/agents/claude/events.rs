@@ -62,6 +62,7 @@ pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
         turn: payload.prompt_id,
         model: payload.model.as_str().filter(|model| model.len() <= MAX_ID).map(String::from),
         transcript,
+        rows: Vec::new(),
         kind,
     }))
 }

@@ -179,7 +179,9 @@ impl Erasure {
     pub fn transcripts(&self) -> Vec<String> {
         let sessions = self.sessions();
         let path = |value: &Ref| match value {
-            Ref::Transcript(head) if sessions.contains(&head.actor.session) => Some(head.path.clone()),
+            Ref::Transcript(head) if sessions.contains(&head.actor.session) && !head.path.is_empty() => {
+                Some(head.path.clone())
+            }
             _ => None,
         };
         self.inventory.refs.values().filter_map(path).collect()

@@ -55,6 +55,7 @@ impl Recorder {
         let now = round.now();
         let session = self.peek_session(round, &event.actor.session)?;
         let revived = now >= session.updated && session.status != SessionStatus::Active;
+        let revived = revived && !matches!(event.kind, EventKind::Rows);
         if revived && !matches!(event.kind, EventKind::SessionEnd) {
             (session.status, session.error) = (SessionStatus::Active, None);
         }
@@ -77,7 +78,7 @@ impl Recorder {
         let Understood { event, intent } = understood;
         let (actor, id) = (&event.actor, &event.actor.session);
         match &event.kind {
-            EventKind::CallStart(_) | EventKind::Compacting | EventKind::SessionStart { .. } => {}
+            EventKind::CallStart(_) | EventKind::Compacting | EventKind::SessionStart { .. } | EventKind::Rows => {}
             EventKind::Permission { tool, arguments } => self.note_permission(actor, tool, arguments),
             EventKind::CallEnd(input, result) => self.end_call(round, event, input, intent, result)?,
             EventKind::Prompt(text) => {

@@ -1,4 +1,4 @@
-//! Reads each transcript from where it was left, and learns from it what the hooks did not say.
+//! Takes in the rows of transcripts, from files and from events, and learns from them what the hooks did not say.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use super::{Recorder, Round, shorten};
 use crate::agents::{self, Agent, Body, CallInput, Event, EventKind, Message};
@@ -26,6 +27,13 @@ pub struct Unhooked {
     input: CallInput,
     message: (Time, std::path::PathBuf),
     turn: Option<Turn>,
+}
+
+/// How far a file has been read.
+struct Position<'a> {
+    path: &'a str,
+    offset: u64,
+    tail: u64,
 }
 
 fn tail_hash(file: &File, offset: u64) -> Option<u64> {
@@ -57,6 +65,18 @@ fn next_rows(reader: &mut impl BufRead) -> std::io::Result<(Vec<u8>, u64)> {
     Ok((rows, length))
 }
 
+/// An event's rows as a file would hold them.
+fn lines(rows: &[Value], received: Time) -> Vec<u8> {
+    let line = |row: &Value| {
+        let mut row = row.clone();
+        if let Some(fields) = row.as_object_mut() {
+            fields.insert(agents::RECEIVED.into(), received.timestamp().to_string().into());
+        }
+        format!("{row}\n")
+    };
+    rows.iter().map(line).collect::<String>().into_bytes()
+}
+
 impl Recorder {
     pub(super) fn transcript_head(&mut self, actor: &Actor) -> Result<Option<TranscriptHead>> {
         if !self.transcripts.contains_key(actor)
@@ -68,6 +88,14 @@ impl Recorder {
     }
 
     pub(super) fn read_transcripts(&mut self, round: &mut Round, event: Option<&Event>) -> Result<()> {
+        let ending = event.and_then(|event| match &event.kind {
+            EventKind::CallEnd(input, _) => Some(input.id.as_str()),
+            _ => None,
+        });
+        if let Some(event) = event.filter(|event| !event.rows.is_empty()) {
+            let rows = lines(&event.rows, round.event_time.unwrap_or(round.entry.time));
+            self.append_rows(round, &event.actor, rows, None, ending)?;
+        }
         // Between calls the watcher has it read, in fewer and larger pieces, unless this call depends on it.
         if let Some(event) = event
             && let Some(input) = event.kind.call()
@@ -81,17 +109,13 @@ impl Recorder {
                 return Ok(());
             }
         }
-        let ending = event.and_then(|event| match &event.kind {
-            EventKind::CallEnd(input, _) => Some(input.id.as_str()),
-            _ => None,
-        });
         round.entry.transcripts.iter().try_for_each(|growth| self.read_transcript(round, growth, ending))
     }
 
     fn read_transcript(&mut self, round: &mut Round, growth: &Growth, ending: Option<&str>) -> Result<()> {
         let file = growth.file.clone().or_else(|| open_regular(Path::new(&growth.path)).map(Arc::new));
-        let (Some(file), Ok(agent)) = (file, agents::named(&growth.actor.session.agent)) else { return Ok(()) };
-        let mut head = self.transcript_head(&growth.actor)?;
+        let Some(file) = file else { return Ok(()) };
+        let head = self.transcript_head(&growth.actor)?;
         // A file that was rewritten is read from its start. What it held before stays in the chain.
         let continued = head.as_ref().filter(|head| tail_hash(&file, head.offset) == Some(head.tail));
         let mut offset = continued.map_or(0, |head| head.offset);
@@ -107,30 +131,46 @@ impl Recorder {
                 }
             };
             (offset, sought) = (offset + length, Ok(0));
-            let rows = self.project.pauses.censor(agent, rows);
-            let messages = agents::messages(agent, &rows);
-            let calls = messages.iter().filter_map(|message| match &message.body {
-                Body::Call(input) => Some(input.id.clone()),
-                _ => None,
-            });
-            let prev = head.as_ref().map(|head| head.head);
-            let base = prev.filter(|_| rows.len() < SMALL_CHUNK).map(|prev| self.objects.get(prev)).transpose()?;
-            let rows = shorten::results(agent, self.secrets.masker.json(&rows));
-            let rows = self.objects.put_blob(rows, base.map(|base| base.rows))?;
-            let transcript = Transcript { prev, rows, calls: calls.collect() };
-            self.resolve_fork(round, &growth.actor.session, &transcript.calls)?;
-            let next = head.insert(TranscriptHead {
-                actor: growth.actor.clone(),
-                path: growth.path.clone(),
-                head: self.objects.put(&transcript, None)?,
-                offset,
-                tail: tail_hash(&file, offset).unwrap_or_default(),
-                prompt: self.transcripts.get(&growth.actor).and_then(|head| head.prompt.clone()),
-            });
-            self.learn(round, agent, next, messages, ending)?;
-            self.transcripts.insert(growth.actor.clone(), next.clone());
-            round.update.refs.push(Ref::Transcript(next.clone()));
+            let position = Position { path: &growth.path, offset, tail: tail_hash(&file, offset).unwrap_or_default() };
+            self.append_rows(round, &growth.actor, rows, Some(position), ending)?;
         }
+    }
+
+    /// The one way into a Transcript chain. `ending` is the call that this round's event closes.
+    fn append_rows(
+        &mut self,
+        round: &mut Round,
+        actor: &Actor,
+        rows: Vec<u8>,
+        position: Option<Position>,
+        ending: Option<&str>,
+    ) -> Result<()> {
+        let Ok(agent) = agents::named(&actor.session.agent) else { return Ok(()) };
+        let rows = self.project.pauses.censor(agent, rows);
+        let messages = agents::messages(agent, &rows);
+        let calls = messages.iter().filter_map(|message| match &message.body {
+            Body::Call(input) => Some(input.id.clone()),
+            _ => None,
+        });
+        let last = self.transcript_head(actor)?;
+        let prev = last.as_ref().map(|last| last.head);
+        let base = prev.filter(|_| rows.len() < SMALL_CHUNK).map(|prev| self.objects.get(prev)).transpose()?;
+        let rows = shorten::results(agent, self.secrets.masker.json(&rows));
+        let rows = self.objects.put_blob(rows, base.map(|base| base.rows))?;
+        let transcript = Transcript { prev, rows, calls: calls.collect() };
+        self.resolve_fork(round, &actor.session, &transcript.calls)?;
+
+        let head = self.objects.put(&transcript, None)?;
+        let first =
+            || TranscriptHead { actor: actor.clone(), path: String::new(), head, offset: 0, tail: 0, prompt: None };
+        let mut next = TranscriptHead { head, ..last.unwrap_or_else(first) };
+        if let Some(Position { path, offset, tail }) = position {
+            (next.path, next.offset, next.tail) = (path.to_owned(), offset, tail);
+        }
+        self.learn(round, agent, &mut next, messages, ending)?;
+        self.transcripts.insert(actor.clone(), next.clone());
+        round.update.refs.push(Ref::Transcript(next));
+        Ok(())
     }
 
     /// A fork copies its source's rows, call ids and all. The last of them that has a step is where it branches off.
@@ -211,7 +251,16 @@ impl Recorder {
         for (_, (Unhooked { input, message: (started, cwd), turn }, outcome, ended, output)) in unknown {
             let intent = entry::intent(agent, &input.tool, &input.arguments, &cwd);
             let (actor, kind) = (actor.clone(), EventKind::CallStart(input.clone()));
-            let event = Event { actor, subagent_kind: None, cwd, turn: None, model: None, transcript: None, kind };
+            let event = Event {
+                actor,
+                subagent_kind: None,
+                cwd,
+                turn: None,
+                model: None,
+                transcript: None,
+                rows: Vec::new(),
+                kind,
+            };
             let at = self.open_call(round, &event, &input, intent, started, turn)?;
             self.calls[at].close(outcome, ended.plus_ms(1), false);
             if self.calls[at].intent.writes_anywhere() {
