@@ -69,7 +69,7 @@ fn removal(user_home: &Path, home: &str) -> Result<Option<Removal>> {
         return Ok(None);
     }
     file.check_writable()?;
-    Ok(Some(Removal { file, text, hooks }))
+    Ok(Some(Removal::new(file, text, hooks)))
 }
 
 fn inspect(user_home: &Path, root: &Path, home: &str) -> Inspection {

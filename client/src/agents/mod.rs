@@ -2,6 +2,7 @@
 
 mod claude;
 mod hook_table;
+mod own_files;
 mod settings_file;
 
 use std::path::{Path, PathBuf};
@@ -41,50 +42,74 @@ pub struct Inspection {
     pub obstacles: Vec<Error>,
 }
 
-pub struct Removal {
-    file: SettingsFile,
-    text: String,
-    pub hooks: usize,
-}
-
-impl Removal {
-    pub fn path(&self) -> &Path {
-        &self.file.path
-    }
-
-    pub fn apply(&self) -> Result<()> {
-        self.file.write(&self.text)
-    }
-}
-
 /// What a hook runs: `rgt-send`, and the home to send to. Both paths are absolute.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Sender {
     pub program: String,
     pub home: String,
 }
 
-/// An edit to an agent's settings that is known to be possible.
+/// A change to one file that is known to be possible.
+enum Edit {
+    Settings(SettingsFile, String),
+    Own(own_files::Edit),
+}
+
+impl Edit {
+    fn apply(&self) -> Result<()> {
+        match self {
+            Self::Settings(file, text) => file.write(text),
+            Self::Own(edit) => edit.apply(),
+        }
+    }
+}
+
+/// An installation: of entries in an agent's settings, or of files that are regent's own.
 pub struct Plan {
-    file: SettingsFile,
-    text: String,
+    path: PathBuf,
+    edits: Vec<Edit>,
     pub changes: Changes,
     pub warnings: Vec<String>,
 }
 
 impl Plan {
     fn new(file: SettingsFile, text: String, changes: Changes, warnings: Vec<String>) -> Result<Self> {
+        let mut plan = Self { path: file.path.clone(), edits: Vec::new(), changes, warnings };
         if changes.any() {
             file.check_writable()?;
+            plan.edits.push(Edit::Settings(file, text));
         }
-        Ok(Self { file, text, changes, warnings })
+        Ok(plan)
     }
 
+    /// The file, or the folder of several.
     pub fn path(&self) -> &Path {
-        &self.file.path
+        &self.path
     }
 
     pub fn apply(&self) -> Result<()> {
-        if self.changes.any() { self.file.write(&self.text) } else { Ok(()) }
+        self.edits.iter().try_for_each(Edit::apply)
+    }
+}
+
+pub struct Removal {
+    path: PathBuf,
+    edits: Vec<Edit>,
+    pub hooks: usize,
+}
+
+impl Removal {
+    fn new(file: SettingsFile, text: String, hooks: usize) -> Self {
+        Self { path: file.path.clone(), edits: vec![Edit::Settings(file, text)], hooks }
+    }
+
+    /// The file, or the folder of several.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn apply(&self) -> Result<()> {
+        self.edits.iter().try_for_each(Edit::apply)
     }
 }
 

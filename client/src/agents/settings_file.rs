@@ -39,22 +39,8 @@ impl SettingsFile {
         Ok(Self { text: text.into_owned(), marked: Encoding::for_bom(&bytes).map(|_| encoding), path })
     }
 
-    /// Renaming over a read-only file would succeed, against its owner's wish.
     pub fn check_writable(&self) -> Result<()> {
-        let target = machine::behind_links(&self.path);
-        let is_locked = |path: &Path| {
-            path.metadata().is_ok_and(|found| {
-                found.permissions().readonly() || rustix::fs::access(path, Access::WRITE_OK).is_err()
-            })
-        };
-        let folder = target.ancestors().skip(1).find(|folder| folder.exists());
-        match [Some(target.as_path()), folder].into_iter().flatten().find(|path| is_locked(path)) {
-            Some(path) => Err(Error::new(
-                format!("cannot change the hooks in {}: {} is read-only", self.path.display(), path.display()),
-                "make it writable and run the command again",
-            )),
-            None => Ok(()),
-        }
+        check_writable(&self.path)
     }
 
     pub fn write(&self, text: &str) -> Result<()> {
@@ -71,6 +57,23 @@ impl SettingsFile {
                 "the file is as it was; remove the cause and run the command again",
             )
         })
+    }
+}
+
+/// Renaming over a read-only file would succeed, against its owner's wish.
+pub fn check_writable(file: &Path) -> Result<()> {
+    let target = machine::behind_links(file);
+    let is_locked = |path: &Path| {
+        path.metadata()
+            .is_ok_and(|found| found.permissions().readonly() || rustix::fs::access(path, Access::WRITE_OK).is_err())
+    };
+    let folder = target.ancestors().skip(1).find(|folder| folder.exists());
+    match [Some(target.as_path()), folder].into_iter().flatten().find(|path| is_locked(path)) {
+        Some(path) => Err(Error::new(
+            format!("cannot change the hooks in {}: {} is read-only", file.display(), path.display()),
+            "make it writable and run the command again",
+        )),
+        None => Ok(()),
     }
 }
 
