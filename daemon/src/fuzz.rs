@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::agents::{self, Agent, Body, CallInput, Place};
-use crate::attribution::{Intent, lines};
+use crate::attribution::lines;
 use crate::mask::{Eraser, Masker};
 use crate::model::{BlameMap, Cause, Id, Kind, Step, Transcript, Tree};
 use crate::store::Objects;
@@ -131,9 +131,9 @@ fn call(CallInput { tool, arguments, .. }: &CallInput) {
         claude().plan(tool, arguments),
         claude().output(arguments),
     ));
-    if let Intent::File { declaration, .. } = intent {
+    for edit in intent.edits() {
         let before = Value::to_string(arguments);
-        drop(declaration.apply(before.as_bytes()));
+        drop(edit.declaration.apply(before.as_bytes()));
     }
 }
 

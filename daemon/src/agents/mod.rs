@@ -12,7 +12,7 @@ use serde_json::Value;
 pub use event::*;
 pub use past::*;
 
-use crate::attribution::Intent;
+use crate::attribution::{Intent, patch};
 use crate::model::Time;
 
 pub trait Agent: Sync {
@@ -64,6 +64,15 @@ impl Place<'_> {
             (Some(rest), Some(home)) => home.join(rest),
             _ => self.cwd.join(path),
         }
+    }
+
+    fn shell(&self, command: &str) -> Intent {
+        Intent::shell(command, self.cwd, self.home)
+    }
+
+    /// The edits of a `*** Begin Patch` text.
+    pub fn patch(&self, text: &str) -> Option<Intent> {
+        patch::parse(text, |path| Some(self.absolute(path))).map(Intent::Files)
     }
 }
 

@@ -1,14 +1,50 @@
 //! Rule 1: a file tool owns exactly the lines that its input declares.
 
+use std::path::{Path, PathBuf};
+
 use bstr::ByteSlice;
 
+use super::hunks::{self, Dialect, Hunk};
 use super::lines::{self, Fate};
+
+/// What a call declares of one file. Paths are absolute.
+#[derive(Clone, Debug)]
+pub struct Edit {
+    pub path: PathBuf,
+    /// The file that is renamed to `path`. The declaration applies to its content.
+    pub from: Option<PathBuf>,
+    pub declaration: Declaration,
+}
+
+impl Edit {
+    pub fn new(path: PathBuf, declaration: Declaration) -> Self {
+        Self { path, from: None, declaration }
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        [&self.path].into_iter().chain(&self.from).map(PathBuf::as_path)
+    }
+
+    /// Replaces each path by the `real` one. A write goes through a link at the path's end; a removal takes the link.
+    pub fn resolve(&mut self, real: impl Fn(&Path) -> PathBuf) {
+        let removed = |path: &Path| match (path.parent(), path.file_name()) {
+            (Some(folder), Some(name)) => real(folder).join(name),
+            _ => real(path),
+        };
+        self.from = self.from.as_deref().map(removed);
+        self.path =
+            if matches!(self.declaration, Declaration::Deletion) { removed(&self.path) } else { real(&self.path) };
+    }
+}
 
 #[derive(Clone, Debug)]
 pub enum Declaration {
     /// The file's whole new content.
     Content(String),
     Replacements(Vec<Replacement>),
+    Hunks(Vec<Hunk>),
+    /// The file is removed.
+    Deletion,
     /// It names its file, and not the resulting text: a notebook's cell, say.
     Unstated,
 }
@@ -35,29 +71,49 @@ impl Declaration {
         match self {
             Self::Content(text) => Some(Expected { content: text.clone().into(), head: 0, tail: 0 }),
             Self::Replacements(replacements) => replace(old, replacements, false),
-            Self::Unstated => None,
+            Self::Hunks(hunks) => hunks::apply(old, hunks, Dialect::Usual),
+            Self::Deletion | Self::Unstated => None,
+        }
+    }
+
+    /// The text that it states, as pairs of before and after with any context. A whole content has no before.
+    pub fn pieces(&self) -> Vec<(Option<String>, String)> {
+        match self {
+            Self::Content(text) => vec![(None, text.clone())],
+            Self::Replacements(all) => all.iter().map(|one| (Some(one.old.clone()), one.new.clone())).collect(),
+            Self::Hunks(hunks) => hunks.iter().map(Hunk::sides).map(|(old, new)| (Some(old), new)).collect(),
+            Self::Deletion | Self::Unstated => Vec::new(),
         }
     }
 
     /// The call's share of a change from `old` to `new`. What lies between that and `new` is somebody else's.
     /// Unless the agent has `confirmed` success, all of the call's text must be there.
     pub fn explain(&self, old: Option<&[u8]>, new: &[u8], confirmed: bool) -> Option<Expected> {
-        let (created, old) = (old.is_none(), old.unwrap_or_default());
+        let only_renames = matches!(self, Self::Hunks(hunks) if hunks.is_empty());
+        let (is_new, old) = (old.is_none() || only_renames, old.unwrap_or_default());
         let expected = self.apply(old);
-        // Tools that read a file as UTF-8 see replacement characters, and some take the line ending with a deletion.
-        let variant = || match self {
-            Self::Replacements(replacements) => replace(String::from_utf8_lossy(old).as_bytes(), replacements, true),
-            _ => None,
-        };
         let whole = |expected: &Expected| {
-            let fits = same_text(&expected.content, new) && (created || expected.content != old);
+            let fits = same_text(&expected.content, new) && (is_new || expected.content != old);
             fits.then(|| Expected { content: new.to_vec(), ..*expected })
         };
         expected
             .as_ref()
             .and_then(whole)
-            .or_else(|| whole(&variant()?))
+            .or_else(|| self.variants(old).iter().find_map(whole))
             .or_else(|| expected.filter(|expected| shows_in(old, expected, new, confirmed)))
+    }
+
+    /// Other results that a tool may make of the same input.
+    fn variants(&self, old: &[u8]) -> Vec<Expected> {
+        match self {
+            // Tools that read a file as UTF-8 see replacement characters, and some take the line ending with a deletion.
+            Self::Replacements(all) => Vec::from_iter(replace(String::from_utf8_lossy(old).as_bytes(), all, true)),
+            Self::Hunks(all) => [Dialect::RewritesContext, Dialect::InsertsAtAnchor]
+                .into_iter()
+                .filter_map(|dialect| hunks::apply(old, all, dialect))
+                .collect(),
+            _ => Vec::new(),
+        }
     }
 
     /// Whether `original`, the tool's own copy of what it found, is a later version than the `recorded` one.
@@ -79,8 +135,12 @@ pub fn is_plain_text(content: &[u8]) -> bool {
     !content.contains(&b'\r') && str::from_utf8(content).is_ok()
 }
 
+pub(super) fn uses_crlf(content: &[u8]) -> bool {
+    content.find_byte(b'\n').is_some_and(|at| content[..at].ends_with(b"\r"))
+}
+
 fn replace(old: &[u8], replacements: &[Replacement], take_ending: bool) -> Option<Expected> {
-    let crlf = old.find_byte(b'\n').is_some_and(|at| old[..at].ends_with(b"\r"));
+    let crlf = uses_crlf(old);
     let adapt = |text: &str| if crlf && !text.contains('\r') { text.replace('\n', "\r\n") } else { text.to_owned() };
     let mut expected = Expected { content: old.to_vec(), head: usize::MAX, tail: usize::MAX };
     for Replacement { old, new, all } in replacements {

@@ -5,9 +5,11 @@
 
 pub mod arrival;
 mod declared;
+mod hunks;
 pub mod labels;
 pub mod lines;
 pub mod moves;
+pub mod patch;
 pub mod recall;
 pub mod renames;
 pub mod shell;
@@ -17,7 +19,7 @@ mod verdict;
 
 use std::path::{Path, PathBuf};
 
-pub use declared::{Declaration, Replacement, is_plain_text};
+pub use declared::{Declaration, Edit, Replacement, is_plain_text};
 pub use timing::Window;
 pub use verdict::{Sighting, Suspect, Verdict, judge};
 
@@ -28,10 +30,8 @@ pub enum Intent {
     Read(PathBuf),
     /// It starts a subagent with this task. The subagent's calls are its own.
     Delegate(String),
-    File {
-        path: PathBuf,
-        declaration: Declaration,
-    },
+    /// A file tool's edits, one for each file.
+    Files(Vec<Edit>),
     Shell {
         command: String,
         script: shell::Script,
@@ -41,8 +41,20 @@ pub enum Intent {
 }
 
 impl Intent {
+    pub fn file(path: PathBuf, declaration: Declaration) -> Self {
+        Self::Files(vec![Edit::new(path, declaration)])
+    }
+
+    /// A command that does nothing but apply a patch is a file tool.
+    pub fn shell(command: &str, cwd: &Path, home: Option<&Path>) -> Self {
+        match shell::analyse(command, cwd, home) {
+            script if script.only_patches() => Self::Files(script.edits),
+            script => Self::Shell { command: command.into(), script },
+        }
+    }
+
     pub fn can_write(&self) -> bool {
-        matches!(self, Self::File { .. }) || self.writes_anywhere()
+        matches!(self, Self::Files(_)) || self.writes_anywhere()
     }
 
     /// Whether only a look at the whole tree can show what it wrote.
@@ -67,18 +79,30 @@ impl Intent {
         }
     }
 
-    /// What it declares of this file.
-    pub fn declaration(&self, file: &Path) -> Option<&Declaration> {
+    /// The edits that it states, as a file tool or as a command that applies a patch among other things.
+    pub fn edits(&self) -> &[Edit] {
+        self.script().map_or(self.declared(), |script| &script.edits)
+    }
+
+    /// The edits that rule 1 holds it to: a file tool's.
+    pub fn declared(&self) -> &[Edit] {
         match self {
-            Self::File { path, declaration } if path == file => Some(declaration),
-            _ => None,
+            Self::Files(edits) => edits,
+            _ => &[],
         }
+    }
+
+    /// What it declares of this file. A rename deletes its source.
+    pub fn declaration(&self, file: &Path) -> Option<&Declaration> {
+        let own = self.declared().iter().find(|edit| edit.path == file).map(|edit| &edit.declaration);
+        let is_source = || self.declared().iter().any(|edit| edit.from.as_deref() == Some(file));
+        own.or_else(|| is_source().then_some(&Declaration::Deletion))
     }
 
     /// The places where it works, apart from where it starts.
     pub fn places(&self) -> Vec<&Path> {
         match self {
-            Self::File { path, .. } => vec![path],
+            Self::Files(edits) => edits.iter().flat_map(Edit::paths).collect(),
             Self::Shell { script, .. } => {
                 let opaque = script.opaque.iter().map(|program| program.cwd.as_path());
                 let git = script.git.iter().map(|git| git.cwd.as_path());

@@ -112,17 +112,18 @@ impl Progress {
     }
 
     /// Once every change up to this moment has been found, the call can own no more. None while it is open.
+    /// `has_written` is whether a file tool has changed all of its files.
     pub fn horizon(&self, intent: &Intent, has_written: bool) -> Option<Time> {
         let ended = self.ended?;
         let keeps_files_open =
             intent.script().is_some_and(|script| script.targets.iter().any(|target| target.redirect));
         Some(match self.outcome {
             outcome if outcome == Outcome::Denied || !intent.can_write() => Time::default(),
-            _ if matches!(intent, Intent::File { .. }) && has_written => Time::default(),
+            _ if matches!(intent, Intent::Files(_)) && has_written => Time::default(),
             Outcome::Background => self.finished.unwrap_or(ended.plus_ms(24 * DETACHED_MS)),
             _ if runs_on(self, intent) => ended.plus_ms(if keeps_files_open { DETACHED_MS } else { MINUTE_MS }),
             Outcome::Interrupted | Outcome::Unknown => ended.plus_ms(MINUTE_MS),
-            Outcome::Succeeded if matches!(intent, Intent::File { .. }) => ended.plus_ms(LATE_BYTES_MS),
+            Outcome::Succeeded if matches!(intent, Intent::Files(_)) => ended.plus_ms(LATE_BYTES_MS),
             _ if self.end_proven => Time::default(),
             _ => ended,
         })

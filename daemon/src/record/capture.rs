@@ -11,7 +11,7 @@ use super::living::Living;
 use super::project::Run;
 use super::tails::Tails;
 use crate::agents::EventKind;
-use crate::attribution::Intent;
+use crate::attribution::Edit;
 use crate::attribution::shell::{Script, Target};
 use crate::model::{Actor, RepoPath, TreeId, WorktreeId};
 use crate::store::Result;
@@ -57,11 +57,9 @@ impl Capture {
 
     pub fn hook(&mut self, hook: Arc<RawHook>, understood: &Understood) -> Result<Entry> {
         let Understood { event, intent } = understood;
-        let target = match intent {
-            Intent::File { path, .. } => RepoPath::within(&self.root, path),
-            _ => None,
-        };
-        target.iter().for_each(|target| self.scanner.budget.exempt(target));
+        let declared = intent.declared().iter().flat_map(Edit::paths);
+        let targets: Vec<RepoPath> = declared.filter_map(|path| RepoPath::within(&self.root, path)).collect();
+        targets.iter().for_each(|target| self.scanner.budget.exempt(target));
         let needs_barrier = !hook.late
             && match event.kind {
                 EventKind::CallStart(_) | EventKind::CallEnd(..) => intent.can_write(),
@@ -74,7 +72,7 @@ impl Capture {
                 let bounds_turn = matches!(event.kind, EventKind::Prompt(_) | EventKind::TurnEnd { .. });
                 let reach = if bounds_turn || intent.writes_anywhere() { Reach::Everything } else { Reach::Named };
                 // What a file tool finds changed before it starts may have been renamed or moved from elsewhere.
-                self.barrier(reach, target.as_slice(), matches!(event.kind, EventKind::CallStart(_)))?
+                self.barrier(reach, &targets, matches!(event.kind, EventKind::CallStart(_)))?
             }
             false => self.entry(Findings::default()),
         };
@@ -83,9 +81,9 @@ impl Capture {
             entry.pinned = names.filter_map(|name| self.scanner.repository()?.pin(name)).collect();
             self.watch_targets(script);
         }
-        if let Some(target) = target.filter(|_| hook.late) {
+        for target in targets.into_iter().filter(|_| hook.late) {
             // The recorder will rebuild the edit from its payload, and the next barrier correct it.
-            entry.target_admitted = self.scanner.admits(&target);
+            entry.admitted.extend(self.scanner.admits(&target).then(|| target.clone()));
             self.scanner.forget(target);
         }
         if !entry.findings.changes.is_empty() && !matches!(event.kind, EventKind::CallEnd(..)) {
@@ -174,7 +172,7 @@ impl Capture {
             time: jiff::Timestamp::now().into(),
             findings,
             hook: None,
-            target_admitted: false,
+            admitted: Vec::new(),
             saved: None,
             pinned: Vec::new(),
             transcripts: Vec::new(),

@@ -28,8 +28,8 @@ pub struct Entry {
     pub time: Time,
     pub findings: Findings,
     pub hook: Option<Arc<RawHook>>,
-    /// Whether the rules let the file that a late call names be recorded.
-    pub target_admitted: bool,
+    /// The files that a late call names, and that the rules let be recorded.
+    pub admitted: Vec<RepoPath>,
     /// The file that an editor reports having just saved.
     pub saved: Option<RepoPath>,
     /// The commits that a starting command names, as the names stand before it runs.
@@ -98,7 +98,8 @@ impl Understood {
 pub fn intent(agent: &dyn Agent, tool: &str, arguments: &Value, cwd: &Path) -> Intent {
     let mut intent = agent.intent(tool, arguments, Place { cwd, home: std::env::home_dir().as_deref() });
     match &mut intent {
-        Intent::File { path, .. } | Intent::Read(path) => *path = workspace::resolve(path),
+        Intent::Files(edits) => edits.iter_mut().for_each(|edit| edit.resolve(workspace::resolve)),
+        Intent::Read(path) => *path = workspace::resolve(path),
         Intent::Shell { script, .. } => script.resolve(workspace::resolve),
         _ => {}
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::agents::Place;
-use crate::attribution::{Declaration, Intent, Replacement, shell};
+use crate::attribution::{Declaration, Intent, Replacement};
 
 /// Tools that write no workspace file. Any tool not named here is opaque.
 const INERT: &str = "Glob Grep LS LSP WebFetch WebSearch TodoWrite TodoRead AskUserQuestion EnterPlanMode \
@@ -15,7 +15,7 @@ const INERT: &str = "Glob Grep LS LSP WebFetch WebSearch TodoWrite TodoRead AskU
 pub fn intent(tool: &str, arguments: &Value, place: Place) -> Option<Intent> {
     let text = |key: &str| arguments[key].as_str();
     let path = || Some(place.absolute(text("file_path").or(text("notebook_path"))?));
-    let file = |declaration| Some(Intent::File { path: path()?, declaration });
+    let file = |declaration| Some(Intent::file(path()?, declaration));
     match tool {
         "Read" | "NotebookRead" => Some(path().map_or(Intent::Inert, Intent::Read)),
         "Write" => file(Declaration::Content(text("content")?.into())),
@@ -24,10 +24,7 @@ pub fn intent(tool: &str, arguments: &Value, place: Place) -> Option<Intent> {
             arguments["edits"].as_array()?.iter().map(replacement).collect::<Option<_>>()?,
         )),
         "NotebookEdit" => file(Declaration::Unstated),
-        "Bash" | "Monitor" => {
-            let command = text("command")?;
-            Some(Intent::Shell { script: shell::analyse(command, place.cwd, place.home), command: command.into() })
-        }
+        "Bash" | "Monitor" => Some(place.shell(text("command")?)),
         "Agent" | "Task" => Some(Intent::Delegate(text("prompt").unwrap_or_default().into())),
         _ => INERT.split_ascii_whitespace().any(|inert| inert == tool).then_some(Intent::Inert),
     }

@@ -22,6 +22,8 @@ use std::path::{Path, PathBuf};
 use state::Shell;
 pub use target::Target;
 
+use super::Edit;
+
 const LONGEST_COMMAND: usize = 1 << 20;
 /// Each costs system calls while the hook waits.
 const RESOLVED_TARGETS: usize = 256;
@@ -31,6 +33,8 @@ const RESOLVED_TARGETS: usize = 256;
 pub struct Script {
     /// What it is known to write, create, move or delete.
     pub targets: Vec<Target>,
+    /// The edits of the patches that it gives to `apply_patch`. Their files are targets too.
+    pub edits: Vec<Edit>,
     /// Programs whose writes are unknown.
     pub opaque: Vec<Opaque>,
     /// Git commands that can bring content back or change worktree files.
@@ -63,8 +67,18 @@ impl Script {
     /// Replaces each path by the `real` one, through which a change will be found.
     pub fn resolve(&mut self, real: impl Fn(&Path) -> PathBuf) {
         self.targets.iter_mut().take(RESOLVED_TARGETS).for_each(|target| target.resolve(&real));
+        self.edits.iter_mut().take(RESOLVED_TARGETS).for_each(|edit| edit.resolve(&real));
         let folders = self.opaque.iter_mut().map(|program| &mut program.cwd);
         folders.chain(self.git.iter_mut().map(|git| &mut git.cwd)).for_each(|folder| *folder = real(folder));
+    }
+
+    /// Whether its `edits` are all that it does to files.
+    pub(super) fn only_patches(&self) -> bool {
+        let patched = self.edits.iter().flat_map(Edit::paths).count();
+        let is_each_once =
+            || self.edits.iter().map(|edit| &edit.path).collect::<foldhash::HashSet<_>>().len() == self.edits.len();
+        let does_more = !self.opaque.is_empty() || !self.git.is_empty() || self.detaches;
+        patched > 0 && patched == self.targets.len() && !does_more && is_each_once()
     }
 
     pub fn can_write(&self) -> bool {
@@ -89,7 +103,10 @@ fn understand(command: &str, cwd: &Path, home: Option<&Path>) -> Option<Script> 
     let mut shell = Shell::new(cwd.to_str()?, home.and_then(Path::to_str));
     shell.subshell(|shell| shell.source(command, word::ANYTHING));
     let mut script = shell.finish()?;
-    drop_repeats(&mut script.targets, Target::identity);
+    // Two writers of a patched file must stay two targets.
+    if script.edits.is_empty() {
+        drop_repeats(&mut script.targets, Target::identity);
+    }
     drop_repeats(&mut script.opaque, Opaque::clone);
     drop_repeats(&mut script.git, GitCall::clone);
     Some(script)

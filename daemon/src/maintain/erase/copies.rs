@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::plan::Needed;
 use crate::agents::{self, Place};
-use crate::attribution::{Declaration, Intent, lines};
+use crate::attribution::lines;
 use crate::maintain::inventory::{Inventory, if_sound};
 use crate::mask::Eraser;
 use crate::model::*;
@@ -78,11 +78,10 @@ fn stated(objects: &Objects, record: StepRecordId, names: &BTreeSet<RepoPath>) -
         return Ok(Vec::new());
     };
     let arguments: Value = serde_json::from_slice(&objects.blob(call.arguments)?).unwrap_or_default();
-    Ok(match agent.intent(&call.tool, &arguments, Place { cwd: Path::new(&call.cwd), home: None }) {
-        Intent::File { declaration: Declaration::Replacements(all), .. } => {
-            all.into_iter().flat_map(|one| [one.old, one.new]).collect()
-        }
-        Intent::File { declaration: Declaration::Content(text), .. } => vec![text],
-        _ => Vec::new(),
-    })
+    let intent = agent.intent(&call.tool, &arguments, Place { cwd: Path::new(&call.cwd), home: None });
+    // A patch may hold other files too, whose text stays.
+    let is_named = |path: &Path| names.iter().any(|name| path.ends_with(name.under(Path::new(""))));
+    let edits = intent.edits().iter().filter(|edit| intent.edits().len() == 1 || edit.paths().any(is_named));
+    let pieces = edits.flat_map(|edit| edit.declaration.pieces());
+    Ok(pieces.flat_map(|(before, after)| before.into_iter().chain([after])).collect())
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::shorten::RESULT_KEPT;
 use super::{Recorder, Round};
 use crate::agents::{self, CallInput, CallResult, Event, EventKind};
-use crate::attribution::{Intent, Suspect};
+use crate::attribution::{Edit, Intent, Suspect};
 use crate::model::*;
 use crate::record::entry::{self, Understood};
 use crate::store::Result;
@@ -35,8 +35,8 @@ pub struct LiveCall {
     pub original: Option<String>,
     pub pinned: Vec<String>,
     scripts: String,
-    /// Its file as a barrier caught it half written. Recorded only if nothing replaces it.
-    pub torn: Option<(Time, Change)>,
+    /// Its files as a barrier caught them half written. Each is recorded only if nothing replaces it.
+    pub torn: Vec<(Time, Change)>,
     pub step_changed: bool,
     /// As its ref has it.
     saved: Option<(Progress, Option<StepRecordId>)>,
@@ -54,6 +54,13 @@ impl LiveCall {
     pub fn suspect(&self, path: &RepoPath) -> Suspect<'_> {
         let (intent, progress, has_written) = (&self.intent, &self.open.progress, self.written.contains(path));
         Suspect { intent, progress, output: &self.output, scripts: &self.scripts, has_written }
+    }
+
+    /// The edits that it declares and has not been seen to make.
+    pub fn unwritten(&self, root: &Path) -> impl Iterator<Item = &Edit> {
+        let is_written =
+            move |path: &Path| RepoPath::within(root, path).is_some_and(|path| self.written.contains(&path));
+        self.intent.declared().iter().filter(move |edit| !is_written(&edit.path))
     }
 
     pub fn close(&mut self, outcome: Outcome, ended: Time, end_proven: bool) {
@@ -251,7 +258,8 @@ impl Recorder {
         }
         live.close(result.outcome, now, !round.is_late());
         (live.open.progress.duration_ms, live.open.progress.finished) = (result.duration_ms, None);
-        (live.step.result, live.original) = (Some(stored), result.original.clone());
+        live.step.result = Some(stored);
+        live.original = result.original.clone().filter(|_| live.intent.declared().len() == 1);
         if live.intent.writes_anywhere() {
             live.set_output(&agent.output(&result.value));
         }
@@ -328,12 +336,12 @@ impl Recorder {
     pub(super) fn retire_calls(&mut self, round: &mut Round) {
         let seen_until = round.entry.findings.complete.then_some(round.entry.time);
         self.calls.retain_mut(|live| {
-            let horizon = live.open.progress.horizon(&live.intent, !live.written.is_empty());
+            let horizon = live.open.progress.horizon(&live.intent, live.unwritten(round.root).next().is_none());
             let here = seen_until.filter(|_| live.worktree == round.worktree.id);
             // A worktree that is gone has no more barriers.
             let seen = here.unwrap_or(round.entry.time.plus_ms(-7 * 24 * 3_600_000));
             let needed =
-                live.torn.is_some() || self.doubts.iter().any(|doubt| doubt.suspects.contains(&live.open.step));
+                !live.torn.is_empty() || self.doubts.iter().any(|doubt| doubt.suspects.contains(&live.open.step));
             let keep = needed || horizon.is_none_or(|horizon| horizon > seen);
             let state = Some((live.open.progress, live.open.record));
             match keep {
@@ -360,7 +368,7 @@ fn live_call(open: OpenCall, worktree: WorktreeId, call: Call, intent: Intent, a
         original: None,
         pinned: Vec::new(),
         scripts: String::new(),
-        torn: None,
+        torn: Vec::new(),
         step_changed: false,
         saved: None,
     }

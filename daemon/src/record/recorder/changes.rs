@@ -7,15 +7,16 @@ use super::chain::Revision;
 use super::recall::Git;
 use super::revise::{Author, Hearing, Subject};
 use super::{Recorder, Round};
+use crate::attribution::Window;
 use crate::attribution::moves::Clipboard;
 use crate::attribution::renames::{self, Side};
-use crate::attribution::{Intent, Window, is_plain_text};
+
 use crate::model::*;
 use crate::store::Result;
 use crate::workspace::Change;
 
 /// A file that was emptied or removed, and is back within this time, was being saved.
-const SAVING_MS: i64 = 2_000;
+pub const SAVING_MS: i64 = 2_000;
 /// A file this young, found while a command runs, may be that command's temporary file.
 const SCRATCH_MS: i64 = 50;
 /// How long the two halves of a move may lie apart.
@@ -93,14 +94,15 @@ impl Recorder {
     /// The findings that differ from the record, with each file's recorded state.
     fn changes_to_judge(&mut self, round: &mut Round) -> Result<Vec<(Change, Option<File>)>> {
         let mut changes = round.entry.findings.changes.clone();
-        changes.extend(self.rebuilt_edit(round)?);
+        changes.extend(self.rebuilt_edits(round)?);
         let (now, here) = (round.now(), round.worktree.id);
         let mut released = HashSet::default();
         for live in self.calls.iter_mut().filter(|live| live.worktree == here) {
             let is_open = live.is_open();
             let replaced = |torn: &Change| changes.iter().any(|change| change.path == torn.path);
-            let over = live.torn.take_if(|(time, torn)| !is_open || replaced(torn) || time.plus_ms(SAVING_MS) < now);
-            if let Some((_, torn)) = over.filter(|(_, torn)| !replaced(torn)) {
+            let over =
+                live.torn.extract_if(.., |(time, torn)| !is_open || replaced(torn) || time.plus_ms(SAVING_MS) < now);
+            for (_, torn) in Vec::from_iter(over.filter(|(_, torn)| !replaced(torn))) {
                 released.insert(torn.path.clone());
                 changes.push(torn);
             }
@@ -122,7 +124,7 @@ impl Recorder {
                 continue;
             }
             match self.half_writer(round, &change, before)?.filter(|_| !released.contains(&change.path)) {
-                Some(at) => self.calls[at].torn = Some((now, change)),
+                Some(at) => self.calls[at].torn.push((now, change)),
                 None => judged.push((change, before)),
             }
         }
@@ -139,48 +141,6 @@ impl Recorder {
         Ok(Some(File { content, blame: known.and_then(|version| version.blame) }))
     }
 
-    /// The open file tool that another's barrier has caught in the middle of writing this file.
-    fn half_writer(&self, round: &Round, change: &Change, before: Option<File>) -> Result<Option<usize>> {
-        let (path, Some(content)) = (change.path.under(round.root), change.content) else { return Ok(None) };
-        let is_young = change.time.is_some_and(|time| time.plus_ms(SAVING_MS / 2) > round.now());
-        for (at, live) in
-            self.calls.iter().enumerate().filter(|(_, live)| is_young && live.is_open() && live.written.is_empty())
-        {
-            if let Some(declaration) = live.intent.declaration(&path).filter(|_| !live.open.progress.asked)
-                && declaration
-                    .is_half_written(&self.bytes_of(before.map(|file| file.content))?, &self.bytes_of(Some(content))?)
-            {
-                return Ok(Some(at));
-            }
-        }
-        Ok(None)
-    }
-
-    /// The result of a file tool whose post hook came late, made from its payload: the file may have changed since.
-    fn rebuilt_edit(&self, round: &Round) -> Result<Option<Change>> {
-        let just_closed =
-            |progress: &Progress| progress.outcome == Outcome::Succeeded && progress.ended == Some(round.now());
-        let live = self.calls.iter().find(|live| just_closed(&live.open.progress) && live.written.is_empty());
-        let Some(live) = live.filter(|_| {
-            round.entry.target_admitted && !round.entry.findings.complete && round.worktree.seen < round.now()
-        }) else {
-            return Ok(None);
-        };
-        let Intent::File { path, declaration } = &live.intent else { return Ok(None) };
-        let Some(path) = RepoPath::within(round.root, path) else { return Ok(None) };
-        let before = self.file(round, &path)?.map(|file| file.content);
-        let recorded = self.bytes_of(before)?;
-        // The payload's copy is decoded and has lost its CRs, so it stands in only for plain text.
-        let original =
-            live.original.as_ref().filter(|_| is_plain_text(&recorded)).map_or(&recorded[..], String::as_bytes);
-        let Some(expected) = declaration.apply(original).filter(|_| before != Some(Content::TooLarge)) else {
-            return Ok(None);
-        };
-        let blob = self.objects.put_blob(expected.content, before.and_then(Content::blob))?;
-        let content = Some(before.map_or(Content::Regular(blob), |before| before.with_blob(blob)));
-        Ok(Some(Change { path, content, time: None, rescoped: false }))
-    }
-
     fn subjects(&self, round: &Round, changes: Vec<(Change, Option<File>)>, memory: &Memory) -> Result<Vec<Subject>> {
         let mut subjects = Vec::with_capacity(changes.len());
         for (Change { path, content, time, .. }, before) in changes {
@@ -194,6 +154,7 @@ impl Recorder {
             let saved = round.entry.saved.as_ref() == Some(&path);
             subjects.push(Subject { path, from: None, before, base, donor: None, after: content, time, saved });
         }
+        self.follow_declared_renames(round, &mut subjects)?;
         let side = |at: usize, content: Option<Content>| {
             Some(Side {
                 at,
@@ -209,8 +170,8 @@ impl Recorder {
             return Ok(subjects);
         }
         let is_declared = |path: &RepoPath| {
-            let path = path.under(round.root);
-            self.calls.iter().any(|live| live.written.is_empty() && live.intent.declaration(&path).is_some())
+            let whole = path.under(round.root);
+            self.calls.iter().any(|live| !live.written.contains(path) && live.intent.declaration(&whole).is_some())
         };
         let undeclared = (0..subjects.len()).filter(|at| !is_declared(&subjects[*at].path));
         let arrived: Vec<Side> = undeclared.filter_map(|at| side(at, subjects[at].after)).collect();

@@ -35,7 +35,7 @@ impl Recorder {
                 let alive = heard.max(seen).max(live.open.progress.started);
                 match live.intent {
                     // Its declared text is proof enough.
-                    Intent::File { .. } if !live.open.progress.asked => {
+                    Intent::Files(_) if !live.open.progress.asked => {
                         live.close(Outcome::Unknown, round.now(), round.entry.findings.complete);
                     }
                     _ => live.close(Outcome::Unknown, alive, true),

@@ -7,6 +7,7 @@ mod amend;
 mod calls;
 mod chain;
 mod changes;
+mod edits;
 mod endings;
 mod recall;
 mod revise;
@@ -228,7 +229,7 @@ impl Recorder {
 
     /// The snapshots that it has been given and that no update names yet.
     pub fn unrecorded(&self) -> Vec<BlobId> {
-        self.calls.iter().filter_map(|live| live.torn.as_ref()?.1.content?.blob()).collect()
+        self.calls.iter().flat_map(|live| &live.torn).filter_map(|(_, torn)| torn.content?.blob()).collect()
     }
 
     /// Lets go of all that may name what a rewrite of the store removes.

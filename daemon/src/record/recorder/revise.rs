@@ -5,7 +5,7 @@ use super::changes::Memory;
 use super::recall::Git;
 use super::{Recorder, Round};
 use crate::attribution::lines::{self, Carry, Fate};
-use crate::attribution::{Intent, Sighting, Suspect, Verdict, Window, judge, labels};
+use crate::attribution::{Declaration, Intent, Sighting, Suspect, Verdict, Window, judge, labels};
 use crate::model::*;
 use crate::store::{Bytes, Result};
 
@@ -85,14 +85,22 @@ impl Recorder {
         let is_file = matches!(subject.after, Some(Content::Regular(_) | Content::Executable(_)));
         for at in hearing.suspects.clone() {
             let live = &self.calls[at];
-            let Some(declaration) = live.intent.declaration(&path).filter(|_| is_file && !is_done(chain)) else {
+            let Some(declaration) = live.intent.declaration(&path).filter(|_| !is_done(chain)) else {
                 continue;
             };
             let step = live.open.step;
-            let has_written = !live.written.is_empty()
-                || round.has_changes(step)
+            let has_written = live.written.contains(&subject.path)
+                || round.has_changed(step, &subject.path)
                 || chain.revisions.iter().any(|made| made.step == step);
             if has_written || cleared.contains(&at) || !window.admits_declaration(&live.open.progress) {
+                continue;
+            }
+            if matches!(declaration, Declaration::Deletion) && subject.after.is_none() {
+                let (author, lines) =
+                    (Author::Call(step, Evidence::Declared), Lines::Written(carry(&chain.bytes, &target)));
+                self.push(round, hearing, chain, author, target.clone(), lines)?;
+            }
+            if !is_file {
                 continue;
             }
             let confirmed = live.open.progress.outcome == Outcome::Succeeded;
@@ -270,7 +278,7 @@ fn fresh<'a>(content: &'a [u8], carry: &Carry) -> Vec<&'a [u8]> {
 }
 
 impl Round<'_> {
-    fn has_changes(&self, step: StepId) -> bool {
-        self.changes.iter().any(|(known, _)| *known == step)
+    fn has_changed(&self, step: StepId, path: &RepoPath) -> bool {
+        self.changes.iter().any(|(known, changes)| *known == step && changes.iter().any(|change| change.path == *path))
     }
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::Recorder;
-use crate::attribution::{Declaration, Intent};
+use crate::attribution::Intent;
 use crate::mask::{self, Masker};
 use crate::model::{BlobId, RepoPath};
 use crate::store::Result;
@@ -45,15 +45,11 @@ impl Secrets {
         };
         let mut files: Vec<PathBuf> = files.iter().map(|file| file.under(root)).collect();
         let (intent, cwd) = call.unzip();
+        for edit in intent.into_iter().flat_map(Intent::edits).filter(|edit| is_secret(&edit.path)) {
+            self.values.extend(edit.declaration.pieces().iter().flat_map(|(_, text)| mask::env_values(text)));
+        }
         match intent {
             Some(Intent::Read(path)) if is_secret(path) => files.push(path.clone()),
-            Some(Intent::File { path, declaration }) if is_secret(path) => match declaration {
-                Declaration::Content(text) => self.values.extend(mask::env_values(text)),
-                Declaration::Replacements(all) => {
-                    self.values.extend(all.iter().flat_map(|one| mask::env_values(&one.new)))
-                }
-                Declaration::Unstated => {}
-            },
             Some(Intent::Shell { script, command }) => {
                 let words = command.split(|c: char| c.is_whitespace() || ";|&<>()\"'=".contains(c)).map(Path::new);
                 let named = words.filter(|word| is_secret(word)).take(16);

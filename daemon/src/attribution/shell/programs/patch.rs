@@ -1,10 +1,13 @@
 //! The files that a patch changes, when the command holds the patch itself.
 
+use std::path::Path;
+
 use super::super::state::Shell;
 use super::super::target::Reach;
 use super::super::word;
 use super::Call;
 use super::options::Options;
+use crate::attribution::{Edit, patch};
 
 pub fn patch(shell: &mut Shell, call: Call) {
     let options = Options::parse(call.arguments, "-p -d -i -o -r -F -z --strip --directory --input --output");
@@ -36,11 +39,14 @@ pub fn git_apply(shell: &mut Shell, call: Call) {
 
 /// Codex's own format, which its models also send through the shell.
 pub fn apply_patch(shell: &mut Shell, call: Call) {
-    const HEADERS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
-    let patch = call.arguments.first().map_or(call.input, String::as_str);
-    if shell.spend(patch.len()) {
-        let paths = patch.lines().filter_map(|line| HEADERS.iter().find_map(|header| line.strip_prefix(header)));
-        changes(shell, &paths.map(str::trim).collect::<Vec<_>>());
+    let text = call.arguments.first().map_or(call.input, String::as_str);
+    if !shell.spend(text.len() * 4) {
+        return;
+    }
+    let edits = patch::parse(text, |path| shell.resolve(path).map(Into::into)).unwrap_or_default();
+    changes(shell, &Vec::from_iter(edits.iter().flat_map(Edit::paths).filter_map(Path::to_str)));
+    if word::is_literal(text) {
+        shell.script.edits.extend(edits);
     }
 }
 
