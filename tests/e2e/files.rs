@@ -118,6 +118,17 @@ fn what_cannot_be_read_is_passed_over_and_not_taken_for_deleted() {
 }
 
 #[test]
+fn chmod_owns_nothing_that_a_person_saves_while_it_runs() {
+    Sandbox::with_each_barrier(&[("run.sh", "true\n")], |sandbox| {
+        let mut agent = Agent::start(sandbox);
+        let call = agent.prompt("Chmod").begin_bash("chmod +x run.sh && sleep 0");
+        sandbox.write("run.sh", "true\necho typed by hand\n");
+        agent.finish_bash(&call, 0);
+        assert_eq!(sandbox.authors("run.sh"), ["baseline", "outside"]);
+    });
+}
+
+#[test]
 fn the_executable_bit_is_a_change_that_owns_no_line() {
     Sandbox::with_each_barrier(&[("run.sh", "true\n")], |sandbox| {
         Agent::start(sandbox).prompt("Chmod").bash("chmod +x run.sh");

@@ -1,9 +1,12 @@
 //! Rules 4 to 6: who made a change that no file tool declared.
 
+mod command;
+
 use std::path::Path;
 
 use bstr::ByteSlice;
 
+use self::command::Command;
 use super::shell::{Script, Target};
 use super::timing::Phase;
 use super::{Declaration, Intent, Window, lines, ties};
@@ -29,6 +32,8 @@ pub struct Sighting<'a> {
     pub content: &'a [u8],
     /// The lines that it added.
     pub fresh: &'a [&'a [u8]],
+    /// Only its permissions or its name changed.
+    pub same_bytes: bool,
     pub window: Window,
     /// Git brought this content, so the only question is who ran git.
     pub through_git: bool,
@@ -100,95 +105,26 @@ impl Suspect<'_> {
     fn claim(&self, sighting: &Sighting) -> Option<Claim> {
         let phase =
             Some(sighting.window.phase(self.progress, self.intent)).filter(|phase| *phase != Phase::NotRunning)?;
-        let asking = |named, stated| Some(Claim::Asking { named, stated });
-        let (command, script) = match self.intent {
-            Intent::Shell { command, script } => (command.as_str(), script),
-            Intent::Opaque => return self.opaque_claim(phase, || ties::names(self.output, sighting.path)),
-            _ => {
-                let unstated = matches!(self.intent.declaration(sighting.path)?, Declaration::Unstated);
-                let succeeded = self.progress.outcome == Outcome::Succeeded;
-                return match phase {
-                    _ if sighting.through_git => None,
-                    Phase::Asking => asking(true, false),
-                    Phase::Open if unstated => Some(Claim::Open),
-                    Phase::Running if unstated && succeeded => Some(Claim::Named),
-                    // It says that it wrote, and its text is not to be found.
-                    Phase::Running if succeeded && !self.has_written => Some(Claim::Possible),
-                    _ => None,
-                };
-            }
-        };
-        let here = |folder: &Path| folder.starts_with(sighting.root);
-        let runs_git = script.git.iter().any(|git| here(&git.cwd));
-        let programs = || script.opaque.iter().filter(|p| here(&p.cwd) || p.paths.iter().any(|path| here(path)));
-        let targets: Vec<&Target> = targets_of(script, sighting).collect();
-        let foreign = self.foreign(sighting);
-        // A command that spells out its text removes lines only by leaving nothing else.
-        let all_foreign = match sighting.fresh {
-            [] => self.foreign_among(sighting, &lines::split(sighting.content)).contains(&true),
-            _ => !foreign.contains(&false),
-        };
-        let named = !targets.is_empty() && !all_foreign;
-        let writes_text = named || script.opaque.iter().any(|program| !program.reports_only);
-        let stated = writes_text && !sighting.through_git && ties::states(command, sighting.fresh);
-        let is_pattern = !targets.iter().any(|target| target.is_exactly(sighting.path));
-        let holds_open = targets.iter().any(|target| target.redirect && target.text.is_none());
-        let is_output =
-            programs().any(|program| program.paths.iter().any(|path| path == sighting.path) && !program.reports_only);
-        // In `sed -i … && pytest`, the target is the command's while sed runs, and not all through the tests.
-        let is_passing = named && !script.opaque.is_empty() && !holds_open && !is_output && !sighting.fresh.is_empty();
-        let is_spelled = named && {
-            let own = sighting.fresh.iter().zip(foreign).filter(|(_, foreign)| !foreign);
-            let own: Vec<&[u8]> = own.map(|(line, _)| *line).collect();
-            own.len() < sighting.fresh.len() && ties::states(command, &own)
-        };
-        match phase {
-            Phase::Asking if named || stated || runs_git || programs().next().is_some() => {
-                return asking(named, stated);
-            }
-            _ if stated => return Some(Claim::Stated),
-            Phase::Asking | Phase::Waiting | Phase::JustInterrupted => return None,
-            _ if is_spelled => return Some(Claim::Spelled),
-            _ if named && self.is_unconfirmed() => return Some(Claim::Possible),
-            _ if is_passing && phase != Phase::Perhaps => {
-                let at_start = !self.has_written && sighting.window.is_at_start(self.progress);
-                match phase {
-                    Phase::Background { young: false } => {}
-                    Phase::Background { .. } if self.progress.outcome != Outcome::Background => {
-                        return Some(Claim::Possible);
-                    }
-                    _ if at_start || phase == Phase::Running && sighting.window.is_at_end(self.progress) => {
-                        return Some(Claim::Named);
-                    }
-                    Phase::Open => return Some(Claim::Open),
-                    _ => return Some(Claim::Possible),
-                }
-            }
-            // A job in the background is trusted with each of its targets once, and with its own output always.
-            Phase::Background { young } if named && !holds_open => {
-                let reported = self.progress.outcome == Outcome::Background;
-                match !self.has_written && (young || reported && !is_pattern) {
-                    true => return Some(Claim::Named),
-                    false if young => return Some(Claim::Possible),
-                    false => {}
-                }
-            }
-            _ if named => return Some(Claim::Named),
-            Phase::Background { young: false } => {}
-            _ if runs_git && sighting.through_git => return Some(Claim::RanGit),
-            Phase::Open if runs_git => return Some(Claim::Open),
-            _ => {}
+        match self.intent {
+            Intent::Shell { command, script } => Command::new(self, sighting, command, script).claim(phase),
+            Intent::Opaque => self.opaque_claim(phase, || ties::names(self.output, sighting.path)),
+            _ => self.file_tool_claim(sighting, phase),
         }
-        programs().next()?;
-        self.opaque_claim(phase, || {
-            let name = sighting.path.file_name().unwrap_or_default();
-            let is_input = programs().any(|program| program.paths.iter().any(|path| path == sighting.path));
-            let may_write = programs().any(|program| !program.reports_only);
-            let only_writers = programs().all(|program| !program.reports_only) && !ties::lists_files(command);
-            programs().any(|program| program.lock_files.iter().any(|lock| name == *lock))
-                || !is_input && only_writers && ties::names(self.output, sighting.path)
-                || !is_input && may_write && ties::names(self.scripts, sighting.path)
-        })
+    }
+
+    /// What is left to a file tool after rule 1 has given it the lines that it declares.
+    fn file_tool_claim(&self, sighting: &Sighting, phase: Phase) -> Option<Claim> {
+        let unstated = matches!(self.intent.declaration(sighting.path)?, Declaration::Unstated);
+        let succeeded = self.progress.outcome == Outcome::Succeeded;
+        match phase {
+            _ if sighting.through_git => None,
+            Phase::Asking => Some(Claim::Asking { named: true, stated: false }),
+            Phase::Open if unstated => Some(Claim::Open),
+            Phase::Running if unstated && succeeded => Some(Claim::Named),
+            // It says that it wrote, and its text is not to be found.
+            Phase::Running if succeeded && !self.has_written => Some(Claim::Possible),
+            _ => None,
+        }
     }
 
     /// Permission was asked for, and nothing shows that it was given.
@@ -230,7 +166,7 @@ fn targets_of<'a>(script: &'a Script, sighting: &'a Sighting) -> impl Iterator<I
     let covers = |target: &&Target| {
         target.covers(sighting.path) || sighting.renamed_from.is_some_and(|from| target.covers(from))
     };
-    script.targets.iter().filter(covers)
+    script.targets.iter().filter(|target| sighting.same_bytes || !target.mode_only).filter(covers)
 }
 
 #[cfg(test)]

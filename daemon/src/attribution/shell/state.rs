@@ -167,6 +167,13 @@ impl Shell {
         self.script.targets.extend(target);
     }
 
+    pub fn changes_mode(&mut self, path: &str, reach: Reach) {
+        if let Some(mut target) = self.target(path, reach) {
+            target.mode_only = true;
+            self.script.targets.push(target);
+        }
+    }
+
     pub fn target(&mut self, path: &str, reach: Reach) -> Option<Target> {
         if path.is_empty() || !self.spend(STEP) {
             return None;

@@ -14,6 +14,8 @@ pub struct Target {
     pub text: Option<String>,
     /// A redirection or `tee`, which stays open while the job runs.
     pub redirect: bool,
+    /// It changes the file's permissions, and none of its bytes.
+    pub mode_only: bool,
     /// Absolute and normalised; may hold wildcards.
     path: String,
     reach: Reach,
@@ -38,7 +40,15 @@ impl Target {
             Some(wildcard) => &path[..path[..wildcard].rfind('/').unwrap_or(0).max(1)],
             None => &path,
         };
-        Self { text: None, redirect: false, anchor: literal.into(), path, reach, matcher: OnceLock::new() }
+        Self {
+            text: None,
+            redirect: false,
+            mode_only: false,
+            anchor: literal.into(),
+            path,
+            reach,
+            matcher: OnceLock::new(),
+        }
     }
 
     /// Whether the absolute path `file` is this target, lies in it, or matches it.
@@ -78,8 +88,8 @@ impl Target {
         }
     }
 
-    pub(super) fn identity(&self) -> (String, Reach, bool, Option<String>) {
-        (self.path.clone(), self.reach, self.redirect, self.text.clone())
+    pub(super) fn identity(&self) -> (String, Reach, bool, bool, Option<String>) {
+        (self.path.clone(), self.reach, self.redirect, self.mode_only, self.text.clone())
     }
 
     fn matches(&self, file: &Path) -> bool {

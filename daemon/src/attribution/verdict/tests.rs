@@ -36,6 +36,7 @@ fn verdict(calls: &[(&str, Progress, &str)], file: &str, second: i64) -> Verdict
             renamed_from: None,
             content: fresh[0],
             fresh,
+            same_bytes: false,
             window,
             through_git: false,
         },

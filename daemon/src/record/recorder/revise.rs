@@ -239,6 +239,7 @@ impl Recorder {
             renamed_from: from.as_deref(),
             content: text(&chain.new),
             fresh,
+            same_bytes: chain.file.is_some() && subject.after.is_some() && chain.bytes == chain.new,
             window,
             through_git,
         };

@@ -82,8 +82,10 @@ pub fn run(shell: &mut Shell, call: Call) -> bool {
     };
     let reach = if options.has(writer.recursive) { Reach::Tree } else { Reach::File };
     for path in options.operands.iter().copied().skip(skipped).chain(options.values(writer.outputs)) {
-        if path != "-" {
-            shell.writes(path, reach);
+        match call.name {
+            _ if path == "-" => {}
+            "chmod" => shell.changes_mode(path, reach),
+            _ => shell.writes(path, reach),
         }
     }
     true
