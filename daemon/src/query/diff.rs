@@ -53,7 +53,8 @@ impl Query<'_> {
                 diff += &format!("Files {a} and {b} are too large to show\n");
                 continue;
             }
-            match (self.content(*before)?, self.content(*after)?) {
+            let content = |file: &Option<File>| self.objects().content(file.map(|file| file.content));
+            match (content(before)?, content(after)?) {
                 (old, new) if old == new => {}
                 (old, new) if lines::is_binary(&old) || lines::is_binary(&new) => {
                     diff += &format!("Binary files {a} and {b} differ\n")

@@ -46,7 +46,7 @@ impl Query<'_> {
             let mut earlier = None;
             if let Some((change, after)) = self.search(&changes, &spot, |change| (change.after, &change.path))? {
                 spot = Spot { label: spot.label, ..after };
-                let old = self.content(change.before)?;
+                let old = self.objects().content(change.before.map(|file| file.content))?;
                 let carried = lines::carry(&old, &spot.content).fates[spot.line].source();
                 let line = carried.or_else(|| {
                     lines::likeliest_predecessor(&old, &spot.content, spot.line).filter(|_| touch.is_none())
@@ -100,7 +100,7 @@ impl Query<'_> {
         let key = lines::key(spot.text());
         for change in same.into_iter().chain(others).take(MAX_FILES) {
             let (Some(file), path) = side(change) else { continue };
-            let (content, blame) = (self.content(Some(file))?, self.objects().blame(file)?);
+            let (content, blame) = (self.objects().content(Some(file.content))?, self.objects().blame(file)?);
             let text = lines::split(&content);
             let labels = blame.table(text.len());
             let is_it = |line: &usize| labels[*line].origin == spot.label.origin;
@@ -115,9 +115,5 @@ impl Query<'_> {
             }
         }
         Ok(None)
-    }
-
-    pub(super) fn content(&self, file: Option<File>) -> Result<Bytes> {
-        file.and_then(|file| file.content.blob()).map_or_else(|| Ok(Bytes::default()), |blob| self.objects().blob(blob))
     }
 }

@@ -15,7 +15,7 @@ pub use verify::Verified;
 use super::pack::{FIRST_RECORD, Header, MAX_OBJECT, Pack, Record};
 use super::table::{Key, Table, key};
 use super::{At, Error, Result, codec};
-use crate::model::{BlobId, Hash, Id, Kind, Object, Prefix, Tombstone, Update};
+use crate::model::{BlobId, Content, Hash, Id, Kind, Object, Prefix, Tombstone, Update};
 
 /// A pack is closed past this size. Only the last is scanned at start-up.
 const PACK_BYTES: u64 = 32 << 20;
@@ -104,6 +104,11 @@ impl Objects {
 
     pub fn blob(&self, id: BlobId) -> Result<Bytes> {
         self.read(id.hash)
+    }
+
+    /// A file's bytes. One that is absent, or was too large to store, has none.
+    pub fn content(&self, content: Option<Content>) -> Result<Bytes> {
+        content.and_then(Content::blob).map_or_else(|| Ok(Bytes::default()), |blob| self.blob(blob))
     }
 
     pub fn text(&self, id: BlobId) -> Result<String> {

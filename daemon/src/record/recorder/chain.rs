@@ -41,13 +41,9 @@ pub fn text(bytes: &[u8]) -> &[u8] {
 }
 
 impl Recorder {
-    pub(super) fn bytes_of(&self, content: Option<Content>) -> Result<Bytes> {
-        content.and_then(Content::blob).map_or_else(|| Ok(Bytes::default()), |blob| self.objects.blob(blob))
-    }
-
     /// A binary file has no lines.
     pub(super) fn text_of(&self, file: Option<File>) -> Result<Bytes> {
-        let bytes = self.bytes_of(file.map(|file| file.content))?;
+        let bytes = self.objects.content(file.map(|file| file.content))?;
         Ok(if lines::is_binary(&bytes) { Bytes::default() } else { bytes })
     }
 

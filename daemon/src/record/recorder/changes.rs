@@ -147,7 +147,7 @@ impl Recorder {
             let mut base = before;
             if let Some((earlier, ..)) = memory.cut_short.get(&path)
                 && content.is_some()
-                && self.bytes_of(content)?.starts_with(&self.bytes_of(before.map(|file| file.content))?)
+                && self.objects.content(content)?.starts_with(&self.objects.content(before.map(|file| file.content))?)
             {
                 base = Some(*earlier);
             }
@@ -229,9 +229,9 @@ impl Recorder {
             memory.cut_short.remove(&subject.path);
             // A file that is not stored reads as empty, and was not cut short.
             if let Some(base) = subject.base.filter(|_| !is_finished && subject.after != Some(Content::TooLarge)) {
-                let now = self.bytes_of(subject.after)?;
+                let now = self.objects.content(subject.after)?;
                 let by_running_call = matches!(last, Some((Author::Call(..) | Author::Pending { .. }, _)));
-                let whole = self.bytes_of(Some(base.content))?;
+                let whole = self.objects.content(Some(base.content))?;
                 // A program may write whole lines, but then the file's end is what is missing.
                 let lacks_its_end =
                     || now.lines().next_back() != whole.lines().next_back() && now.len() < whole.len() / 2;

@@ -21,7 +21,7 @@ impl Recorder {
             let Some(edit) = edit.filter(|_| !live.written.contains(&change.path)) else { continue };
             let source = edit.from.as_ref().and_then(|from| RepoPath::within(round.root, from));
             let old = source.map_or(Ok(before), |source| self.file(round, &source))?.map(|file| file.content);
-            if edit.declaration.is_half_written(&self.bytes_of(old)?, &self.bytes_of(Some(content))?) {
+            if edit.declaration.is_half_written(&self.objects.content(old)?, &self.objects.content(Some(content))?) {
                 return Ok(Some(at));
             }
         }
@@ -47,7 +47,7 @@ impl Recorder {
                 }
                 let Some(source) = admitted(edit.from.as_ref().unwrap_or(&edit.path)) else { continue };
                 let before = self.file(round, &source)?.map(|file| file.content);
-                let recorded = self.bytes_of(before)?;
+                let recorded = self.objects.content(before)?;
                 // The payload's copy is decoded and has lost its CRs, so it stands in only for plain text.
                 let original = live.original.as_ref().filter(|_| is_plain_text(&recorded));
                 let expected = edit.declaration.apply(original.map_or(&recorded[..], String::as_bytes));
@@ -71,7 +71,7 @@ impl Recorder {
                 continue;
             };
             let Some(source) = self.file(round, &from)? else { continue };
-            let (old, new) = (self.bytes_of(Some(source.content))?, self.bytes_of(subjects[at].after)?);
+            let (old, new) = (self.objects.content(Some(source.content))?, self.objects.content(subjects[at].after)?);
             if edit.declaration.explain(Some(&old), &new, false).is_none() {
                 continue;
             }

@@ -58,10 +58,11 @@ pub enum Author {
 
 impl Recorder {
     pub(super) fn revise(&self, round: &mut Round, hearing: &mut Hearing, subject: &Subject) -> Result<Vec<Revision>> {
-        let new = self.bytes_of(subject.after)?;
+        let new = self.objects.content(subject.after)?;
         // Nobody knows which lines a file had while it was too large, so none is taken for new.
         let was_too_large = subject.base.is_some_and(|file| file.content == Content::TooLarge);
-        let bytes = if was_too_large { new.clone() } else { self.bytes_of(subject.base.map(|file| file.content))? };
+        let bytes =
+            if was_too_large { new.clone() } else { self.objects.content(subject.base.map(|file| file.content))? };
         let mut chain = Chain { subject, new, file: subject.base, bytes, revisions: Vec::new() };
         let new = chain.new.clone();
         self.advance(round, hearing, &mut chain, new, Vec::new())?;
