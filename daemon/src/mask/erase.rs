@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, BuildError, MatchKind};
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use bstr::ByteSlice;
 use serde::de::IgnoredAny;
 
@@ -14,6 +16,24 @@ pub const ERASED: &str = "[erased]";
 const DEEPEST: usize = 4;
 /// A mark can complete another occurrence, so the search is repeated until it is quiet.
 const MOST_ROUNDS: usize = 8;
+
+/// A shorter stretch of base64 turns up by chance in images and signatures.
+const SHORTEST_BASE64: usize = 10;
+
+/// A text as UTF-8, as UTF-16 in either order, and as it stands within base64 wherever it starts.
+pub fn spellings(text: &str) -> Vec<Vec<u8>> {
+    let wide = [u16::to_le_bytes, u16::to_be_bytes].map(|bytes| text.encode_utf16().flat_map(bytes).collect());
+    let mut all: Vec<Vec<u8>> = [text.into()].into_iter().chain(wide).collect();
+    for offset in 0..3_usize {
+        let shifted = [&[0; 2][..offset], text.as_bytes()].concat();
+        // The characters at each end also hold bits of what stands around it.
+        let own = (offset * 8).div_ceil(6)..shifted.len() * 8 / 6;
+        if own.len() >= SHORTEST_BASE64 {
+            all.extend([STANDARD_NO_PAD, URL_SAFE_NO_PAD].map(|form| form.encode(&shifted)[own.clone()].into()));
+        }
+    }
+    all
+}
 
 pub struct Eraser(AhoCorasick);
 
@@ -136,6 +156,18 @@ mod tests {
         let nested = |text: &str| json!({"a": json!({"b": format!("<{text}>")}).to_string()}).to_string();
         assert_eq!(json(text, &nested(text)), nested(ERASED));
         assert_eq!(json(text, r#"["p\u00E4\"ss\/w\\ord"]"#), r#"["[erased]"]"#);
+    }
+
+    #[test]
+    fn a_text_is_found_in_base64_at_any_offset_and_in_utf16() {
+        let text = "plum?tree>Wombat";
+        let eraser = Eraser::new(spellings(text)).unwrap();
+        for (before, form) in ["", "a", "me:", "user:"].iter().zip([STANDARD_NO_PAD, URL_SAFE_NO_PAD].iter().cycle()) {
+            assert!(eraser.finds(form.encode(format!("{before}{text}\n")).as_bytes()), "{before}");
+            assert!(!eraser.finds(form.encode(format!("{before}plum?tree>Womb")).as_bytes()));
+        }
+        assert!(eraser.finds(&Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes))));
+        assert_eq!(spellings("plum").len(), 3);
     }
 
     #[test]

@@ -20,7 +20,7 @@ use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 pub use dotenv::env_values;
-pub use erase::{ERASED, Eraser, marks};
+pub use erase::{ERASED, Eraser, marks, spellings};
 use regex::bytes::{Regex, RegexBuilder};
 use spans::Spans;
 

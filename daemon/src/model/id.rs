@@ -33,6 +33,24 @@ impl Kind {
         };
         Hash(hash.into())
     }
+
+    /// Whether these bytes may be stored under this id.
+    pub fn names(self, id: Hash, bytes: &[u8]) -> bool {
+        if self == Self::Blob { id.is_alias_of(self.hash(bytes)) } else { id == self.hash(bytes) }
+    }
+}
+
+/// A Blob whose id a Tombstone has taken is stored under an alias, which differs in its first byte.
+impl Hash {
+    pub fn next_alias(mut self) -> Self {
+        self.0[0] = self.0[0].wrapping_add(1);
+        self
+    }
+
+    /// An id is an alias of itself.
+    pub fn is_alias_of(self, other: Self) -> bool {
+        self.0[1..] == other.0[1..]
+    }
 }
 
 /// Anything stored in its postcard encoding.

@@ -2,6 +2,7 @@
 
 mod rewrite;
 mod verify;
+mod write;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,16 +13,13 @@ use quick_cache::sync::Cache;
 pub use rewrite::Fate;
 pub use verify::Verified;
 
-use super::pack::{FIRST_RECORD, Header, MAX_OBJECT, Pack, Record};
+use super::pack::{FIRST_RECORD, Header, Pack, Record};
 use super::table::{Key, Table, key};
 use super::{At, Error, Result, codec};
 use crate::model::{BlobId, Content, Hash, Id, Kind, Object, Prefix, Tombstone, Update};
 
 /// A pack is closed past this size. Only the last is scanned at start-up.
 const PACK_BYTES: u64 = 32 << 20;
-const MAX_DEPTH: usize = 64;
-/// The most that reading one object may have to decompress, so large files have short chains.
-const CHAIN_BYTES: usize = 48 << 20;
 /// Each erasure of the same Blob adds one Tombstone to the way to it. Only damage makes a circle.
 const MAX_TOMBSTONES: usize = 10_000;
 const CACHE_BYTES: u64 = 4 << 20;
@@ -198,43 +196,6 @@ impl Objects {
         Ok(())
     }
 
-    fn write(&self, kind: Kind, bytes: Vec<u8>, base: Option<Hash>) -> Result<(Hash, u64)> {
-        if bytes.len() > MAX_OBJECT {
-            return Err(postcard::Error::SerializeBufferFull.into());
-        }
-        let id = kind.hash(&bytes);
-        // Erased content that turns up again is stored again: what is read under an id must be what was written.
-        if self
-            .header(id)
-            .or_else(|error| if error.is_transient() { Err(error) } else { Ok(None) })?
-            .is_some_and(|header| header.kind == kind)
-        {
-            return Ok((id, 0));
-        }
-        let delta = base.and_then(|base| self.delta_record(kind, id, &bytes, base));
-        let record = delta.unwrap_or_else(|| whole_record(kind, id, &bytes));
-        let stored = record.header.length() as u64;
-        self.append(record)?;
-        // What has an earlier version is about to be diffed, and to be the base of the next.
-        if base.is_some() {
-            self.cache.insert(key(id), Arc::new(bytes));
-        }
-        Ok((id, stored))
-    }
-
-    /// None if a whole record is better, or the base cannot be read: that must not lose the new version too.
-    fn delta_record(&self, kind: Kind, id: Hash, bytes: &[u8], base: Hash) -> Option<Record> {
-        let Header { depth, size, kind: base_kind, .. } = {
-            let (pack, offset) = self.locate(key(base)).ok()??;
-            pack.header(offset).ok()?
-        };
-        let longest = MAX_DEPTH.min(CHAIN_BYTES / bytes.len().max(size as usize).max(1));
-        (base_kind == kind && usize::from(depth) < longest).then_some(())?;
-        let data = codec::compress_against(&self.read(base).ok()?, bytes)?;
-        let saves = data.len() + size_of::<Key>() < bytes.len();
-        saves.then(|| Record::new(kind, id, bytes.len(), Some((key(base), depth + 1)), &data))
-    }
-
     fn append(&self, mut record: Record) -> Result<()> {
         let mut shelves = self.shelves.write();
         if shelves.last().is_some_and(|shelf| shelf.end > PACK_BYTES) {
@@ -287,7 +248,7 @@ impl Objects {
                     Some(replacement) => id = replacement.hash,
                     None => return Ok(Bytes::default()),
                 },
-                kind if kind.hash(&bytes) != id => break,
+                kind if !kind.names(id, &bytes) => break,
                 _ => {
                     self.cache.insert(key(id), bytes.clone());
                     return Ok(bytes);

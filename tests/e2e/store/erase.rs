@@ -93,6 +93,8 @@ fn erased_content_that_git_brings_back_is_recorded_as_it_is() {
 
     sandbox.sh("git checkout -q db.py");
     assert_eq!(sandbox.blame("db.py")[1]["text"], format!("phrase = {SECRET}"));
+    let earlier = sandbox.steps()[2]["step"].as_str().unwrap().to_owned();
+    assert_eq!(sandbox.json(&["blame", "db.py", "--at", &earlier])["lines"][1]["text"], "phrase = [erased]");
     agent.prompt("another port").edit("db.py", "5432", "6543");
     let first = "connect with [erased]";
     assert_eq!(sandbox.authors("db.py"), [first, first, "another port", "add a timeout"]);
@@ -102,6 +104,36 @@ fn erased_content_that_git_brings_back_is_recorded_as_it_is() {
     erase(&sandbox, &[SECRET], 0);
     assert!(!holds(&sandbox, "Wombat"));
     assert_sound(&sandbox, &["db.py"]);
+}
+
+#[test]
+fn a_text_that_is_typed_again_stays_erased_in_the_earlier_steps() {
+    let sandbox = Sandbox::with(&[]);
+    let (mut agent, prompt) = (Agent::start(&sandbox), format!("connect with {SECRET}"));
+    let mut expected = Vec::new();
+    for line in ["one", "two", "three"] {
+        agent.prompt(&prompt).bash(&format!("echo {line} >> a.txt"));
+        assert_eq!(sandbox.authors("a.txt"), [&expected[..], &[prompt.as_str()]].concat());
+        assert_sound(&sandbox, &["a.txt"]);
+        erase(&sandbox, &[SECRET], 0);
+        expected.push("connect with [erased]");
+        assert!(sandbox.authors("a.txt") == expected && !holds(&sandbox, "Wombat"));
+    }
+}
+
+#[test]
+fn a_text_goes_in_base64_and_utf16_too() {
+    let sandbox = Sandbox::with(&[]);
+    let mut agent = Agent::start(&sandbox);
+    agent.prompt("encode it").bash(&format!("printf %s 'me:{SECRET}' | base64"));
+    let encoded = sandbox.json(&["show", sandbox.steps()[0]["step"].as_str().unwrap()])["result"].take();
+    sandbox.write("wide.txt", Vec::from_iter(SECRET.encode_utf16().flat_map(u16::to_le_bytes)));
+    agent.bash("rm wide.txt");
+    let encoded = &encoded.as_str().unwrap()[4..20];
+    assert!(holds(&sandbox, encoded));
+    assert_eq!(erase(&sandbox, &[SECRET], 0)["files"], json!([{"path": "wide.txt", "versions": 1}]));
+    assert!(!holds(&sandbox, encoded));
+    assert_sound(&sandbox, &[]);
 }
 
 #[test]

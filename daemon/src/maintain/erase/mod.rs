@@ -12,7 +12,7 @@ use regent_protocol::{self as wire, Failure, Kept, KeptBecause};
 
 use self::plan::Erasure;
 use super::rewrite;
-use crate::mask::{ERASED, Eraser};
+use crate::mask::{ERASED, Eraser, spellings};
 use crate::model::{RepoPath, SessionId};
 use crate::record::{Checkout, Intake};
 
@@ -39,7 +39,8 @@ impl Target {
         }
         let unix = text.replace("\r\n", "\n");
         let lines = text.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
-        let eraser = Eraser::new([text, &unix, &unix.replace('\n', "\r\n")].into_iter().chain(lines));
+        let eraser =
+            Eraser::new([text, &unix, &unix.replace('\n', "\r\n")].into_iter().chain(lines).flat_map(spellings));
         eraser.map(Self::Text).map_err(|_| Refused.because("the text is too long", "erase it in parts"))
     }
 }

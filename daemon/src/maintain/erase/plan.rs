@@ -254,7 +254,7 @@ impl Plan for Erasure {
 /// A Blob's own bytes: none if it is damaged, or a Tombstone that leads to another.
 fn stored(objects: &Objects, blob: BlobId) -> Result<Option<crate::store::Bytes>> {
     let bytes = if_sound(objects.blob(blob))?;
-    Ok(bytes.filter(|bytes| Kind::Blob.hash(bytes) == blob.hash))
+    Ok(bytes.filter(|bytes| Kind::Blob.names(blob.hash, bytes)))
 }
 
 fn needed(

@@ -12,7 +12,7 @@ const FELL_SILENT: &str = "no sign of life for 12 hours";
 
 /// Whether an error is regent's conclusion, and not the agent's word.
 fn is_presumed(error: BlobId) -> bool {
-    [DIED, FELL_SILENT].iter().any(|text| Kind::Blob.hash(text.as_bytes()) == error.hash)
+    [DIED, FELL_SILENT].iter().any(|text| Kind::Blob.names(error.hash, text.as_bytes()))
 }
 
 impl Recorder {

@@ -141,7 +141,7 @@ impl Objects {
         let mut bring_along = || {
             let waiting = self.arrivals.lock().as_mut().map(std::mem::take).unwrap_or_default();
             for (id, base) in waiting {
-                draft.put_blob(self.fetch(id.hash)?.to_vec(), base)?;
+                draft.write_as(id.hash, Kind::Blob, self.fetch(id.hash)?.to_vec(), base.map(|base| base.hash))?;
                 arrived.push(id);
             }
             draft.sync()
@@ -205,7 +205,7 @@ impl Copy<'_> {
                     let delta = Some((key(base.id), base.depth + 1));
                     self.new.append(Record::new(kind, id, size as usize, delta, record.data()))?;
                 }
-                None => drop(self.new.write(kind, self.old.read(id)?.to_vec(), base)?),
+                None => drop(self.new.write_as(id, kind, self.old.read(id)?.to_vec(), base)?),
             },
             Fate::Replace(bytes) => {
                 let replacement =

@@ -71,7 +71,7 @@ impl Objects {
         let bytes = self.expand(&record)?;
         match kind {
             Kind::Tombstone => postcard::from_bytes::<Tombstone>(&bytes).map(|_| ())?,
-            _ if kind.hash(&bytes) != id => return Err(Error::Corrupt(id)),
+            _ if !kind.names(id, &bytes) => return Err(Error::Corrupt(id)),
             Kind::Update => return Ok(Some(postcard::from_bytes(&bytes)?)),
             // It is likely to be the base of a record to come.
             _ => self.cache.insert(key(id), Arc::new(bytes)),
