@@ -76,6 +76,8 @@ pub struct Checkup {
     pub bad_payloads: BadPayloads,
     /// The faults of all open projects.
     pub faults: Vec<Fault>,
+    /// Damage to this project's packs that a read has met, or that the checksums of the newest show.
+    pub damage: Option<String>,
     /// Sessions whose transcripts show work in this workspace for which no event came, the latest first.
     pub gaps: Vec<Gap>,
     /// When this project last had an event.

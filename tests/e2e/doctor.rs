@@ -1,6 +1,6 @@
 //! `rgt doctor`: each way in which recording can stop, and the cure that ends it.
 
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -148,4 +148,45 @@ fn a_missing_program_is_named() {
     let sandbox = Sandbox::with(&[]);
     let said = sandbox.sh("cp \"$(command -v rgt)\" .. && ! ../rgt doctor");
     assert!(said.contains("regentd is missing") && said.contains("rgt-send is missing"), "{said}");
+}
+
+/// Records a prompt, stops the daemon, and returns the pack.
+fn pack(sandbox: &Sandbox) -> std::path::PathBuf {
+    Agent::start(sandbox).prompt("Qz7 write").write("a.txt", "a\n");
+    let store = sandbox.json(&["fsck"])["store"].take();
+    sandbox.ok(&["daemon", "stop"]);
+    std::path::Path::new(store.as_str().unwrap()).join("objects/000000.pack")
+}
+
+#[test]
+fn a_flipped_bit_is_noticed_and_sent_to_fsck() {
+    let sandbox = Sandbox::with(&[]);
+    let pack = pack(&sandbox);
+    let at = std::fs::read(&pack).unwrap().windows(9).position(|window| window == b"Qz7 write").unwrap();
+    let file = std::fs::File::options().write(true).open(pack).unwrap();
+    let set = |byte: u8| file.write_all_at(&[byte], at as u64).unwrap();
+    let is_found = || problems(&sandbox).iter().any(|found| found.starts_with("store: ") && found.contains("rgt fsck"));
+    set(b'Q' ^ 1);
+    assert!(is_found());
+
+    // Damage that a read has met counts even if the disk gives the right bytes later.
+    sandbox.ok(&["daemon", "stop"]);
+    set(b'Q');
+    sandbox.ok(&["cat", "@"]);
+    set(b'Q' ^ 1);
+    assert!(sandbox.fails(&["blame", "a.txt"]).contains("damaged"));
+    set(b'Q');
+    assert!(is_found());
+    sandbox.ok(&["daemon", "stop"]);
+    finds(&sandbox, &["a store is damaged: run `rgt fsck`"]);
+}
+
+#[test]
+fn packs_that_have_shrunk_are_noticed() {
+    let sandbox = Sandbox::with(&[]);
+    let pack = std::fs::File::options().write(true).open(pack(&sandbox)).unwrap();
+    pack.set_len(pack.metadata().unwrap().len() - 1).unwrap();
+    finds(&sandbox, &["the packs are shorter than they were"]);
+    sandbox.ok(&["doctor", "--dismiss"]);
+    sandbox.ok(&["fsck"]);
 }

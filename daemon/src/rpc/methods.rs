@@ -131,10 +131,12 @@ impl RegentServer for Server {
     async fn checkup(&self, query: CheckupQuery) -> RpcResult<Checkup> {
         self.run(move |core| {
             // Why a workspace cannot be asked is for `status` to say.
-            let asked = core.query(&query.cwd.0).and_then(|asked| asked.gaps(&query.transcripts));
+            let asked = core.query(&query.cwd.0);
+            let damage = asked.as_ref().ok().and_then(|asked| asked.checkout().project.objects.damage());
+            let asked = asked.and_then(|asked| asked.gaps(&query.transcripts));
             let ((gaps, last_event), intake) = (asked.unwrap_or_default(), &core.intake);
             let (probes, faults) = (intake.probes.latest(), intake.registry.faults());
-            Ok(Checkup { probes, bad_payloads: intake.bad_payloads(), faults, gaps, last_event })
+            Ok(Checkup { probes, bad_payloads: intake.bad_payloads(), faults, damage, gaps, last_event })
         })
         .await
     }

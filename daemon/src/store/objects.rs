@@ -59,6 +59,8 @@ pub struct Objects {
     switch: RwLock<()>,
     /// During a rewrite: the snapshots taken, each with its earlier version.
     arrivals: Mutex<Option<Vec<Arrival>>>,
+    /// The first damage that a read has met.
+    damage: Mutex<Option<String>>,
 }
 
 impl Objects {
@@ -85,6 +87,7 @@ impl Objects {
             synced: Mutex::default(),
             switch: RwLock::default(),
             arrivals: Mutex::default(),
+            damage: Mutex::default(),
         })
     }
 
@@ -232,7 +235,7 @@ impl Objects {
 
     fn read(&self, id: Hash) -> Result<Bytes> {
         let _whole = self.switch.read_recursive();
-        self.fetch(id)
+        self.fetch(id).inspect_err(|error| self.note_damage(error))
     }
 
     fn fetch(&self, mut id: Hash) -> Result<Bytes> {

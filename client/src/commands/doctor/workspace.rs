@@ -15,6 +15,9 @@ pub fn judge(report: &mut Report, clock: &Page, status: Result<Status>, checkup:
         let cure = "remove the cause, such as a full disk; what waits is then recorded. `rgt daemon stop` clears this";
         report.problem("workspace", format!("{}: {}", fault.root, fault.fault), cure);
     }
+    if let Some(damage) = &checkup.damage {
+        report.problem("store", damage, "run `rgt fsck`, which names all that is damaged and what it costs");
+    }
     let status = match status {
         Ok(status) => status,
         Err(error) if error.is(FailureKind::NotEnrolled) => {

@@ -172,6 +172,7 @@ impl Objects {
         }
         (*self.shelves.write(), *synced) = (shelves, Position::default());
         self.cache.clear();
+        *self.damage.lock() = None;
         sync_parent(&self.folder)?;
         Ok(arrived)
     }

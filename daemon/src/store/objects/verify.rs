@@ -1,5 +1,6 @@
 //! Reads every byte of the packs, and says what does not hold.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -9,6 +10,9 @@ use crate::model::{Hash, Kind, Tombstone, Update};
 use crate::store::pack::{FIRST_RECORD, Pack};
 use crate::store::table::{Key, key};
 use crate::store::{Error, Result};
+
+/// How many of the newest packs a quick look covers.
+const GLANCED: usize = 8;
 
 /// What the packs were found to hold.
 #[derive(Default)]
@@ -37,7 +41,7 @@ impl Objects {
     pub fn verify(&self, mut visit: impl FnMut(Update) -> Result<()>) -> Result<Verified> {
         let mut found = Verified::default();
         for (pack, end) in self.extents()? {
-            let name = pack.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let name = name(&pack);
             if !pack.has_signature()? {
                 found.flaws.push(format!("{name}: its first {FIRST_RECORD} bytes are not a pack's"));
             }
@@ -46,8 +50,7 @@ impl Objects {
                 found.flaws.push(format!("{name}: it ends at byte {length}, and was written up to byte {end}"));
             }
             let (offsets, gaps) = pack.survey(end.min(length))?;
-            let gaps = gaps.iter().map(|gap| format!("{name}: bytes {} to {} are damaged", gap.start, gap.end - 1));
-            found.flaws.extend(gaps);
+            found.flaws.extend(gaps.iter().map(|gap| describe(&pack, gap)));
             for offset in offsets {
                 match self.verify_record(&pack, offset, &mut found) {
                     Ok(update) => update.map_or(Ok(()), &mut visit)?,
@@ -58,6 +61,31 @@ impl Objects {
             (found.packs, found.bytes) = (found.packs + 1, found.bytes + end);
         }
         Ok(found)
+    }
+
+    /// The first damage that the checksums of the newest packs show, or else that a read has met.
+    pub fn damage(&self) -> Option<String> {
+        let glance = || -> Result<Option<String>> {
+            for (pack, end) in self.extents()?.into_iter().rev().take(GLANCED) {
+                let length = pack.length()?;
+                let cut = (length < end).then_some(length..end);
+                if let Some(gap) = pack.survey(end.min(length))?.1.into_iter().chain(cut).next() {
+                    return Ok(Some(describe(&pack, &gap)));
+                }
+            }
+            Ok(None)
+        };
+        glance().unwrap_or_else(|error| Some(error.to_string())).or_else(|| self.damage.lock().clone())
+    }
+
+    /// It is logged too, since the project may be closed before anybody asks.
+    pub(super) fn note_damage(&self, error: &Error) {
+        if matches!(error, Error::Damaged { .. } | Error::Corrupt(_)) {
+            self.damage.lock().get_or_insert_with(|| {
+                tracing::error!(%error, "a store is damaged: run `rgt fsck` in its project");
+                error.to_string()
+            });
+        }
     }
 
     fn verify_record(&self, pack: &Pack, offset: u64, found: &mut Verified) -> Result<Option<Update>> {
@@ -92,4 +120,12 @@ impl Objects {
         };
         shelves.iter().enumerate().map(extent).collect()
     }
+}
+
+fn name(pack: &Pack) -> String {
+    pack.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn describe(pack: &Pack, gap: &Range<u64>) -> String {
+    format!("{}: bytes {} to {} are damaged", name(pack), gap.start, gap.end - 1)
 }
