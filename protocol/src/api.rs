@@ -39,7 +39,7 @@ pub trait Regent {
     async fn log(&self, query: LogQuery) -> RpcResult<Log>;
 
     #[method(name = "show")]
-    async fn show(&self, step: Lookup) -> RpcResult<Show>;
+    async fn show(&self, step: Reading) -> RpcResult<Show>;
 
     #[method(name = "transcript")]
     async fn transcript(&self, session: Lookup) -> RpcResult<Transcript>;
@@ -65,7 +65,7 @@ pub trait Regent {
     async fn checkup(&self, query: CheckupQuery) -> RpcResult<Checkup>;
 
     #[method(name = "cat")]
-    async fn cat(&self, object: Lookup) -> RpcResult<Object>;
+    async fn cat(&self, object: Reading) -> RpcResult<Object>;
 
     /// Damage is part of the result, not an error.
     #[method(name = "fsck")]

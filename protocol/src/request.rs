@@ -52,6 +52,8 @@ pub struct BlameQuery {
     /// Leave out git's commit and author for baseline lines.
     #[serde(default)]
     pub no_git: bool,
+    /// Whether secrets in the lines stay unmasked. By default they do only without `at`: those lines are on disk.
+    pub exact: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -80,4 +82,14 @@ pub struct LogQuery {
 pub struct Lookup {
     pub cwd: OsPath,
     pub id: String,
+}
+
+/// A [`Lookup`] whose answer has text from snapshots.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reading {
+    pub cwd: OsPath,
+    pub id: String,
+    /// Leave the secrets in that text unmasked.
+    #[serde(default)]
+    pub exact: bool,
 }

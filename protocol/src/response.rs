@@ -383,6 +383,9 @@ pub struct Object {
     pub kind: String,
     /// A blob is a string, or an array of bytes when it is not UTF-8. Other kinds are their fields.
     pub content: serde_json::Value,
+    /// Whether secrets were masked in it on the way out.
+    #[serde(default)]
+    pub masked: bool,
 }
 
 /// What a subscriber is told.

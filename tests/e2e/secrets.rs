@@ -147,6 +147,34 @@ fn a_snapshot_stays_exact_while_the_call_that_wrote_it_is_masked() {
 }
 
 #[test]
+fn text_from_snapshots_is_masked_on_its_way_out() {
+    let sandbox = Sandbox::with(&[(".gitignore", ".env\n")]);
+    sandbox.write(".env", format!("MAIL_PASSWORD=env{MARK}\n"));
+    let mut agent = Agent::start(&sandbox);
+    let file = format!("TOKEN = 'ghp_{}1'\nlogin('env{MARK}')\nticket('ACME-{MARK}')\n", MARK.repeat(3));
+    agent.prompt("Hard-code them").write("settings.py", &file);
+    agent.prompt("Rotate").edit("settings.py", "1'", "2'");
+    // A daemon that has recorded nothing yet knows the values too, and a pattern covers what is older than it.
+    sandbox.ok(&["daemon", "stop"]);
+    sandbox.ok(&["config", "set", "mask", "ACME-\\w+"]);
+
+    let blob = sandbox.json(&["cat", "@"])["content"]["changes"][0]["before"]["content"]["Regular"].take();
+    let blob = blob.as_str().unwrap();
+    assert_eq!(
+        sandbox.ok(&["cat", blob]),
+        "TOKEN = '[masked:github]'\nlogin('[masked:value]')\nticket('[masked:pattern]')\n"
+    );
+    assert_eq!(sandbox.ok(&["cat", blob, "--exact"]), file);
+    for command in [&["show"][..], &["blame", "settings.py", "--at", "@"]] {
+        assert!(!sandbox.json(command).to_string().contains(MARK), "{command:?}");
+        assert!(sandbox.json(&[command, &["--exact"]].concat()).to_string().contains(MARK), "{command:?}");
+    }
+    let why = sandbox.json(&["why", "settings.py:1"]);
+    assert!(!why.to_string().contains(MARK) && why["history"].as_array().unwrap().len() == 2, "{why}");
+    assert!(why["diff"].as_str().unwrap().contains("-TOKEN = '[masked:github]'\n+TOKEN = '[masked:github]'\n"));
+}
+
+#[test]
 fn an_env_file_that_a_command_names_is_learned_wherever_it_is() {
     let sandbox = Sandbox::with(&[(".gitignore", "deploy/\n")]);
     sandbox.write("deploy/.env", "STRIPE_KEY=Zq7aaaA91x\n");

@@ -31,13 +31,16 @@ pub struct Args {
     /// Do not ask git about lines that are older than the record
     #[arg(long)]
     no_git: bool,
+    /// With --at, mask no secrets in the lines
+    #[arg(long)]
+    exact: bool,
 }
 
-pub fn run(context: &Context, Args { target, mut ranges, at, session, no_git }: Args) -> Result<()> {
+pub fn run(context: &Context, Args { target, mut ranges, at, session, no_git, exact }: Args) -> Result<()> {
     let target = Target::on_disk(&target)?;
     ranges.extend(target.lines);
     let path = target::absolute(&here()?.cwd.0, &target.path);
-    let answer = ask("blame", &BlameQuery { path, ranges, at, session, no_git })?;
+    let answer = ask("blame", &BlameQuery { path, ranges, at, session, no_git, exact: exact.then_some(true) })?;
     if context.json {
         let blame: RawBlame = answer.result()?;
         return context.terminal.write_json(|out| blame.write_lines(out));

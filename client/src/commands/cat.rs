@@ -4,21 +4,28 @@ use regent_protocol::Object;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Context, ask, lookup};
+use super::{Context, ask, reading};
 use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// An object's id or a prefix of it
     hash: String,
+    /// Give a file's bytes as they were, with no secrets masked
+    #[arg(long)]
+    exact: bool,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
-    let answer = ask("cat", &lookup(args.hash)?)?;
+    let answer = ask("cat", &reading(args.hash, args.exact)?)?;
     if context.json {
         return context.terminal.print_json(answer.json()?);
     }
-    context.terminal.print_bytes(&bytes(answer.result()?))
+    let object: Object = answer.result()?;
+    if object.masked {
+        context.terminal.warn("secrets are masked in this; --exact gives its bytes as they were");
+    }
+    context.terminal.print_bytes(&bytes(object))
 }
 
 pub(super) fn bytes(object: Object) -> Vec<u8> {

@@ -24,7 +24,7 @@ pub mod transcript;
 pub mod uninstall;
 pub mod why;
 
-use regent_protocol::{Home, Lookup, OsPath, Place};
+use regent_protocol::{Home, Lookup, OsPath, Place, Reading};
 use serde::{Deserialize, Serialize};
 
 use crate::daemon::Answer;
@@ -89,4 +89,8 @@ fn here() -> Result<Place> {
 
 fn lookup(id: String) -> Result<Lookup> {
     Ok(Lookup { cwd: here()?.cwd, id })
+}
+
+fn reading(id: String, exact: bool) -> Result<Reading> {
+    Ok(Reading { cwd: here()?.cwd, id, exact })
 }

@@ -3,7 +3,7 @@
 use regent_protocol::Show;
 use serde_json::Value;
 
-use super::{Context, ask, lookup};
+use super::{Context, ask, reading};
 use crate::error::Result;
 use crate::term::theme::{FAINT, PLAIN};
 use crate::term::{Line, Page};
@@ -21,10 +21,13 @@ pub struct Args {
     /// Do not shorten the call's input and result
     #[arg(long)]
     full: bool,
+    /// Mask no secrets in the diff, so that it can be applied
+    #[arg(long)]
+    exact: bool,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
-    context.present(&ask("show", &lookup(args.step)?)?, |page, show| render(page, show, args.full))
+    context.present(&ask("show", &reading(args.step, args.exact)?)?, |page, show| render(page, show, args.full))
 }
 
 pub(super) fn render(page: &mut Page, show: &Show, full: bool) {

@@ -5,9 +5,9 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::names::{self, Role};
-use super::pem;
 use super::spans::Spans;
 use super::values::{self, JUDGED};
+use super::{forms, pem};
 
 /// The patterns of the places that deserve a closer look.
 pub const CUES: [&str; 6] = [
@@ -24,18 +24,20 @@ pub const CUES: [&str; 6] = [
     r"PRIVATE KEY(?: BLOCK)?-----",
 ];
 
-/// Whether a match is one of `CUES` rather than a token.
+/// Whether a match is one of these cues or those of `forms`, rather than a token.
 pub fn is_cue(found: &[u8]) -> bool {
-    matches!(found, [b' ', ..] | [.., b':' | b'=' | b'>' | b' ' | b'@']) || found.starts_with(b"PRIVATE KEY")
+    matches!(found, [b' ' | b':', ..] | [.., b':' | b'=' | b'>' | b' ' | b'\t' | b'('])
+        || found.starts_with(b"PRIVATE KEY")
 }
 
 /// Masks what a cue leads to, looking no further back than `from`. Gives the end of what it dealt with.
 pub fn at_cue(text: &[u8], from: usize, cue: Range<usize>, spans: &mut Spans) -> usize {
     let end = match &text[cue.clone()] {
-        [b':', ..] => url_password(text, cue.clone(), spans),
+        [b':', .., b'@'] => url_password(text, cue.clone(), spans),
         [b' ', ..] => login_option(text, cue.clone(), spans),
         [.., b'-'] => Some(pem::at_marker(text, from, cue.clone(), spans)),
-        [flag @ .., b' '] => names::role(flag).and_then(|role| value(role, Style::Setting, text, cue.end, spans)),
+        [b'-', flag @ .., b' '] => names::role(flag).and_then(|role| value(role, Style::Setting, text, cue.end, spans)),
+        [b'v' | b'V', ..] | [.., b' ' | b'\t' | b'(' | b'/'] => forms::at_cue(text, cue.clone(), spans),
         _ => assignment(text, cue.clone(), spans),
     };
     end.unwrap_or(0).max(cue.end)
@@ -43,7 +45,7 @@ pub fn at_cue(text: &[u8], from: usize, cue: Range<usize>, spans: &mut Spans) ->
 
 /// What an unquoted value is likely to be.
 #[derive(Clone, Copy, PartialEq)]
-enum Style {
+pub enum Style {
     /// A literal that runs to the next space: `PASSWORD=…`.
     Variable,
     /// A literal that punctuation ends: `--password …`, `?token=…`.
@@ -125,7 +127,7 @@ fn after_type(text: &[u8]) -> Option<usize> {
         .then_some(length + 2)
 }
 
-fn value(role: Role, style: Style, text: &[u8], start: usize, spans: &mut Spans) -> Option<usize> {
+pub fn value(role: Role, style: Style, text: &[u8], start: usize, spans: &mut Spans) -> Option<usize> {
     let range = match quoted(text, start) {
         Some(range) => range,
         None if matches!(role, Role::Authorization | Role::Cookie) => header(role, text, start)?,
@@ -136,8 +138,8 @@ fn value(role: Role, style: Style, text: &[u8], start: usize, spans: &mut Spans)
 }
 
 /// The inside of the string at `start`, whose quotes may themselves be escaped.
-fn quoted(text: &[u8], start: usize) -> Option<Range<usize>> {
-    let start = start + usize::from(matches!(text[start..], [b'b' | b'r' | b'u' | b'f', b'"' | b'\'', ..]));
+pub fn quoted(text: &[u8], start: usize) -> Option<Range<usize>> {
+    let start = start + usize::from(matches!(text.get(start..)?, [b'b' | b'r' | b'u' | b'f', b'"' | b'\'', ..]));
     let escapes = text[start..].iter().take(8).take_while(|byte| **byte == b'\\').count();
     let quote = *text.get(start + escapes).filter(|byte| b"\"'`".contains(byte))?;
     let inside = start + escapes + 1;
@@ -161,7 +163,7 @@ fn header(role: Role, text: &[u8], start: usize) -> Option<Range<usize>> {
     let mut spaces = 0;
     let mut within = |byte: &&u8| {
         spaces += usize::from(**byte == b' ');
-        !b"\r\n\"'`\\".contains(byte) && (role == Role::Cookie || (spaces < 2 && !b",;()<".contains(byte)))
+        !b"\r\n\"'`\\\x1B".contains(byte) && (role == Role::Cookie || (spaces < 2 && !b",;()<".contains(byte)))
     };
     let mut end = start + text[start..].iter().take(JUDGED).take_while(&mut within).count();
     if end - start == JUDGED {
@@ -173,7 +175,8 @@ fn header(role: Role, text: &[u8], start: usize) -> Option<Range<usize>> {
 
 /// An unquoted value, unless it reads as code.
 fn bare(role: Role, style: Style, text: &[u8], start: usize) -> Option<Range<usize>> {
-    let ends_at = |at: usize| text.get(at).is_none_or(|byte| byte.is_ascii_whitespace() || b"\"'`\\".contains(byte));
+    let ends_at =
+        |at: usize| text.get(at).is_none_or(|byte| byte.is_ascii_whitespace() || b"\"'`\\\x1B".contains(byte));
     let within = |at: &usize| {
         !ends_at(*at) && (!b",;&)]}|".contains(&text[*at]) || (style == Style::Variable && !ends_at(at + 1)))
     };

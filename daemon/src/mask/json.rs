@@ -31,11 +31,13 @@ struct Reader<'a> {
     flag: Option<&'a [u8]>,
     /// The array's strings are the lines of a private key, as in a structured diff.
     in_key: bool,
+    /// The string of this object's `name` field, which speaks of its `value`.
+    name: &'a [u8],
 }
 
 impl<'a> Reader<'a> {
     fn new(masker: &'a Masker, depth: usize) -> Self {
-        Self { masker, depth, field: b"", flag: None, in_key: false }
+        Self { masker, depth, field: b"", flag: None, in_key: false, name: b"" }
     }
 
     /// No string spans lines, so a broken row cannot mislead the next. Lines that are not JSON are also read as text.
@@ -80,7 +82,7 @@ impl<'a> Reader<'a> {
                     }
                     at = end + 1;
                 }
-                b'{' | b'}' | b']' => (self.field, self.flag, self.in_key) = (b"", None, false),
+                b'{' | b'}' | b']' => (self.field, self.flag, self.in_key, self.name) = (b"", None, false, b""),
                 b'[' | b':' | b',' | b' ' | b'\t' | b'\r' | b'0'..=b'9' | b'+' | b'-' | b'.' => {}
                 _ => is_json &= b"Etruefalsn".contains(byte),
             }
@@ -90,6 +92,14 @@ impl<'a> Reader<'a> {
 
     fn string(&mut self, raw: &'a [u8], offset: usize, spans: &mut Spans) {
         let flag = std::mem::replace(&mut self.flag, Some(raw).filter(|raw| is_flag(raw)));
+        let name = match self.field {
+            b"name" | b"Name" => {
+                self.name = raw;
+                self.field
+            }
+            b"value" | b"Value" if names::last(self.name) == self.name => self.name,
+            field => field,
+        };
         if is_needed_intact(self.field, raw) {
             return;
         }
@@ -99,7 +109,7 @@ impl<'a> Reader<'a> {
             Reader::new(self.masker, self.depth + 1).rows(&text, &mut found);
         } else {
             self.masker.find(&text, &mut found);
-            if let Some(role) = names::role(flag.unwrap_or(self.field)).filter(|_| self.flag.is_none()) {
+            if let Some(role) = names::role(flag.unwrap_or(name)).filter(|_| self.flag.is_none()) {
                 // A key under its name has been masked line by line.
                 let is_key = text.starts_with(b"-----");
                 values::find(role, &text, 0..if is_key { 0 } else { text.len() }, &mut found);
@@ -151,7 +161,7 @@ fn is_needed_intact(field: &[u8], raw: &[u8]) -> bool {
     }
 }
 
-fn is_document(text: &[u8]) -> bool {
+pub fn is_document(text: &[u8]) -> bool {
     matches!(text.trim_ascii(), [b'{' | b'[', .., b'}' | b']'])
         && serde_json::Deserializer::from_slice(text).into_iter::<&RawValue>().all(|value| value.is_ok())
 }

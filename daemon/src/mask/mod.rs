@@ -1,12 +1,14 @@
 //! Masks secrets in conversations and tool payloads.
 //!
-//! A secret is known by its format (`formats`), by what stands before it (`context`), or because the user named
+//! A secret is known by its format (`formats`), by what stands before it (`context`, `forms`), or because the user named
 //! it. Each finder reports spans, and only those bytes are replaced.
 
+mod colours;
 mod context;
 mod dotenv;
 mod erase;
 mod formats;
+mod forms;
 mod json;
 mod names;
 mod pem;
@@ -60,7 +62,26 @@ impl Masker {
         masked(rows, |rows, spans| json::find(self, rows, spans)).map_or(Cow::Borrowed(rows), Cow::Owned)
     }
 
+    /// Masks a file's content. Each line stays a line, with its ending.
+    pub fn file<'a>(&self, content: &'a [u8]) -> Cow<'a, [u8]> {
+        let find = |text: &[u8], spans: &mut Spans| {
+            self.find(text, spans);
+            spans.split_at_lines(text);
+        };
+        masked(content, find).map_or(Cow::Borrowed(content), Cow::Owned)
+    }
+
+    /// For bytes that may be a file, or JSON of a conversation whose signatures must stay intact.
+    pub fn blob<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        if json::is_document(bytes) { self.json(bytes) } else { self.file(bytes) }
+    }
+
     fn find(&self, text: &[u8], spans: &mut Spans) {
+        self.find_plain(text, spans);
+        colours::find(text, spans, |plain, spans| self.find_plain(plain, spans));
+    }
+
+    fn find_plain(&self, text: &[u8], spans: &mut Spans) {
         find_built_in(text, spans);
         for (regex, kind) in &self.own {
             regex.find_iter(text).for_each(|found| spans.add(found.range(), kind));
@@ -72,7 +93,7 @@ impl Masker {
 fn find_built_in(text: &[u8], spans: &mut Spans) {
     static ANY: LazyLock<Regex> = LazyLock::new(|| {
         let formats = formats::FORMATS.map(|(_, pattern, _)| pattern);
-        formats::compile(&[formats.as_slice(), &context::CUES].concat().join("|"))
+        formats::compile(&[formats.as_slice(), &context::CUES, &forms::CUES].concat().join("|"))
     });
     let (mut at, mut handled) = (0, 0);
     while let Some(found) = ANY.find_at(text, at) {

@@ -23,11 +23,24 @@ impl Spans {
         }
     }
 
+    /// Leaves the line endings out of each span.
+    pub fn split_at_lines(&mut self, text: &[u8]) {
+        for Span { range, kind } in std::mem::take(&mut self.0) {
+            let mut at = range.start;
+            for line in text[range].split(|byte| b"\r\n".contains(byte)) {
+                self.add(at..at + line.len(), kind);
+                at += line.len() + 1;
+            }
+        }
+    }
+
     /// In order, apart, over whole characters of `text`, and clear of its masks.
     ///
     /// Of spans that overlap, the one that starts first, or else says most, gives its kind to all.
     pub fn settle(mut self, text: &[u8]) -> Vec<Span> {
-        let is_inside_char = |at: usize| text.get(at).is_some_and(|byte| byte & 0xC0 == 0x80);
+        // Beside ASCII, such a byte is another encoding's, and a span that took it for UTF-8 could swallow a line ending.
+        let is_inside_char =
+            |at: usize| text.get(at).is_some_and(|byte| byte & 0xC0 == 0x80) && at > 0 && !text[at - 1].is_ascii();
         self.0.sort_by_key(|span| (span.range.start, VAGUE_KINDS.contains(&span.kind)));
         let mut merged: Vec<Span> = Vec::new();
         for Span { range: Range { start, end }, kind } in self.0 {

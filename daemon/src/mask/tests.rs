@@ -106,6 +106,57 @@ fn code_and_placeholders() {
 }
 
 #[test]
+fn secrets_in_a_grammar_of_their_own() {
+    check(
+        &Masker::default(),
+        &[
+            "FROM a\nENV DB_PASSWORD «swordfish»\nENV API_KEY \"«<20 hex>»\"\nENV A_SECRET=«<20 hex>» B=1",
+            "aws configure set aws_secret_access_key «<20 mixed>/<19 mixed>» --profile work",
+            "aws configure set --profile work aws_session_token «<40 mixed>»",
+            "npm config set //registry.example/:_authToken «<30 hex>»",
+            "CREATE ROLE app LOGIN PASSWORD '«swordfish»'; alter user app with password '«hunter2»';",
+            "CREATE USER 'a'@'%' IDENTIFIED BY '«swordfish»'; IDENTIFIED WITH mysql_native_password BY '«hunter2»'",
+            r#"define( 'DB_PASSWORD', '«swordfish»' ); os.Setenv("API_KEY", "«<20 hex>»")"#,
+            "env:\n  - name: DB_PASSWORD\n    value: «swordfish»\n  - name: MODE\n    value: production1",
+            "    11→  - name: API_KEY\n    12→    value: \"«<20 hex>»\"",
+            r#"sent [{"name": "DB_PASSWORD", "value": "«swordfish»"}]"#,
+            "machine api.example login me password «swordfish»\nmachine b\n  login me\n  password «hunter2»\n",
+            r"printf 'machine a.example\nlogin me\npassword «hunter2»\n' > .netrc",
+            "\u{1b}[01;31m\u{1b}[KDB_PASS\u{1b}[m\u{1b}[KWORD=«swordfish»\u{1b}[0m\n",
+            "\u{1b}[34;1m\"api_key\"\u{1b}[0m\u{1b}[1;39m: \u{1b}[0m\u{1b}[0;32m\"«<20 hex>»\"\u{1b}[0m",
+            "postgres://app:«ab3/Xy+9z»@db:5432/x amqp://me:«/<20 mixed>»@mq",
+        ],
+    );
+    check_json(&[r#"[{"name":"DB_PASSWORD","value":"«swordfish»"},{"name":"API_KEY"},{"value":"production1"}]"#]);
+}
+
+#[test]
+fn look_alikes_of_those_grammars() {
+    check(
+        &Masker::default(),
+        &[
+            "ENV NODE_ENV production\nENV DB_PASSWORD $DB_PASSWORD\nENV API_KEY\nRUN something1",
+            "aws configure set region eu-west-1; rgt config set api_key <key>",
+            "The password 'field' is identified by 'name'. CREATE USER a PASSWORD '${PW}'; PASSWORD '%s'",
+            "define('DB_PASSWORD', getenv('PW')); define('DB_NAME', 'wordpress1'); define(['token', 'jquery1'])",
+            "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: x\n- name: API_KEY\n- value: production1",
+            "f({ name: 'password', value: form.password }); - name: DB_PASSWORD\n  value: {{ .Values.pw }}",
+            "Use the default login and password combination on this machine. The password should differ.",
+            "http://host:8080/a/b@c http://host:${PORT}/u/a@b http://[::1]:80/a@b file://C:/a/b@c",
+            "docker://node:alpine/x@sha256:1 webpack://app:src/node_modules/@scope/a",
+            "\u{1b}[34m\"password\"\u{1b}[0m: \u{1b}[1;30mnull\u{1b}[0m\u{1b}",
+        ],
+    );
+}
+
+#[test]
+fn a_file_keeps_its_lines() {
+    let masker = Masker::new(&[r"(?s)<<.*>>".to_owned()], &["plum".to_owned()]).unwrap();
+    assert_eq!(&*masker.file(b"a <<b\r\n\nc>>\n"), b"a [masked:pattern]\r\n\n[masked:pattern]\n");
+    assert_eq!(&*masker.file(b"\xA9\nplum\xA9\n"), b"\xA9\n[masked:value]\xA9\n");
+}
+
+#[test]
 fn private_keys() {
     let (begin, end) =
         (["-----BEGIN RSA", "PRIVATE KEY-----"].join(" "), ["-----END RSA", "PRIVATE KEY-----"].join(" "));
@@ -155,6 +206,7 @@ fn json_keeps_every_other_byte() {
 fn any_mix_stays_valid_and_masks_once() {
     let parts = filled(
         "password|token|Cookie|Authorization|Bearer |--key |=|:|: |>|<| |\n|\"|'|\\|é|😀|{|}|[|]|,|@|://|curl -u |mysql -p|\
+        ENV |PASSWORD |define(|name: |value: |machine a.b |a:|/|\u{1b}[1m|\
         hunter2|<44 mixed>|ghp_<36 mixed>|AKIA<16 upper>|-----END |PRIVATE KEY-----|[masked:aws]",
     );
     let parts: Vec<&str> = parts.split('|').collect();
@@ -169,6 +221,7 @@ fn any_mix_stays_valid_and_masks_once() {
         let once = masker.text(&text);
         assert_eq!(masker.text(&once), once, "{text}");
         masker.json(text.as_bytes());
+        assert_eq!(masker.file(text.as_bytes()).split(|byte| *byte == b'\n').count(), text.split('\n').count());
         let row = json!({ "a": text, "password": text }).to_string();
         let once = masker.json(row.as_bytes());
         assert!(serde_json::from_slice::<Value>(&once).is_ok(), "{row}");

@@ -37,7 +37,8 @@ fn evidence(origin: Origin) -> Option<Evidence> {
 impl Query<'_> {
     pub fn blame(&self, query: &BlameQuery) -> Answer<wire::Blame> {
         let Blamed { content, blame, git } = self.blamed(&Look::File(self.path.clone()), query.at.as_deref())?;
-        let text = lines::split(&content);
+        let shown = self.shown(&content)?;
+        let text = lines::split(&shown);
         let labels = blame.table(text.len());
         let mut wanted = vec![query.ranges.is_empty(); text.len()];
         for LineRange { first, last } in &query.ranges {
@@ -85,7 +86,8 @@ impl Query<'_> {
     pub fn why(&self, query: &WhyQuery) -> Answer<wire::Why> {
         let Blamed { content, blame, git } =
             self.blamed(&Look::FileAndTranscripts(self.path.clone()), query.at.as_deref())?;
-        let text = lines::split(&content);
+        let shown = self.shown(&content)?;
+        let text = lines::split(&shown);
         let line = self.line_index(query.line, text.len())?;
         let labels = blame.table(text.len());
         let label = *labels[line];

@@ -1,4 +1,4 @@
-//! Any object, as it is stored.
+//! Any object, as it is stored but for the secrets in a snapshot.
 
 use regent_protocol::{self as wire, FailureKind};
 use serde_json::{Value, json};
@@ -27,9 +27,12 @@ impl Query<'_> {
                     .ok_or_else(unknown)?
             }
         };
+        let mut masked = false;
         let (kind, content) = match kind {
             Kind::Blob | Kind::Tombstone | Kind::Update => {
-                let bytes = self.objects().blob(Id::new(hash))?;
+                let stored = self.objects().blob(Id::new(hash))?;
+                let bytes = if self.exact { stored[..].into() } else { self.masker()?.blob(&stored) };
+                masked = *bytes != **stored;
                 let content = str::from_utf8(&bytes).map_or_else(|_| json!(*bytes), Value::from);
                 (if kind == Kind::Blob { "blob" } else { "tombstone" }, content)
             }
@@ -43,7 +46,7 @@ impl Query<'_> {
                 ("step", step)
             }
         };
-        Ok(wire::Object { id: hash.to_string(), kind: kind.into(), content })
+        Ok(wire::Object { id: hash.to_string(), kind: kind.into(), content, masked })
     }
 
     fn fields<T: Object>(&self, hash: Hash) -> Result<Value> {

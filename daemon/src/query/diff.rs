@@ -60,7 +60,9 @@ impl Query<'_> {
                     diff += &format!("Binary files {a} and {b} differ\n")
                 }
                 (old, new) => {
-                    diff += &format!("--- {a}\n+++ {b}\n{}", String::from_utf8_lossy(&lines::unified(&old, &new)))
+                    // The exact versions are compared, so that a change to a secret alone has its hunk.
+                    let hunks = lines::unified_as(&old, &new, &self.shown(&old)?, &self.shown(&new)?);
+                    diff += &format!("--- {a}\n+++ {b}\n{}", String::from_utf8_lossy(&hunks))
                 }
             }
         }

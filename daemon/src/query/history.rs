@@ -71,7 +71,8 @@ impl Query<'_> {
                 None if earlier.is_some() => LineChange::Replaced,
                 None => LineChange::Written,
             };
-            let (path, line, text) = (spot.path.to_string(), spot.line as u32 + 1, line_text(spot.text()));
+            let text = line_text(lines::split(&self.shown(&spot.content)?)[spot.line]);
+            let (path, line) = (spot.path.to_string(), spot.line as u32 + 1);
             history.versions.push(wire::LineVersion {
                 change,
                 path,

@@ -12,6 +12,7 @@ mod log;
 mod status;
 mod views;
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -20,9 +21,10 @@ use regent_protocol::{self as wire, Failure, FailureKind};
 
 pub use status::enrolled;
 
+use crate::mask::Masker;
 use crate::model::{RepoPath, SessionId, StepId, Worktree};
 use crate::record::{Checkout, Look, Registry};
-use crate::store::{Index, Objects};
+use crate::store::{Index, Objects, Result};
 use crate::workspace;
 
 type Answer<T> = Result<T, Failure>;
@@ -54,6 +56,8 @@ pub struct Query<'a> {
     checkout: Checkout,
     /// The path that was asked about.
     path: RepoPath,
+    /// Whether text from snapshots goes out unmasked.
+    exact: bool,
 }
 
 impl<'a> Query<'a> {
@@ -67,7 +71,21 @@ impl<'a> Query<'a> {
             let cause = format!("{} is not in a folder that regent records", path.display());
             return Err(FailureKind::NotEnrolled.because(cause, "run `rgt init` in the project's folder"));
         };
-        Ok(Self { caches, path: RepoPath::within(&checkout.root, &real).unwrap_or_default(), checkout })
+        Ok(Self { caches, path: RepoPath::within(&checkout.root, &real).unwrap_or_default(), checkout, exact: false })
+    }
+
+    pub fn exact(self, exact: bool) -> Self {
+        Self { exact, ..self }
+    }
+
+    /// For whatever leaves the store. Snapshots are stored exact, and conversations may predate a pattern.
+    pub fn masker(&self) -> Result<Arc<Masker>> {
+        self.checkout.masker()
+    }
+
+    /// A file's content as an answer may show it. Its lines are those of the content, one for one.
+    fn shown<'b>(&self, content: &'b [u8]) -> Result<Cow<'b, [u8]>> {
+        Ok(if self.exact { Cow::Borrowed(content) } else { self.masker()?.file(content) })
     }
 
     pub fn checkout(&self) -> &Checkout {

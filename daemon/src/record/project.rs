@@ -20,7 +20,7 @@ use super::hold::Halt;
 use super::living::Living;
 use super::meters::{Latencies, Sizes};
 use super::pauses::Pauses;
-use super::recorder::Recorder;
+use super::recorder::{Recorder, Secrets};
 use crate::model::{StepRecordId, Worktree, WorktreeId};
 use crate::settings::Settings;
 use crate::store::{At, Error, Index, Journal, Objects, Result, Scratch};
@@ -55,6 +55,7 @@ pub struct Project {
     /// Held while the store is checked or rewritten.
     pub upkeep: Mutex<()>,
     pub pauses: Pauses,
+    pub(super) secrets: Secrets,
     pub living: Arc<Living>,
     pub sizes: Sizes,
     pub hook_latencies: Latencies,
@@ -92,6 +93,7 @@ impl Project {
         let project = Arc::new(Self {
             id,
             pauses: Pauses::load(&folder)?,
+            secrets: Secrets::default(),
             living: Arc::default(),
             sizes: Sizes::load(&folder),
             hook_latencies: Latencies::default(),

@@ -89,7 +89,8 @@ impl RegentServer for Server {
     }
 
     async fn blame(&self, query: BlameQuery) -> RpcResult<Blame> {
-        self.ask(query.path.clone(), move |asked| asked.blame(&query)).await
+        self.ask(query.path.clone(), move |asked| asked.exact(query.exact.unwrap_or(query.at.is_none())).blame(&query))
+            .await
     }
 
     async fn why(&self, query: WhyQuery) -> RpcResult<Why> {
@@ -100,8 +101,8 @@ impl RegentServer for Server {
         self.ask(query.path.clone().unwrap_or(query.cwd.clone()), move |asked| asked.log(&query)).await
     }
 
-    async fn show(&self, step: Lookup) -> RpcResult<Show> {
-        self.ask(step.cwd, move |asked| asked.show(&step.id)).await
+    async fn show(&self, step: Reading) -> RpcResult<Show> {
+        self.ask(step.cwd, move |asked| asked.exact(step.exact).show(&step.id)).await
     }
 
     async fn transcript(&self, session: Lookup) -> RpcResult<Transcript> {
@@ -141,8 +142,8 @@ impl RegentServer for Server {
         .await
     }
 
-    async fn cat(&self, object: Lookup) -> RpcResult<Object> {
-        self.ask(object.cwd, move |asked| asked.cat(&object.id)).await
+    async fn cat(&self, object: Reading) -> RpcResult<Object> {
+        self.ask(object.cwd, move |asked| asked.exact(object.exact).cat(&object.id)).await
     }
 
     async fn fsck(&self, place: Place) -> RpcResult<Fsck> {

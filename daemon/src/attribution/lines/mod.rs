@@ -24,4 +24,4 @@ pub use line::{fingerprint, is_trivial, key, weight};
 pub use moves::{Move, Print, find_moves};
 pub use resemblance::similarity;
 pub use text::{count, is_binary, split};
-pub use unified::unified;
+pub use unified::unified_as;

@@ -10,14 +10,16 @@ use super::text::Text;
 const CONTEXT: usize = 3;
 
 /// The hunks of a unified diff, from the first `@@`. Under file headers, `git apply` accepts them.
-pub fn unified(old: &[u8], new: &[u8]) -> Vec<u8> {
-    let versions = Versions::new(old, new);
+///
+/// Their text is taken from the `shown` versions, which must have as many lines as those that are compared.
+pub fn unified_as(old: &[u8], new: &[u8], old_shown: &[u8], new_shown: &[u8]) -> Vec<u8> {
+    let (versions, shown) = (Versions::new(old, new), Versions::new(old_shown, new_shown));
     let window = versions.window(&versions.whole());
     let mut changes = window.gaps(&versions.equal_runs(&window, WhitespaceMode::Exact));
     changes.retain(|change| !change.is_empty());
     let mut out = Vec::new();
     for hunk in changes.chunk_by(|above, below| below.old.start - above.old.end <= 2 * CONTEXT) {
-        write_hunk(&mut out, &versions, hunk);
+        write_hunk(&mut out, &shown, hunk);
     }
     out
 }

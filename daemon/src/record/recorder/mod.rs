@@ -24,6 +24,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use uuid::Uuid;
 
+pub use self::secrets::Secrets;
 use super::entry::{Entry, Understood, is_overdue};
 use super::lineage::Process;
 use super::project::Project;
@@ -34,7 +35,7 @@ use crate::store::{Objects, Result};
 pub struct Recorder {
     project: Arc<Project>,
     objects: Arc<Objects>,
-    secrets: secrets::Secrets,
+    secrets: Secrets,
     worktrees: HashMap<WorktreeId, Worktree>,
     calls: Vec<calls::LiveCall>,
     doubts: Vec<Doubt>,
@@ -97,7 +98,7 @@ impl Recorder {
     pub fn load(project: Arc<Project>) -> Result<Self> {
         let mut recorder = Self {
             objects: project.objects.clone(),
-            secrets: secrets::Secrets::new(project.services.config.get().mask.clone()),
+            secrets: project.secrets.clone(),
             worktrees: HashMap::default(),
             calls: Vec::new(),
             doubts: Vec::new(),
@@ -111,6 +112,7 @@ impl Recorder {
             last_place: project.index.last_place()?,
             project,
         };
+        recorder.secrets.adopt(&recorder.project.services.config.get().mask);
         for prefix in [Ref::WORKTREES, Ref::CALLS, Ref::DOUBTS] {
             for value in recorder.project.index.refs_under(prefix)? {
                 match value {

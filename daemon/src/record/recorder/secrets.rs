@@ -2,19 +2,31 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::Recorder;
 use crate::attribution::Intent;
 use crate::mask::{self, Masker};
 use crate::model::{BlobId, RepoPath};
+use crate::record::Checkout;
 use crate::store::Result;
 use crate::workspace::{Stamp, is_env_file, read_small};
 
+/// A handle on what a project knows to be secret. Its clones learn from each other.
+#[derive(Clone, Default)]
 pub struct Secrets {
-    pub masker: Masker,
+    /// As of this handle's last `adopt` or `follow`.
+    pub masker: Arc<Masker>,
+    known: Arc<Mutex<Known>>,
+}
+
+#[derive(Default)]
+struct Known {
+    masker: Arc<Masker>,
     patterns: Vec<String>,
     /// A value stays secret after it has left its file.
     values: BTreeSet<String>,
@@ -22,21 +34,37 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    pub fn new(patterns: Vec<String>) -> Self {
-        let masker = Masker::new(&patterns, &[]).expect("the patterns were checked when the settings were read");
-        Self { masker, patterns, values: BTreeSet::new(), stamps: HashMap::default() }
-    }
-
     /// Takes up the user's patterns, if they have changed.
     pub fn adopt(&mut self, patterns: &[String]) {
-        if self.patterns != patterns {
-            self.patterns = patterns.to_vec();
-            self.rebuild();
-        }
+        self.masker = self.known.lock().adopt(patterns);
     }
 
     /// Learns the values in `files`, and those in an `.env` file that a call reads or is about to write.
     pub fn follow(&mut self, root: &Path, files: &[RepoPath], call: Option<(&Intent, &Path)>) {
+        self.masker = self.known.lock().follow(root, files, call);
+    }
+}
+
+impl Checkout {
+    /// The project's masker, with the settings and this worktree's `.env` files as they are now.
+    pub fn masker(&self) -> Result<Arc<Masker>> {
+        let mut secrets = self.project.secrets.clone();
+        secrets.adopt(&self.project.services.config.get().mask);
+        secrets.follow(&self.root, &self.with_scanner(|scanner| scanner.env_files())?, None);
+        Ok(secrets.masker)
+    }
+}
+
+impl Known {
+    fn adopt(&mut self, patterns: &[String]) -> Arc<Masker> {
+        if self.patterns != patterns {
+            self.patterns = patterns.to_vec();
+            self.rebuild();
+        }
+        self.masker.clone()
+    }
+
+    fn follow(&mut self, root: &Path, files: &[RepoPath], call: Option<(&Intent, &Path)>) -> Arc<Masker> {
         let count = self.values.len();
         let is_secret = |path: &Path| {
             let name = path.file_name().unwrap_or_default().as_encoded_bytes();
@@ -70,11 +98,12 @@ impl Secrets {
         if self.values.len() > count {
             self.rebuild();
         }
+        self.masker.clone()
     }
 
     fn rebuild(&mut self) {
         match Masker::new(&self.patterns, &Vec::from_iter(self.values.iter().cloned())) {
-            Ok(masker) => self.masker = masker,
+            Ok(masker) => self.masker = masker.into(),
             Err(_) => tracing::error!("the .env files hold too many values to mask"),
         }
     }

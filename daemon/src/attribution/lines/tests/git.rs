@@ -7,7 +7,7 @@ use std::process::Command;
 use bstr::ByteSlice;
 use rand::prelude::*;
 
-use super::super::{carry, count, split, unified};
+use super::super::{carry, count, split, unified_as};
 use super::properties::{mutated, noise};
 
 fn git(folder: &Path, arguments: &str) -> Vec<u8> {
@@ -22,6 +22,10 @@ fn git(folder: &Path, arguments: &str) -> Vec<u8> {
         .unwrap();
     assert_eq!(output.stderr.as_bstr(), "", "git {arguments}");
     output.stdout
+}
+
+fn unified(old: &[u8], new: &[u8]) -> Vec<u8> {
+    unified_as(old, new, old, new)
 }
 
 #[test]
