@@ -51,8 +51,8 @@ enum Command {
     Pause,
     /// Record this project again after a pause
     Resume,
-    /// List all recorded projects
-    Projects,
+    /// List all recorded projects, or forget one
+    Projects(projects::Args),
     /// Show or change the settings
     Config(config::Args),
     /// Run the daemon as a login service
@@ -92,7 +92,7 @@ pub fn main() -> ExitCode {
         Command::Doctor(args) => doctor::run(&context, args),
         Command::Pause => pause::run(&context, "pause"),
         Command::Resume => pause::run(&context, "resume"),
-        Command::Projects => projects::run(&context),
+        Command::Projects(args) => projects::run(&context, args),
         Command::Config(args) => config::run(&context, args),
         Command::Service(action) => service::run(&context, action),
         Command::Uninstall(args) => uninstall::run(&context, args),

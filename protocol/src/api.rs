@@ -54,6 +54,10 @@ pub trait Regent {
     #[method(name = "projects")]
     async fn projects(&self) -> RpcResult<Projects>;
 
+    /// Deletes a project's history, and answers with what it was.
+    #[method(name = "forget")]
+    async fn forget(&self, request: Forget) -> RpcResult<ProjectSummary>;
+
     #[method(name = "pause")]
     async fn pause(&self, place: Place) -> RpcResult<Recording>;
 

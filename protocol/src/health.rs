@@ -31,7 +31,14 @@ pub struct ProjectSummary {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ProjectRoot {
     pub path: OsPath,
+    /// False too if an unrelated repository has taken its place.
     pub exists: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Forget {
+    /// The whole id.
+    pub project: String,
 }
 
 /// The answer to `pause` and `resume`.

@@ -31,6 +31,27 @@ fn listing_shows_every_folder_and_opens_nothing() {
 }
 
 #[test]
+fn a_project_is_forgotten_only_with_consent_whether_or_not_its_folder_is_there() {
+    let sandbox = Sandbox::with(FILES);
+    let mut agent = Agent::start(&sandbox);
+    agent.prompt("first").edit("a.txt", "one\n", "one\ntwo\n");
+    sandbox.sh("mkdir ../other && cd ../other && rgt init && rm -r ../other");
+    let stores = || sandbox.regent_home.join("projects").read_dir().unwrap().count();
+    assert_eq!(sandbox.rgt(&["projects", "--forget", "."]).status.code(), Some(2));
+    assert!(sandbox.fails(&["projects", "--forget", "deep", "--yes"]).contains("no project's id or folder"));
+    assert_eq!(stores(), 2);
+
+    sandbox.ok(&["projects", "--forget", "../other", "--yes"]);
+    assert_eq!((stores(), sandbox.authors("a.txt")), (1, vec!["baseline".into(), "first".into()]));
+    let id = listed(&sandbox, "work")["project"].as_str().unwrap()[..8].to_owned();
+    assert!(sandbox.ok(&["projects", "--forget", &id, "--yes"]).contains("no longer recorded"));
+    agent.prompt("second").edit("a.txt", "two\n", "two\nthree\n");
+    assert!(stores() == 0 && sandbox.fails(&["log"]).contains("rgt init"));
+    sandbox.ok(&["init", "--no-import"]);
+    assert_eq!(sandbox.authors("a.txt"), ["baseline"; 3]);
+}
+
+#[test]
 fn an_idle_project_is_let_go_and_finds_on_return_what_changed() {
     let sandbox = Sandbox::with(FILES);
     let mut agent = Agent::start(&sandbox);

@@ -94,7 +94,7 @@ fn cure(because: KeptBecause) -> Option<&'static str> {
     Some(match because {
         KeptBecause::OnDisk => "take it out of the file, or list the file in .regentignore, then erase again",
         KeptBecause::InUse => "erase again when the agents' calls have ended",
-        KeptBecause::Name => "only deleting the project's folder in regent's home removes a name",
+        KeptBecause::Name => "only `rgt projects --forget` removes a name, with the project's whole history",
         KeptBecause::Shared => return None,
         KeptBecause::Fork => "erase that session too",
     })

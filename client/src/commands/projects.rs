@@ -1,16 +1,72 @@
 //! `rgt projects`: every project on record, wherever its folders are.
 
-use indicatif::DecimalBytes;
-use regent_protocol::{ProjectRoot, Projects};
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 
-use super::{Context, ask};
-use crate::error::Result;
+use indicatif::DecimalBytes;
+use regent_protocol::{Forget, ProjectRoot, ProjectSummary, Projects};
+
+use super::{Context, ask, here};
+use crate::error::{Error, Result};
+use crate::input::target;
 use crate::term::theme::{BAD, DOUBT, FAINT, GOOD, PLAIN};
 use crate::term::{Line, Page};
 use crate::view::{short, table};
 
-pub fn run(context: &Context) -> Result<()> {
-    context.present(&ask("projects", &())?, render)
+/// A shorter word could be the start of an id by accident.
+const SHORTEST_ID: usize = 4;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Delete this project's history for good; name it by its id or one of its folders
+    #[arg(long, value_name = "PROJECT")]
+    forget: Option<PathBuf>,
+    /// Do not ask
+    #[arg(long, short, requires = "forget")]
+    yes: bool,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<()> {
+    let answer = ask("projects", &())?;
+    let Some(name) = args.forget else { return context.present(&answer, render) };
+    let project = named(answer.result()?, &name)?;
+    let request = Forget { project: project.project.clone() };
+    if !args.yes {
+        if !io::stdin().is_terminal() {
+            return Err(Error::usage("forgetting cannot be undone, and there is no terminal to ask on", "add --yes"));
+        }
+        let mut page = context.terminal.page();
+        render(&mut page, &Projects { projects: vec![project] });
+        context.terminal.print_aside(&page);
+        if !context.terminal.confirm("Delete this project's history for good?", false) {
+            return Err(Error::new("nothing was deleted", "answer y to forget it"));
+        }
+    }
+    context.tell(&ask("forget", &request)?, render_forgotten).map(drop)
+}
+
+fn named(Projects { mut projects }: Projects, name: &Path) -> Result<ProjectSummary> {
+    let path = if name.is_absolute() { name.to_owned() } else { target::absolute(&here()?.cwd.0, name).0 };
+    let path = path.canonicalize().unwrap_or(path);
+    let prefix = name.to_str().filter(|prefix| prefix.len() >= SHORTEST_ID);
+    projects.retain(|known| {
+        prefix.is_some_and(|prefix| known.project.starts_with(prefix))
+            || known.roots.iter().any(|root| root.path.0 == path)
+    });
+    let (name, cure) = (name.display(), "give an id as `rgt projects` lists it");
+    match projects.pop() {
+        Some(project) if projects.is_empty() => Ok(project),
+        Some(_) => Err(Error::new(format!("{name} fits several projects"), cure)),
+        None => Err(Error::new(format!("{name} is no project's id or folder"), cure)),
+    }
+}
+
+fn render_forgotten(page: &mut Page, project: &ProjectSummary) {
+    let (id, size) = (short(&project.project), DecimalBytes(project.bytes));
+    page.line(Line::new(PLAIN, format!("Forgot project {id} and its {size} of history.")));
+    for root in project.roots.iter().filter(|root| root.exists) {
+        page.line(Line::new(FAINT, format!("{} is no longer recorded. Its files stay.", root.path.0.display())));
+    }
 }
 
 fn render(page: &mut Page, Projects { projects }: &Projects) {

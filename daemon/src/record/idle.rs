@@ -56,6 +56,11 @@ fn release(slot: &Slot, watched: &Weak<Project>, limit: Duration) -> Result<bool
         Arc::as_ptr(project) == watched.as_ptr() && project.used.lock().elapsed() >= limit && !project.is_held()
     };
     let Some(project) = slot.take_if(is_unused) else { return Ok(false) };
+    shut(project).map(|()| true)
+}
+
+/// Closes a project that has left its slot, and returns once nothing can write to its folder.
+pub(super) fn shut(project: Arc<Project>) -> Result<()> {
     project.close();
     // A timer of the project's own may have taken hold of it meanwhile, and lets go on finding it closed.
     let mut shared = project;
@@ -67,8 +72,7 @@ fn release(slot: &Slot, watched: &Weak<Project>, limit: Duration) -> Result<bool
         std::thread::sleep(Duration::from_millis(1));
     };
     tracing::info!(project = %project.id, "released");
-    project.index.shut()?;
-    Ok(true)
+    project.index.shut()
 }
 
 /// Whether a call is running or a change is in doubt. A fault keeps a project too, so that it is still reported.

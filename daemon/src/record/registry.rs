@@ -1,5 +1,7 @@
 //! Which folders are enrolled, and which project each path belongs to.
 
+mod forget;
+mod kin;
 mod listing;
 
 use std::path::{Path, PathBuf};
@@ -11,9 +13,10 @@ use regent_protocol::{Failure, FailureKind, OsPath};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use self::kin::Kin;
 use super::checkout::Checkout;
 use super::idle::{self, Slot};
-use super::project::{Project, Services};
+use super::project::{Project, Services, stopped};
 use crate::model::WorktreeId;
 use crate::store::{At, Result, write_atomically};
 use crate::workspace::git::Repository;
@@ -28,6 +31,16 @@ struct Root {
     repository: Option<OsPath>,
     /// It joined as a linked worktree, and has no marker.
     linked: bool,
+    #[serde(default)]
+    kin: Kin,
+}
+
+impl Root {
+    /// Whether its folder is there, and has not been given to an unrelated repository.
+    fn is_present(&self, project: Uuid) -> bool {
+        let folder = &self.path.0;
+        folder.is_dir() && (marker::read(folder) == Some(project) || self.kin.admits(folder))
+    }
 }
 
 #[derive(Default)]
@@ -40,6 +53,8 @@ struct Enrolment {
 pub struct Registry {
     pub services: Arc<Services>,
     projects: Mutex<HashMap<Uuid, Enrolment>>,
+    /// Held to enrol or forget, since a project that is being deleted must not be begun again under its id.
+    membership: Mutex<()>,
 }
 
 impl Registry {
@@ -48,13 +63,14 @@ impl Registry {
         std::fs::create_dir_all(&folder).at(&folder)?;
         let mut projects = HashMap::default();
         for entry in std::fs::read_dir(&folder).at(&folder)?.flatten() {
+            forget::finish(&entry.path());
             let Ok(id) = entry.file_name().to_string_lossy().parse() else { continue };
             // Without the list, a project is still found by its marker.
             let roots =
                 std::fs::read(entry.path().join("roots.json")).ok().and_then(|json| serde_json::from_slice(&json).ok());
             projects.insert(id, Enrolment { roots: roots.unwrap_or_default(), ..Enrolment::default() });
         }
-        Ok(Self { services, projects: Mutex::new(projects) })
+        Ok(Self { services, projects: Mutex::new(projects), membership: Mutex::default() })
     }
 
     /// The innermost enrolled folder around a real path. A moved folder, a copy or a linked worktree joins here.
@@ -68,32 +84,55 @@ impl Registry {
     }
 
     fn identify(&self, folder: &Path) -> Result<Option<(Uuid, WorktreeId)>> {
-        let (marked, has_git) = (marker::read(folder), folder.join(".git").exists());
+        let marked = marker::read(folder).filter(|id| self.projects.lock().contains_key(id));
         let remembered = self.projects.lock().iter().find_map(|(id, enrolment)| {
-            Some((*id, enrolment.roots.iter().find(|root| root.path.0 == folder)?.worktree))
+            Some((*id, enrolment.roots.iter().find(|root| root.path.0 == folder)?.clone()))
         });
-        let marked = marked.filter(|id| self.projects.lock().contains_key(id));
         match (marked, remembered) {
-            (Some(id), _) if remembered.is_none_or(|(known, _)| known != id) => self.join(id, folder, false).map(Some),
-            (_, Some(found)) => Ok(Some(found).filter(|_| marked.is_some() || folder.is_dir())),
-            _ if has_git => {
-                let Some(Repository { common, .. }) = Repository::open(folder) else { return Ok(None) };
-                let shares = |root: &Root| {
-                    root.repository.as_ref().is_some_and(|own| own.0 == common) || root.path.0.join(".git") == common
-                };
-                let id = self
-                    .projects
-                    .lock()
-                    .iter()
-                    .find(|(_, enrolment)| enrolment.roots.iter().any(shares))
-                    .map(|(id, _)| *id);
-                id.map(|id| self.join(id, folder, true)).transpose()
+            (Some(id), known) if known.as_ref().is_none_or(|(known, _)| *known != id) => {
+                self.join(id, folder, false).map(Some)
             }
-            _ => Ok(None),
+            (_, Some((id, root))) if marked.is_some() || root.is_present(id) => {
+                self.refresh(id, &root);
+                Ok(Some((id, root.worktree)))
+            }
+            _ => self.sharer(folder).map(|id| self.join(id, folder, true)).transpose(),
+        }
+    }
+
+    /// The project whose repository has this folder as another worktree.
+    fn sharer(&self, folder: &Path) -> Option<Uuid> {
+        let Repository { common, .. } = folder.join(".git").exists().then(|| Repository::open(folder))??;
+        let shares = |root: &&Root| {
+            root.repository.as_ref().is_some_and(|own| own.0 == common) || root.path.0.join(".git") == common
+        };
+        let mut roots = Vec::new();
+        for (id, enrolment) in self.projects.lock().iter() {
+            roots.extend(enrolment.roots.iter().filter(shares).map(|root| (*id, root.clone())));
+        }
+        // The path of a git folder can pass to another repository too.
+        let is_own = |(id, root): &(Uuid, Root)| match root.path.0.join(".git").exists() {
+            true => root.is_present(*id),
+            false => root.kin.admits(folder),
+        };
+        roots.into_iter().find(is_own).map(|(id, _)| id)
+    }
+
+    /// Keeps up with the repository in a folder that is known to be the project's.
+    fn refresh(&self, id: Uuid, root: &Root) {
+        let kin = root.kin.updated(&root.path.0);
+        if kin != root.kin
+            && let Some(Enrolment { roots, .. }) = self.projects.lock().get_mut(&id)
+        {
+            roots.iter_mut().filter(|known| known.worktree == root.worktree).for_each(|known| known.kin = kin.clone());
+            if let Err(error) = self.save(id, roots) {
+                tracing::warn!(%error, "a project's repository could not be noted");
+            }
         }
     }
 
     fn join(&self, id: Uuid, folder: &Path, linked: bool) -> Result<(Uuid, WorktreeId)> {
+        let kin = Kin::default().updated(folder);
         let mut projects = self.projects.lock();
         for (other, enrolment) in projects.iter_mut().filter(|(other, _)| **other != id) {
             // Its number stays taken, so that its timeline can be resumed wherever it turns up.
@@ -109,7 +148,7 @@ impl Registry {
         let at = roots.iter().position(|root| root.path.0 == folder).or_else(|| roots.iter().position(has_moved));
         let worktree = WorktreeId(at.unwrap_or(roots.len()) as u32);
         let repository = Repository::open(folder).map(|repository| OsPath(repository.common));
-        let root = Root { worktree, path: OsPath(folder.to_owned()), repository, linked };
+        let root = Root { worktree, path: OsPath(folder.to_owned()), repository, linked, kin };
         match at {
             Some(at) => roots[at] = root,
             None => roots.push(root),
@@ -131,9 +170,12 @@ impl Registry {
     }
 
     fn checkout(&self, id: Uuid, worktree: WorktreeId, root: &Path) -> Result<Checkout> {
-        let slot = self.projects.lock().entry(id).or_default().project.clone();
+        let slot = self.projects.lock().get(&id).map(|enrolment| enrolment.project.clone());
+        let slot = slot.ok_or_else(|| stopped(root))?;
         let project = match &mut *slot.lock() {
             Some(project) => project.clone(),
+            // It was forgotten while this waited.
+            None if !self.projects.lock().contains_key(&id) => return Err(stopped(root)),
             empty => {
                 let project = Project::open(id, self.folder(id), self.services.clone())?;
                 idle::release_when_idle(slot.clone(), &project);
@@ -146,7 +188,7 @@ impl Registry {
 
     /// Enrols the git worktree around `cwd`, or else `cwd` itself. Also says whether that is new.
     pub fn enrol(&self, cwd: &Path) -> Result<(Checkout, bool), Failure> {
-        let cwd = workspace::resolve(cwd);
+        let (cwd, _alone) = (workspace::resolve(cwd), self.membership.lock());
         let user_home = std::env::home_dir().map(|home| workspace::resolve(&home));
         let is_too_wide = |folder: &Path| {
             folder.parent().is_none() || user_home.as_ref().is_some_and(|home| home.starts_with(folder))

@@ -121,6 +121,10 @@ impl RegentServer for Server {
         self.run(|core| Ok(core.intake.registry.list())).await
     }
 
+    async fn forget(&self, request: Forget) -> RpcResult<ProjectSummary> {
+        self.run(move |core| core.forget(&request)).await
+    }
+
     async fn pause(&self, place: Place) -> RpcResult<Recording> {
         self.run(move |core| core.query(&place.cwd.0)?.set_paused(&core.intake.registry, true)).await
     }

@@ -31,6 +31,13 @@ impl Core {
         collected
     }
 
+    pub(super) fn forget(&self, request: &Forget) -> Result<ProjectSummary, Failure> {
+        self.intake.drain();
+        let forgotten = self.intake.registry.forget(&request.project);
+        self.caches.clear();
+        forgotten
+    }
+
     pub(super) fn pin(&self, request: &Pin) -> Result<Pins, Failure> {
         let query = self.query(&request.cwd.0)?;
         let sessions = request.sessions.iter().map(|id| query.session(id)).collect::<Result<Vec<_>, _>>()?;

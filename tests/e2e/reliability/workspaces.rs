@@ -59,6 +59,60 @@ fn history_survives_git_clean_and_the_removal_of_the_folder() {
     });
 }
 
+/// The folder goes, or only all that is in it.
+const REMOVALS: [&str; 2] = ["cd .. && rm -rf work && mkdir work && cd work", "find . -mindepth 1 -delete"];
+
+#[test]
+fn an_unrelated_repository_at_the_same_path_is_not_the_project() {
+    let arrivals =
+        ["git clone -q ../other .", "git init -q && touch o.txt && git add . && git commit -qm o", "git init -q"];
+    for (removal, arrival) in REMOVALS.iter().cycle().zip(arrivals) {
+        let sandbox = Sandbox::with(&[("a.txt", "end\n")]);
+        let (before, old) = (add_line(&mut Agent::start(&sandbox), "a.txt", "Before"), sandbox.json(&["status"]));
+        sandbox.sh("git init -q ../other && cd ../other && echo o > o.txt && git add . && git commit -qm other");
+        sandbox.sh(&format!("{removal} && {arrival}"));
+        Agent::start(&sandbox).prompt("Unrelated").write("b.txt", "b\n");
+        assert!(sandbox.fails(&["log"]).contains("rgt init"), "{arrival}");
+        assert_eq!(sandbox.json(&["projects"])["projects"][0]["roots"][0]["exists"], false);
+        sandbox.sh("git commit -q --allow-empty -m more && git worktree add -q ../linked && cd ../linked && ! rgt log");
+
+        sandbox.ok(&["init"]);
+        assert_ne!(sandbox.json(&["status"])["project"], old["project"]);
+        assert!(calls(&sandbox).is_empty());
+        let log = sandbox.sh(&format!(
+            "mkdir -p ../old/.regent && cd ../old && echo {} > .regent/id && rgt log --json",
+            old["project"]
+        ));
+        assert!(log.contains(&before) && !log.contains("b.txt") && !log.contains("o.txt"), "{log}");
+    }
+}
+
+#[test]
+fn a_new_clone_of_the_same_repository_keeps_its_history() {
+    // The first shares its commits, and the second, which has none that regent has seen, its remote.
+    let clones = ["git clone -q ../origin.git .", "git clone -q --depth 1 \"file://${PWD%/*}/origin.git\" ."];
+    for (removal, clone) in REMOVALS.into_iter().zip(clones) {
+        let sandbox = Sandbox::with(&[("a.txt", "end\n")]);
+        if clone.contains("--depth") {
+            sandbox.sh("git remote add origin \"${PWD%/*}/origin.git\"");
+        }
+        add_line(&mut Agent::start(&sandbox), "a.txt", "Before");
+        sandbox.sh(&format!("git commit -qam more && git clone -q --bare . ../origin.git && {removal} && {clone}"));
+        add_line(&mut Agent::start(&sandbox), "a.txt", "After");
+        assert_eq!(sandbox.authors("a.txt"), ["Before", "After", "baseline"], "{clone}");
+    }
+}
+
+#[test]
+fn a_folder_without_git_may_begin_a_repository_and_is_not_any_other() {
+    for (change, stays) in [("true", true), (REMOVALS[0], false)] {
+        let sandbox = Sandbox::bare();
+        sandbox.ok(&["init"]);
+        sandbox.sh(&format!("{change} && git init -q && git commit -q --allow-empty -m start && git clean -qfdx"));
+        assert_eq!(sandbox.rgt(&["status"]).status.success(), stays);
+    }
+}
+
 #[test]
 fn commits_need_no_git_hook() {
     let sandbox = Sandbox::with(&[("a.txt", "end\n")]);

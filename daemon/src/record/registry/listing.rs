@@ -21,7 +21,7 @@ impl Registry {
             let roots = roots.into_iter().filter(|root| !root.path.0.starts_with(&folder));
             ProjectSummary {
                 project: id.simple().to_string(),
-                roots: roots.map(|root| ProjectRoot { exists: root.path.0.is_dir(), path: root.path }).collect(),
+                roots: roots.map(|root| ProjectRoot { exists: root.is_present(id), path: root.path }).collect(),
                 open: open.is_some(),
                 paused: Pauses::load(&folder).ok().and_then(|pauses| pauses.current()).map(|time| time.timestamp()),
                 bytes: measure(&folder).0,
@@ -51,7 +51,7 @@ impl Registry {
     /// The worktrees of this one's project that are still where they were.
     pub fn worktrees(&self, checkout: &Checkout) -> Vec<Checkout> {
         let roots = self.projects.lock().get(&checkout.project.id).map(|enrolment| enrolment.roots.clone());
-        let present = roots.into_iter().flatten().filter(|root| root.path.0.is_dir());
+        let present = roots.into_iter().flatten().filter(|root| root.is_present(checkout.project.id));
         present
             .map(|root| Checkout { project: checkout.project.clone(), id: root.worktree, root: root.path.0 })
             .collect()
@@ -65,7 +65,7 @@ impl Registry {
     /// Opens a project at one of its worktrees, if any is still where it was.
     pub fn open(&self, id: Uuid) -> Result<Option<Checkout>> {
         let roots = self.projects.lock().get(&id).map(|enrolment| enrolment.roots.clone());
-        let root = roots.into_iter().flatten().find(|root| root.path.0.is_dir());
+        let root = roots.into_iter().flatten().find(|root| root.is_present(id));
         root.map(|root| self.checkout(id, root.worktree, &root.path.0)).transpose()
     }
 

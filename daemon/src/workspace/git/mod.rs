@@ -1,6 +1,7 @@
 //! Git, read from its files and through plumbing commands. Nothing here changes a repository or uses the network.
 
 mod blame;
+mod descent;
 mod sources;
 mod state;
 mod tips;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub use blame::{CommittedFile, blame};
+pub use descent::settings_stamp;
 pub use sources::{Reader, Sources};
 pub use state::Repository;
 pub use tips::{files_in, tips};

@@ -1,0 +1,47 @@
+//! Deleting one project's history. Nothing of its store is read, so a damaged one goes too.
+
+use std::path::Path;
+
+use regent_protocol::{Failure, FailureKind, ProjectSummary};
+
+use super::Registry;
+use crate::record::idle;
+use crate::store::At;
+
+/// The folder is renamed first, so that a crash leaves all of a project or none.
+const DOOMED: &str = "forgotten";
+
+/// Deletes this folder if a daemon died in the middle of that.
+pub fn finish(folder: &Path) {
+    if folder.extension().is_some_and(|extension| extension == DOOMED)
+        && let Err(error) = std::fs::remove_dir_all(folder)
+    {
+        tracing::error!(%error, folder = %folder.display(), "a forgotten project is still on disk");
+    }
+}
+
+impl Registry {
+    /// Takes a whole id, and returns the project as it was.
+    pub fn forget(&self, project: &str) -> Result<ProjectSummary, Failure> {
+        let _alone = self.membership.lock();
+        let unknown = || {
+            let cause = format!("no project has the id {project:.70}");
+            FailureKind::NotFound.because(cause, "`rgt projects` lists them")
+        };
+        let summary = self.list().projects.into_iter().find(|known| known.project == project).ok_or_else(unknown)?;
+        let id = project.parse().map_err(|_| unknown())?;
+        let enrolment = self.projects.lock().remove(&id).ok_or_else(unknown)?;
+        let open = enrolment.project.lock().take();
+        if let Some(Err(error)) = open.map(idle::shut) {
+            tracing::warn!(%error, "a project was not closed cleanly");
+        }
+        let (folder, doomed) = (self.folder(id), self.folder(id).with_extension(DOOMED));
+        if let Err(error) = std::fs::rename(&folder, &doomed).at(&folder) {
+            self.projects.lock().insert(id, enrolment);
+            return Err(error.into());
+        }
+        std::fs::remove_dir_all(&doomed).at(&doomed)?;
+        tracing::info!(project = %id, "forgotten");
+        Ok(summary)
+    }
+}
