@@ -3,19 +3,21 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use regent_protocol::Home;
 use regent_protocol::config::Config;
 
 use super::entry::{Entry, RawHook, Understood};
 use super::lineage;
 use super::living::Living;
 use super::project::Run;
+use super::spool::Lookout;
 use super::tails::Tails;
 use crate::agents::EventKind;
 use crate::attribution::Edit;
 use crate::attribution::shell::{Script, Target};
 use crate::model::{Actor, RepoPath, TreeId, WorktreeId};
 use crate::store::Result;
-use crate::workspace::{Findings, Reach, Scanner};
+use crate::workspace::{Findings, Reach, Scanner, Stamp, git, marker};
 
 /// How many of the revisions or files that a command names are looked at while its hook waits.
 const MAX_NAMES: usize = 16;
@@ -46,6 +48,10 @@ pub struct Capture {
     pub seed: Option<TreeId>,
     /// Nothing of this worktree is on record yet, so even an empty first snapshot is an entry.
     pub is_new: bool,
+    /// What a barrier found while events waited in the spool. They go first, and the next barrier brings this along.
+    pub withheld: Option<Findings>,
+    /// The repository that was here when a hook or a query was last routed to this worktree.
+    pub repository: Stamp,
 }
 
 impl Capture {
@@ -55,7 +61,8 @@ impl Capture {
         self.root == root && scanning(&self.config) == scanning(config)
     }
 
-    pub fn hook(&mut self, hook: Arc<RawHook>, understood: &Understood) -> Result<Entry> {
+    /// None if its barrier has made way for the spool.
+    pub fn hook(&mut self, hook: Arc<RawHook>, understood: &Understood, spool: &mut Lookout) -> Result<Option<Entry>> {
         let Understood { event, intent } = understood;
         let declared = intent.declared().iter().flat_map(Edit::paths);
         let targets: Vec<RepoPath> = declared.filter_map(|path| RepoPath::within(&self.root, path)).collect();
@@ -72,7 +79,10 @@ impl Capture {
                 let bounds_turn = matches!(event.kind, EventKind::Prompt(_) | EventKind::TurnEnd { .. });
                 let reach = if bounds_turn || intent.writes_anywhere() { Reach::Everything } else { Reach::Named };
                 // What a file tool finds changed before it starts may have been renamed or moved from elsewhere.
-                self.barrier(reach, &targets, matches!(event.kind, EventKind::CallStart(_)))?
+                self.repository = git::settings_stamp(&self.root);
+                let follow_up = matches!(event.kind, EventKind::CallStart(_));
+                let Some(entry) = self.barrier(reach, &targets, follow_up, spool)? else { return Ok(None) };
+                entry
             }
             false => self.entry(Findings::default()),
         };
@@ -104,7 +114,7 @@ impl Capture {
             entry.ended = self.living.ended(entry.time, lineage::has_vanished);
         }
         entry.hook = Some(hook);
-        Ok(entry)
+        Ok(Some(entry))
     }
 
     /// Where barriers sweep, the files that the latest command names are watched all the same. Otherwise what a
@@ -123,8 +133,16 @@ impl Capture {
         }
     }
 
-    /// None if there is nothing to record.
-    pub fn look(&mut self, look: &Look) -> Result<Option<Entry>> {
+    /// None if there is nothing to record, or it is withheld.
+    pub fn look(&mut self, look: &Look, spool: &mut Lookout) -> Result<Option<Entry>> {
+        let repository = git::settings_stamp(&self.root);
+        // Whether a new repository in a folder without the marker is the project's, only the registry can say.
+        let is_doubtful =
+            || ![Stamp::UNKNOWN, self.repository].contains(&repository) && marker::read(&self.root).is_none();
+        if matches!(look, Look::Heard) && self.withheld.is_none() && is_doubtful() {
+            return Ok(None);
+        }
+        self.repository = repository;
         let targets = self.targets.clone();
         let (reach, named) = match look {
             Look::File(path) | Look::FileAndTranscripts(path) | Look::Saved(path) => {
@@ -134,7 +152,7 @@ impl Capture {
             Look::Everything | Look::Heard => (Reach::Thorough, &[][..]),
         };
         let was_new = self.is_new;
-        let mut entry = self.barrier(reach, named, true)?;
+        let Some(mut entry) = self.barrier(reach, named, true, spool)? else { return Ok(None) };
         match look {
             Look::File(_) if entry.findings.changes.is_empty() => {}
             Look::Saved(path) => entry.saved = Some(path.clone()),
@@ -147,21 +165,36 @@ impl Capture {
     }
 
     /// Records what has been heard, and saves what makes the next start quick.
-    pub fn finish(mut self, run: &Run) -> Result<()> {
-        run.deliver(self.look(&Look::Heard)?, None, None)?;
+    pub fn finish(mut self, run: &Run, home: &Home) -> Result<()> {
+        // What is withheld now is found again by the next daemon, after the spool.
+        run.deliver(self.look(&Look::Heard, &mut Lookout::new(home))?, None, None)?;
+        if self.withheld.is_some() {
+            return Ok(());
+        }
         self.scanner.save_vouchers()
     }
 
-    /// With `follow_up`, a partial barrier that finds a change goes on to sweep.
-    fn barrier(&mut self, reach: Reach, named: &[RepoPath], follow_up: bool) -> Result<Entry> {
+    /// With `follow_up`, a partial barrier that finds a change goes on to sweep. None if its findings are withheld.
+    fn barrier(
+        &mut self,
+        reach: Reach,
+        named: &[RepoPath],
+        follow_up: bool,
+        spool: &mut Lookout,
+    ) -> Result<Option<Entry>> {
         let mut findings = self.scanner.barrier(reach, named)?;
+        if let Some(earlier) = self.withheld.take() {
+            findings = earlier.then(findings);
+        }
         if follow_up && !findings.complete && !findings.changes.is_empty() {
-            let mut first = std::mem::replace(&mut findings, self.scanner.barrier(Reach::Everything, &[])?).changes;
-            first.retain(|change| findings.changes.iter().all(|later| later.path != change.path));
-            findings.changes.extend(first);
+            findings = findings.then(self.scanner.barrier(Reach::Everything, &[])?);
+        }
+        if !self.is_new && !findings.changes.is_empty() && spool.sees_more() {
+            self.withheld = Some(findings);
+            return Ok(None);
         }
         self.is_new &= !findings.complete;
-        Ok(self.entry(findings))
+        Ok(Some(self.entry(findings)))
     }
 
     pub fn entry(&self, findings: Findings) -> Entry {

@@ -1,7 +1,7 @@
 //! One worktree of an open project, as hooks and queries reach it.
 
 use std::path::PathBuf;
-use std::sync::mpsc::sync_channel;
+use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -11,12 +11,12 @@ use tokio::sync::Notify;
 use super::capture::{Capture, Look};
 use super::entry::{RawHook, Understood};
 use super::project::{Project, Run, stopped};
-use super::spool;
+use super::spool::Lookout;
 use super::tails::{MAX_TAILS, Tails};
 use crate::agents::EventKind;
 use crate::model::{Actor, Evidence, Origin, Ref, RepoPath, SessionId, Worktree, WorktreeId};
 use crate::store::Result;
-use crate::workspace::{Budget, Scanner, Setup, Watcher};
+use crate::workspace::{Budget, Scanner, Setup, Watcher, git};
 
 /// How long after a file event a barrier runs by itself, and how much of that time must be quiet.
 const DELAY: Duration = Duration::from_millis(300);
@@ -34,8 +34,8 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    /// Returns once the event is in the journal. `drain` applies the spool.
-    pub(super) fn hook(&self, hook: &Arc<RawHook>, understood: &Arc<Understood>, drain: impl Fn()) -> Result<()> {
+    /// Returns once the event is in the journal.
+    pub(super) fn hook(&self, hook: &Arc<RawHook>, understood: &Arc<Understood>) -> Result<()> {
         if self.project.pauses.hide(hook.time, &understood.event.kind) {
             // The end of a session on record says nothing private, and without it the session would seem to have died.
             let event = &understood.event;
@@ -44,15 +44,17 @@ impl Checkout {
             }
         }
         if !hook.late {
-            // Opening a worktree takes long enough for another agent to spool a call and make its change.
+            // Opening a worktree takes long enough for another agent to spool a call.
             self.with_scanner(|_| ())?;
-            drain();
+            self.drain();
         }
         // These rows may be gone a moment after the answer.
         let (done, wait) = matches!(understood.event.kind, EventKind::Compacting).then(|| sync_channel(1)).unzip();
-        self.with_capture(|run, capture| {
-            run.deliver(Some(capture.hook(hook.clone(), understood)?), Some(understood.clone()), done)
+        self.after_spool(hook.late, |run, capture, spool| {
+            let entry = capture.hook(hook.clone(), understood, spool)?;
+            entry.map(|entry| run.deliver(Some(entry), Some(understood.clone()), done.clone())).transpose()
         })?;
+        drop(done);
         if wait.is_some_and(|wait| wait.recv_timeout(HOOK_DEADLINE / 2).is_err()) {
             tracing::warn!("a transcript is being compacted before it was read to its end");
         }
@@ -63,12 +65,47 @@ impl Checkout {
     pub fn look(&self, look: &Look) -> Result<Worktree> {
         let attempt = || {
             let (done, wait) = sync_channel(1);
-            self.with_capture(|run, capture| run.deliver(capture.look(look)?, None, Some(done)))?;
+            self.find(look, Some(done))?;
             wait.recv().map_err(|_| stopped(&self.root))
         };
         // If the recorder has just failed, a new one either gets past the entry or says why not.
         attempt().or_else(|_| self.project.run().map(|run| run.stop()).and_then(|()| attempt()))?;
         self.project.heads.lock().get(&self.id).cloned().ok_or_else(|| stopped(&self.root))
+    }
+
+    /// Runs a barrier, and returns some of the files that it found changed.
+    fn find(&self, look: &Look, done: Option<SyncSender<()>>) -> Result<Vec<RepoPath>> {
+        self.after_spool(false, |run, capture, spool| {
+            let entry = capture.look(look, spool)?;
+            if capture.withheld.is_some() {
+                return Ok(None);
+            }
+            let changes = entry.iter().flat_map(|entry| &entry.findings.changes);
+            let paths = changes.take(64).map(|change| change.path.clone()).collect();
+            run.deliver(entry, None, done.clone())?;
+            Ok(Some(paths))
+        })
+    }
+
+    /// Repeats `act` for as long as its barrier makes way for the spool. A late event is the spool's own.
+    fn after_spool<T>(
+        &self,
+        is_late: bool,
+        act: impl Fn(&Run, &mut Capture, &mut Lookout) -> Result<Option<T>>,
+    ) -> Result<T> {
+        let home = &self.project.services.home;
+        let mut spool = if is_late { Lookout::blind(home) } else { Lookout::new(home) };
+        loop {
+            match self.with_capture(|run, capture| act(run, capture, &mut spool))? {
+                Some(result) => return Ok(result),
+                None => self.drain(),
+            }
+        }
+    }
+
+    /// Late events need the capture, so it must not be held.
+    fn drain(&self) {
+        self.project.services.drain.get().into_iter().for_each(|drain| drain());
     }
 
     /// Has the recorder look at its calls and sessions, though nothing was found.
@@ -154,39 +191,22 @@ impl Checkout {
             living: project.living.clone(),
             seed: seed.map(|seed| seed.tree),
             is_new: own.is_none(),
+            withheld: None,
+            repository: git::settings_stamp(&self.root),
         })
     }
 
     /// The files that the barrier found changed, or none if it is better to wait.
     fn look_unasked(&self, may_wait: bool) -> Result<Option<Vec<RepoPath>>> {
-        let services = &self.project.services;
         if self.project.pauses.current().is_some() {
             return Ok(Some(Vec::new()));
         }
-        if may_wait && spool::is_waiting(&services.home) {
-            services.spooled.notify_one();
+        self.drain();
+        let latest = self.with_scanner(|scanner| scanner.watcher().and_then(|watcher| watcher.latest()))?;
+        if may_wait && latest.is_some_and(|latest| latest.elapsed() < QUIET) {
             return Ok(None);
         }
-        self.with_capture(|run, capture| {
-            if may_wait
-                && capture
-                    .scanner
-                    .watcher()
-                    .and_then(|watcher| watcher.latest())
-                    .is_some_and(|latest| latest.elapsed() < QUIET)
-            {
-                return Ok(None);
-            }
-            let entry = capture.look(&Look::Heard)?;
-            let paths = entry
-                .iter()
-                .flat_map(|entry| &entry.findings.changes)
-                .take(64)
-                .map(|change| change.path.clone())
-                .collect();
-            run.deliver(entry, None, None)?;
-            Ok(Some(paths))
-        })
+        self.find(&Look::Heard, None).map(Some)
     }
 }
 

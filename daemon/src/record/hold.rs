@@ -12,7 +12,7 @@ use crate::store::{At, Result};
 
 /// The recorder goes on when this is dropped.
 pub struct Hold {
-    /// Snapshots that the recorder has been given and has not yet recorded.
+    /// Snapshots that have been taken and not yet recorded.
     pub unrecorded: Vec<BlobId>,
     outdated: SyncSender<()>,
 }
@@ -44,10 +44,16 @@ impl Project {
     pub fn hold(self: &Arc<Self>) -> Result<Hold> {
         let run = self.run()?;
         let captures: Vec<_> = run.captures.lock().values().cloned().collect();
-        captures.iter().for_each(|barrier| drop(barrier.lock()));
+        let mut unrecorded = Vec::new();
+        for capture in captures {
+            let capture = capture.lock();
+            let withheld = capture.iter().flat_map(|capture| &capture.withheld).flat_map(|found| &found.changes);
+            unrecorded.extend(withheld.filter_map(|change| change.content?.blob()));
+        }
         let ((halted, is_halted), (outdate, outdated)) = (sync_channel(1), sync_channel(1));
         run.halt(Halt { halted, outdated })?;
-        Ok(Hold { unrecorded: is_halted.recv().map_err(|_| stopped(&self.folder))?, outdated: outdate })
+        unrecorded.extend(is_halted.recv().map_err(|_| stopped(&self.folder))?);
+        Ok(Hold { unrecorded, outdated: outdate })
     }
 
     /// Has the worktree's next barrier read every file again, whatever its timestamps say.

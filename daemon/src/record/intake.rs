@@ -155,11 +155,8 @@ impl Intake {
 
     fn deliver(&self, hook: RawHook, understood: Understood) -> Result<()> {
         let (hook, understood) = (Arc::new(hook), Arc::new(understood));
-        let results: Vec<_> = self
-            .route(&understood)?
-            .iter()
-            .map(|checkout| checkout.hook(&hook, &understood, || drop(self.drain())))
-            .collect();
+        let results: Vec<_> =
+            self.route(&understood)?.iter().map(|checkout| checkout.hook(&hook, &understood)).collect();
         results.into_iter().collect()
     }
 

@@ -2,8 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -38,8 +38,8 @@ pub struct Services {
     pub config: Settings,
     pub runtime: Handle,
     pub notices: broadcast::Sender<Notice>,
-    /// Signalled when events are seen waiting in the spool.
-    pub spooled: Notify,
+    /// Applies the spool. The intake sets it, which is made later.
+    pub drain: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
 
 pub struct Project {
@@ -220,7 +220,7 @@ impl Project {
         if let Stage::Running(run) = std::mem::replace(&mut *self.run.lock(), Stage::Closed) {
             let captures: Vec<_> = run.captures.lock().values().cloned().collect();
             for capture in captures.iter().filter_map(|capture| capture.lock().take()) {
-                if let Err(error) = capture.finish(&run) {
+                if let Err(error) = capture.finish(&run, &self.services.home) {
                     tracing::warn!(%error, "a worktree was not closed cleanly");
                 }
             }

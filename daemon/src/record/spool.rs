@@ -24,6 +24,37 @@ pub fn waiting(home: &Home) -> Vec<PathBuf> {
     paths
 }
 
+/// Tells one barrier, at each attempt, whether events have come that it has not yet made way for.
+///
+/// A hook spools its event before its call starts. So once a barrier has found that call's change, the event is here.
+pub struct Lookout<'a> {
+    home: &'a Home,
+    /// One that is still there after its turn has to wait for something else.
+    seen: Vec<PathBuf>,
+    turns: u32,
+}
+
+impl<'a> Lookout<'a> {
+    /// Hooks that never stop spooling must not hold a barrier for ever.
+    const TURNS: u32 = 8;
+
+    pub fn new(home: &'a Home) -> Self {
+        Self { home, seen: Vec::new(), turns: Self::TURNS }
+    }
+
+    /// For a barrier that cannot wait.
+    pub fn blind(home: &'a Home) -> Self {
+        Self { turns: 0, ..Self::new(home) }
+    }
+
+    pub fn sees_more(&mut self) -> bool {
+        let Some(turns) = self.turns.checked_sub(1) else { return false };
+        let before = std::mem::replace(&mut self.seen, waiting(self.home));
+        self.turns = turns;
+        self.seen.iter().any(|path| before.binary_search(path).is_err())
+    }
+}
+
 /// Removes what hooks were killed in the middle of writing, which is unmasked.
 pub fn remove_unfinished(home: &Home) {
     let age = |path: &PathBuf| path.metadata().ok()?.modified().ok()?.elapsed().ok();

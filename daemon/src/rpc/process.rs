@@ -98,9 +98,12 @@ fn run(home: Option<PathBuf>, is_service: bool) -> Result<(), Failure> {
         service: is_service,
     };
     let (runtime_handle, notices) = (runtime.handle().clone(), broadcast::channel(1024).0);
-    let services = Arc::new(Services { home, config, runtime: runtime_handle, notices, spooled: Default::default() });
+    let services = Arc::new(Services { home, config, runtime: runtime_handle, notices, drain: Default::default() });
     let intake = Intake::new(Registry::load(services)?);
     let core = Arc::new(Core { intake, caches: Default::default(), identity, stop: Default::default() });
+    let weak = Arc::downgrade(&core);
+    let drain = move || drop(weak.upgrade().map(|core| core.intake.drain()));
+    core.intake.registry.services.drain.get_or_init(|| Box::new(drain));
     tracing::info!(version = VERSION, pid = core.identity.pid, "started");
 
     // On a worker, so that a connection is served by the thread that accepted it.
@@ -154,10 +157,6 @@ async fn serve(listener: std::os::unix::net::UnixListener, core: Arc<Core>) -> s
                     tokio::time::sleep(Duration::from_millis(50)).await;
                 }
             },
-            () = services.spooled.notified() => {
-                let core = core.clone();
-                tokio::task::spawn_blocking(move || core.intake.drain());
-            }
             () = core.stop.notified() => break,
             _ = terminate.recv() => break,
             _ = interrupt.recv() => break,

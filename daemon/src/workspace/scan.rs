@@ -44,6 +44,16 @@ pub struct Findings {
     pub since: Time,
 }
 
+impl Findings {
+    /// What this barrier and a later one found together.
+    pub fn then(mut self, mut later: Self) -> Self {
+        let again: HashSet<&RepoPath> = later.changes.iter().map(|change| &change.path).collect();
+        self.changes.retain(|change| !again.contains(&change.path));
+        later.changes.extend(self.changes);
+        Self { git: later.git.or(self.git), since: self.since, ..later }
+    }
+}
+
 /// How much a barrier must find. With a trusted watcher it always finds everything.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {

@@ -59,6 +59,27 @@ fn a_barrier_for_one_file_proves_nothing_about_a_command_whose_post_hook_is_late
 }
 
 #[test]
+fn a_barrier_makes_way_for_a_call_that_is_spooled_while_it_runs() {
+    Sandbox::with_each_barrier(&[("a.txt", "end\n")], |sandbox| {
+        // A barrier asks git for the tracked files once the index has changed. This git then plays the other agent.
+        let (git, root) = (sandbox.sh("command -v git"), sandbox.root.display());
+        let act = format!("mv {root}/late/* {root}/regent/spool && printf 'Late\\nend\\n' > a.txt");
+        let wrapper = format!("#!/bin/sh\ncase \"$*\" in *ls-files*) {act};; esac\nexec {} \"$@\"\n", git.trim());
+        sandbox.write("../bin/git", wrapper);
+        sandbox.sh("chmod +x ../bin/git");
+        let (mut agent, mut call) = (hooks_only(sandbox), None);
+        sandbox.without_daemon(|| call = Some(agent.prompt("Late").begin_edit("a.txt", "end\n", "Late\nend\n")));
+        sandbox.sh("mv $REGENT_HOME/spool ../aside && rgt status && mv ../aside ../late && git rm -q --cached a.txt");
+        sandbox.ok(&["status"]);
+        assert_eq!(sandbox.read("a.txt"), "Late\nend\n");
+        let call = call.unwrap();
+        agent.end(&call, json!({"tool_response": {"originalFile": "end\n"}}));
+        assert_eq!(sandbox.authors("a.txt"), ["Late", "baseline"]);
+        assert_eq!(calls(sandbox), [call.id]);
+    });
+}
+
+#[test]
 fn an_event_that_arrives_twice_counts_once() {
     let sandbox = Sandbox::with(&[("a.txt", "end\n")]);
     let mut agent = hooks_only(&sandbox);
