@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 use crate::commands::{Context, blame, cat, daemon, init, log, sessions, show, status, transcript, why};
 use crate::commands::{config, doctor, pause, projects, service, uninstall};
 use crate::commands::{erase, gc, pin};
-use crate::commands::{fsck, reindex};
+use crate::commands::{fsck, reindex, run};
 use crate::term::{ColorChoice, Terminal};
 
 /// Which prompt wrote this line? Version control and provenance for AI coding agents.
@@ -47,6 +47,8 @@ enum Command {
     Status,
     /// Check that events reach the record, and name the cure if not
     Doctor(doctor::Args),
+    /// Run a program that has no hooks, and record what it changes
+    Run(run::Args),
     /// Stop recording this project's conversations and calls
     Pause,
     /// Record this project again after a pause
@@ -90,6 +92,7 @@ pub fn main() -> ExitCode {
         Command::Sessions => sessions::run(&context),
         Command::Status => status::run(&context),
         Command::Doctor(args) => doctor::run(&context, args),
+        Command::Run(args) => return run::run(&context, args),
         Command::Pause => pause::run(&context, "pause"),
         Command::Resume => pause::run(&context, "resume"),
         Command::Projects(args) => projects::run(&context, args),

@@ -4,6 +4,7 @@
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod agents;
+mod child;
 pub mod cli;
 mod commands;
 mod daemon;

@@ -21,6 +21,10 @@ pub trait Regent {
     #[method(name = "hook", with_extensions)]
     async fn hook(&self, hook: Hook) -> RpcResult<()>;
 
+    /// One event in the neutral format. Unlike `hook`, it says why an event is not recorded.
+    #[method(name = "event", with_extensions)]
+    async fn event(&self, event: serde_json::Value) -> RpcResult<()>;
+
     /// Enrols the git worktree around `cwd`, or else that folder, and answers after its first snapshot.
     #[method(name = "enrol")]
     async fn enrol(&self, place: Place) -> RpcResult<Enrolled>;

@@ -25,6 +25,9 @@ pub use response::*;
 /// The version of all three programs.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// The name under which hooks send events in the neutral format.
+pub const NEUTRAL: &str = "generic";
+
 /// The largest hook payload that is recorded. An edit's payload holds a copy of the whole file.
 pub const MAX_PAYLOAD_BYTES: usize = 32 << 20;
 

@@ -21,6 +21,14 @@ pub struct Hook {
     pub oversized: Option<u64>,
 }
 
+impl Hook {
+    /// The time that a version 7 UUID holds.
+    pub fn time_of(id: Uuid) -> Option<Timestamp> {
+        let (seconds, nanoseconds) = id.get_timestamp()?.to_unix();
+        Timestamp::new(seconds.try_into().ok()?, nanoseconds.try_into().ok()?).ok()
+    }
+}
+
 /// Names a workspace by any path inside it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Place {

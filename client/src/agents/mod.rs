@@ -2,6 +2,7 @@
 
 mod claude;
 mod hook_table;
+mod opencode;
 mod own_files;
 mod settings_file;
 
@@ -13,7 +14,7 @@ use crate::error::{Error, Result};
 pub use hook_table::Changes;
 use settings_file::SettingsFile;
 
-pub const AGENTS: &[Agent] = &[claude::AGENT];
+pub const AGENTS: &[Agent] = &[claude::AGENT, opencode::AGENT];
 
 #[derive(Debug)]
 pub struct Agent {

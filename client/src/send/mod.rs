@@ -1,4 +1,5 @@
-//! `rgt-send AGENT [--home DIR]`: hands one hook event to the daemon, or to the spool.
+//! `rgt-send AGENT [--home DIR] [--id UUID]`: hands one hook event to the daemon, or to the spool. `--id` is for an
+//! event that a plugin has tried to deliver itself: it keeps its id and its time, so a second copy is known for one.
 //!
 //! An agent waits for this program twice in each tool call, gives its stdout to the model and takes a failure as a
 //! veto. So it starts no thread, prints nothing, always exits 0 and waits for nothing past [`HOOK_DEADLINE`].
@@ -10,10 +11,10 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::os::fd::AsFd;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use regent_protocol::{HOOK_DEADLINE, Home, Hook, MAX_PAYLOAD_BYTES, MAX_REQUEST_BYTES};
+use regent_protocol::{HOOK_DEADLINE, Home, Hook, MAX_PAYLOAD_BYTES, MAX_REQUEST_BYTES, NEUTRAL};
 use rustix::buffer::spare_capacity;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::Errno;
@@ -30,43 +31,53 @@ pub fn main() {
 
 fn run() -> io::Result<()> {
     let (start, id, time) = (Instant::now(), Uuid::now_v7(), Timestamp::now());
-    let deadline = start + HOOK_DEADLINE;
     // Read even when the arguments are wrong, so that the agent's write does not fail.
-    let (bytes, size) = read_payload(io::stdin(), deadline);
-    let (agent, home) = arguments(std::env::args_os().skip(1)).ok_or(ErrorKind::InvalidInput)?;
-    let home = Home::locate(home)?;
+    let (bytes, size) = read_payload(io::stdin(), start + HOOK_DEADLINE);
+    let (agent, home, given) = arguments(std::env::args_os().skip(1)).ok_or(ErrorKind::InvalidInput)?;
+    let (id, began) = given.and_then(|id| Some((id, Hook::time_of(id)?))).unwrap_or((id, time));
+    let age = Duration::try_from(time.duration_since(began)).unwrap_or_default();
 
     let payload = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
-    let mut hook = Hook { id, time, agent, payload, oversized: None };
-    let request = encode(&mut hook, size);
+    let hook = Hook { id, time: began, agent, payload, oversized: None };
+    hand_over(&Home::locate(home)?, hook, size, start + HOOK_DEADLINE.saturating_sub(age))
+}
 
-    let mut delivery = Delivery::new(&home, &request);
-    let usage = match delivery.advance(start + HOOK_DEADLINE / 2) {
+/// Sends an event in the neutral format, as `rgt-send` would.
+pub(crate) fn neutral(home: &Home, payload: String) -> io::Result<()> {
+    let hook = Hook { id: Uuid::now_v7(), time: Timestamp::now(), agent: NEUTRAL.into(), payload, oversized: None };
+    hand_over(home, hook, 0, Instant::now() + HOOK_DEADLINE)
+}
+
+fn hand_over(home: &Home, mut hook: Hook, size: u64, deadline: Instant) -> io::Result<()> {
+    let request = encode(&mut hook, size);
+    let mut delivery = Delivery::new(home, &request);
+    let usage = match delivery.advance(deadline.checked_sub(HOOK_DEADLINE / 2).unwrap_or(deadline)) {
         Ok(()) => return Ok(()),
         Err(error) if error.kind() == ErrorKind::TimedOut => {
             // Measuring a full spool takes a while, so it is done during the wait and not after it.
-            let usage = spool::Usage::measure(&home);
+            let usage = spool::Usage::measure(home);
             if delivery.advance(deadline).is_ok() {
                 return Ok(());
             }
             usage
         }
-        Err(_) => spool::Usage::measure(&home),
+        Err(_) => spool::Usage::measure(home),
     };
-    spool::keep(&home, &hook, usage)
+    spool::keep(home, &hook, usage)
 }
 
-fn arguments(mut words: impl Iterator<Item = OsString>) -> Option<(String, Option<PathBuf>)> {
-    let (mut agent, mut home) = (None, None);
+fn arguments(mut words: impl Iterator<Item = OsString>) -> Option<(String, Option<PathBuf>, Option<Uuid>)> {
+    let (mut agent, mut home, mut id) = (None, None, None);
     while let Some(word) = words.next() {
         match word.to_str()? {
             "--home" => home = Some(words.next()?.into()),
+            "--id" => id = words.next()?.to_str()?.parse().ok(),
             word if word.starts_with("--home=") => home = word.strip_prefix("--home=").map(PathBuf::from),
             word if word.starts_with('-') || agent.is_some() => return None,
             word => agent = Some(word.to_owned()),
         }
     }
-    Some((agent?, home))
+    Some((agent?, home, id))
 }
 
 /// What arrives before the end or the deadline, and its size. Past the limit, bytes are counted and not kept.
@@ -115,16 +126,15 @@ fn wait(file: impl AsFd, ready: PollFlags, until: Instant) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use std::io::Write;
-    use std::time::Duration;
 
     use super::*;
 
     #[test]
     fn arguments_name_one_agent_and_perhaps_a_home() {
         let parse = |line: &str| arguments(line.split_whitespace().map(OsString::from));
-        assert_eq!(parse("claude"), Some(("claude".into(), None)));
+        assert_eq!(parse("claude"), Some(("claude".into(), None, None)));
         for line in ["claude --home /h", "--home /h claude", "claude --home=/h"] {
-            assert_eq!(parse(line), Some(("claude".into(), Some("/h".into()))));
+            assert_eq!(parse(line), Some(("claude".into(), Some("/h".into()), None)));
         }
         for line in ["", "--help", "claude --home", "claude codex"] {
             assert_eq!(parse(line), None);

@@ -47,9 +47,12 @@ pub fn suggestions(commands: impl IntoIterator<Item = (String, &'static str)>) -
     table(commands.into_iter().map(|(command, gives)| [Line::new(COMMAND, command), Line::new(FAINT, gives)]).collect())
 }
 
-/// A word as a shell would need it, for commands that are meant to be pasted.
+/// A path as a shell would need it, for commands that are meant to be pasted.
 pub fn quoted(word: &str) -> String {
-    let word = if word.starts_with('-') { format!("./{word}") } else { word.to_owned() };
-    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "_-./:@+,".contains(c));
-    if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    if word.starts_with('-') { shell_word(&format!("./{word}")) } else { shell_word(word) }
+}
+
+pub fn shell_word(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-./:@+,".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

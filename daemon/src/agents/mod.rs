@@ -2,7 +2,9 @@
 
 mod claude;
 mod event;
+mod generic;
 mod json;
+mod opencode;
 mod past;
 
 use std::path::{Path, PathBuf};
@@ -89,8 +91,16 @@ pub enum BadPayload {
 pub const AGENTS: &[(&str, &dyn Agent)] = &[
     // One a line.
     (claude::NAME, &claude::Claude),
+    (opencode::NAME, &opencode::OpenCode),
+    (generic::NAME, &generic::Generic),
 ];
 
+/// The adapter for a session on record. An agent that has none sent the neutral format, under a name of its own.
+pub fn of(name: &str) -> &'static dyn Agent {
+    named(name).unwrap_or(&generic::Generic)
+}
+
+/// The adapter that a hook asks for.
 pub fn named(name: &str) -> Result<&'static dyn Agent, BadPayload> {
     let agent = AGENTS.iter().find(|(known, _)| *known == name).map(|(_, agent)| *agent);
     agent.ok_or_else(|| BadPayload::Unknown(format!("no agent is called {name:.40}")))

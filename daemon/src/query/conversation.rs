@@ -42,7 +42,7 @@ impl Query<'_> {
             subagent: call.subagent.as_ref().map(|subagent| subagent.id.clone()),
         };
         let chunks = self.index().chunks_from_call(&actor, &call.id, REACH)?;
-        let (Ok(agent), Some((first, later))) = (agents::named(&call.session.agent), chunks.split_first()) else {
+        let (agent, Some((first, later))) = (agents::of(&call.session.agent), chunks.split_first()) else {
             return Ok((found, result));
         };
         let (mut before, mut prev) = self.messages(agent, *first)?;
@@ -99,20 +99,21 @@ impl Query<'_> {
         self.catch_up()?;
         let session = self.find_session(id)?;
         let (mut messages, mut rows) = (Vec::new(), HashSet::default());
-        if let Ok(agent) = agents::named(&session.agent) {
-            for chunk in self.index().chunks(&session)? {
-                let mut new = self.messages(agent, chunk.id)?.0;
-                new.retain(|message| message.row.as_ref().is_none_or(|row| !rows.contains(row)));
-                rows.extend(new.iter().filter_map(|message| message.row.clone()));
-                messages.extend(
-                    new.into_iter().filter_map(|message| self.message(&session.agent, message, &chunk.subagent)),
-                );
-            }
+        let agent = agents::of(&session.agent);
+        for chunk in self.index().chunks(&session)? {
+            let mut new = self.messages(agent, chunk.id)?.0;
+            new.retain(|message| message.row.as_ref().is_none_or(|row| !rows.contains(row)));
+            rows.extend(new.iter().filter_map(|message| message.row.clone()));
+            messages
+                .extend(new.into_iter().filter_map(|message| self.message(&session.agent, message, &chunk.subagent)));
         }
         let mut calls: Vec<&mut wire::Message> =
             messages.iter_mut().filter(|message| message.role == Role::Call).collect();
         let ids: Vec<&str> = calls.iter().map(|call| call.tool_call_id.as_deref().unwrap_or_default()).collect();
-        for (at, record) in self.index().steps_of_calls(&ids, None)? {
+        // A fork's copies have their steps in its source. Some agents' ids are unique only within a session.
+        let mut steps = self.index().steps_of_calls(&ids, None)?;
+        steps.extend(self.index().steps_of_calls(&ids, Some(&session))?);
+        for (at, record) in steps {
             calls[at].step = Some(self.objects().get(record)?.cause.to_string());
         }
         Ok(wire::Transcript { agent: session.agent, session: session.id, messages })

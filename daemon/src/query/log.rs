@@ -47,8 +47,8 @@ impl Query<'_> {
         let cause = self.objects().get(step.cause)?;
         let (conversation, mut result) =
             cause.call().map(|call| self.conversation(call)).transpose()?.unwrap_or_default();
-        if let (None, Some(blob), Some(Ok(agent))) =
-            (&result, step.result, cause.call().map(|call| agents::named(&call.session.agent)))
+        if let (None, Some(blob), Some(agent)) =
+            (&result, step.result, cause.call().map(|call| agents::of(&call.session.agent)))
         {
             result = Some(agent.output(&serde_json::from_slice(&self.objects().blob(blob)?).unwrap_or_default()));
         }

@@ -71,7 +71,7 @@ impl Query<'_> {
     }
 
     pub(super) fn call_summary(&self, agent: &str, tool: &str, arguments: &Value) -> Option<String> {
-        let summary = agents::named(agent).ok()?.summary(tool, arguments)?;
+        let summary = agents::of(agent).summary(tool, arguments)?;
         let inside = self.checkout.root.to_str().and_then(|root| summary.strip_prefix(root)?.strip_prefix('/'));
         Some(excerpt(inside.unwrap_or(&summary).to_owned()))
     }

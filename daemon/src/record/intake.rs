@@ -51,11 +51,11 @@ impl Intake {
         }
     }
 
-    /// `sender` is the id of the process at the other end of the socket.
-    pub fn hook(&self, hook: Hook, sender: Option<u32>) -> Result<()> {
+    /// `sender` is the id of the process at the other end of the socket. Returns whether any project is concerned.
+    pub fn hook(&self, hook: Hook, sender: Option<u32>) -> Result<bool> {
         let held = self.drain();
         let late = is_overdue(hook.time.into(), jiff::Timestamp::now().into());
-        let Some((mut hook, understood)) = self.understand(hook, late) else { return Ok(()) };
+        let Some((mut hook, understood)) = self.understand(hook, late) else { return Ok(false) };
         if held.contains(&understood.event.actor.session) {
             let waiting = std::io::Error::other("earlier events of this session are waiting there");
             return Err(waiting).at(&self.registry.services.home.spool());
@@ -153,11 +153,11 @@ impl Intake {
         None
     }
 
-    fn deliver(&self, hook: RawHook, understood: Understood) -> Result<()> {
+    fn deliver(&self, hook: RawHook, understood: Understood) -> Result<bool> {
         let (hook, understood) = (Arc::new(hook), Arc::new(understood));
         let results: Vec<_> =
             self.route(&understood)?.iter().map(|checkout| checkout.hook(&hook, &understood)).collect();
-        results.into_iter().collect()
+        results.into_iter().try_fold(false, |_, result| result.map(|()| true))
     }
 
     /// One worktree for each project concerned: the one where the call writes, else the one where the agent is.

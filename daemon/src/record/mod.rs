@@ -10,6 +10,7 @@ mod intake;
 mod lineage;
 mod living;
 mod meters;
+mod neutral;
 mod pauses;
 mod probes;
 mod project;

@@ -72,7 +72,12 @@ impl RegentServer for Server {
 
     async fn hook(&self, extensions: &Extensions, hook: Hook) -> RpcResult<()> {
         let sender = extensions.get::<Peer>().and_then(|peer| peer.0);
-        self.run(move |core| Ok(core.intake.hook(hook, sender)?)).await
+        self.run(move |core| Ok(core.intake.hook(hook, sender).map(drop)?)).await
+    }
+
+    async fn event(&self, extensions: &Extensions, event: serde_json::Value) -> RpcResult<()> {
+        let (sender, time) = (extensions.get::<Peer>().and_then(|peer| peer.0), jiff::Timestamp::now());
+        self.run(move |core| core.intake.event(&event, time, sender)).await
     }
 
     async fn enrol(&self, place: Place) -> RpcResult<Enrolled> {

@@ -93,8 +93,7 @@ impl Recorder {
             return Err(crate::store::Error::Corrupt(open.step.hash));
         };
         let arguments = serde_json::from_slice(&self.objects.blob(call.arguments)?).unwrap_or_default();
-        let intent = agents::named(&call.session.agent)
-            .map_or(Intent::Opaque, |agent| entry::intent(agent, &call.tool, &arguments, Path::new(&call.cwd)));
+        let intent = entry::intent(agents::of(&call.session.agent), &call.tool, &arguments, Path::new(&call.cwd));
         let mut live = live_call(open, worktree, *call, intent, arguments);
         if let Some(record) = live.open.record {
             live.step = self.objects.get(record)?;
@@ -239,7 +238,7 @@ impl Recorder {
         intent: &Intent,
         result: &CallResult,
     ) -> Result<()> {
-        let (now, Ok(agent)) = (round.now(), agents::named(&event.actor.session.agent)) else { return Ok(()) };
+        let (now, agent) = (round.now(), agents::of(&event.actor.session.agent));
         let at = match self.revive_call(&event.actor.session, &input.id)? {
             Some(at) => at,
             None => {
@@ -253,7 +252,7 @@ impl Recorder {
         let live = &mut self.calls[at];
         // A command is read in the folder where it started. By now the agent may be in another.
         let arguments = result.applied.as_ref().unwrap_or(&input.arguments);
-        if *arguments != live.arguments && !result.edited_by_person {
+        if *arguments != live.arguments && !arguments.is_null() && !result.edited_by_person {
             live.intent = entry::intent(agent, &input.tool, arguments, Path::new(&live.call.cwd));
         }
         live.close(result.outcome, now, !round.is_late());

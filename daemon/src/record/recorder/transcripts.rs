@@ -145,7 +145,7 @@ impl Recorder {
         position: Option<Position>,
         ending: Option<&str>,
     ) -> Result<()> {
-        let Ok(agent) = agents::named(&actor.session.agent) else { return Ok(()) };
+        let agent = agents::of(&actor.session.agent);
         let rows = self.project.pauses.censor(agent, rows);
         let messages = agents::messages(agent, &rows);
         let calls = messages.iter().filter_map(|message| match &message.body {

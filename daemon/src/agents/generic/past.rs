@@ -1,0 +1,44 @@
+//! A file of neutral events, one a line. It may hold several sessions, in any order.
+
+use bstr::ByteSlice;
+use foldhash::HashMap;
+use serde_json::Value;
+
+use super::wire::{Row, Type};
+use crate::agents::{Past, Source, json};
+
+fn read(line: &[u8]) -> Option<(Row, Value)> {
+    let event = json::parse(line).ok()?;
+    Some((Row::read(&event).ok()?, event))
+}
+
+pub fn identify(source: Source) -> Vec<Past> {
+    if !source.head.lines().any(|line| line.contains_str("\"session\"") && read(line).is_some()) {
+        return Vec::new();
+    }
+    let (mut pasts, mut places) = (Vec::new(), HashMap::default());
+    for (row, event) in source.files.read(source.path).unwrap_or_default().lines().filter_map(read) {
+        let at = *places.entry(row.actor.clone()).or_insert_with(|| {
+            pasts.push(Past { cwd: Some(row.cwd.clone()), ..Past::of(row.actor.clone()) });
+            pasts.len() - 1
+        });
+        if row.kind == Type::SubagentStart {
+            (pasts[at].launch, pasts[at].subagent_kind) = (row.parent, event["kind"].as_str().map(String::from));
+        }
+    }
+    pasts
+}
+
+/// A line that is no event goes with the one before it, so that it is counted as skipped, and only once.
+pub fn convert(source: Source, past: &Past) -> Vec<u8> {
+    let (file, mut rows) = (source.files.read(source.path).unwrap_or_default(), Vec::new());
+    let is_its = |line: &[u8]| read(line).map(|(row, _)| row.actor == past.actor);
+    let mut keeping = file.lines().find_map(is_its).unwrap_or_default();
+    for line in file.lines() {
+        keeping = is_its(line).unwrap_or(keeping);
+        if keeping {
+            rows.extend(line.iter().chain(b"\n"));
+        }
+    }
+    rows
+}

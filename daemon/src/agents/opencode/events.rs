@@ -1,0 +1,87 @@
+//! What the plugin sends, as events.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{rows, tools};
+use crate::agents::{BadPayload, CallInput, CallResult, Event, EventKind};
+use crate::model::{Actor, SessionId};
+
+/// Ids end up in names and keys, not in Blobs.
+const MAX_ID: usize = 256;
+
+#[derive(Deserialize)]
+pub struct Payload {
+    event: String,
+    /// The root session, also for a child's events.
+    session: String,
+    child: Option<String>,
+    /// Which of OpenCode's agents is at work.
+    agent: Option<String>,
+    cwd: PathBuf,
+    /// The id of the typed message that is being answered.
+    turn: Option<String>,
+    model: Option<String>,
+    #[serde(default)]
+    rows: Vec<Value>,
+    /// For a tool's event, the call as a part would hold it at that moment. For a notice, the call that it is about.
+    #[serde(default)]
+    part: Value,
+    duration_ms: Option<u32>,
+    error: Option<String>,
+}
+
+pub fn translate(payload: Payload) -> Result<Option<Event>, BadPayload> {
+    let Payload { event, session, child, agent, cwd, turn, model, rows, part, duration_ms, error } = payload;
+    let names = [&child, &agent, &turn, &model].into_iter().flatten().chain([&session]).map(String::as_str);
+    let longest = names.chain(["id", "callID", "tool"].iter().filter_map(|key| part[key].as_str())).map(str::len).max();
+    if longest > Some(MAX_ID) || session.is_empty() || !cwd.is_absolute() {
+        return Err(BadPayload::Broken("an id is empty or too long, or `cwd` is not absolute".into()));
+    }
+    let call = || rows::call(&part).ok_or_else(|| BadPayload::Broken("`part` is no tool call".into()));
+    let kind = match event.as_str() {
+        "probe" => return Ok(None),
+        "rows" => EventKind::Rows,
+        "start" | "end" if child.is_some() => EventKind::Rows,
+        "prompt" | "notice" if child.is_some() => EventKind::SubagentStart,
+        "idle" if child.is_some() => EventKind::SubagentEnd,
+        "start" => EventKind::SessionStart { forked: rows.iter().any(|row| rows::is_fork(&row["session"])) },
+        "prompt" => {
+            let text = rows.last().and_then(rows::typed);
+            EventKind::Prompt(text.ok_or_else(|| BadPayload::Broken("the last row is no prompt".into()))?)
+        }
+        "notice" => EventKind::Notification { call: rows::call(&part).map(|call| call.id) },
+        "before" => EventKind::CallStart(call()?),
+        "permission" => call().map(|CallInput { tool, arguments, .. }| EventKind::Permission { tool, arguments })?,
+        "after" => EventKind::CallEnd(call()?, result(&part["state"], duration_ms)),
+        "idle" => EventKind::TurnEnd { error },
+        "end" => EventKind::SessionEnd,
+        name => return Err(BadPayload::Unknown(format!("no event is called {name:.40}"))),
+    };
+    Ok(Some(Event {
+        // A child's prompts are its tasks. It works for the turn that started it.
+        turn: turn.filter(|_| child.is_none()),
+        subagent_kind: agent.filter(|_| child.is_some()),
+        actor: Actor { session: SessionId { agent: super::NAME.into(), id: session }, subagent: child },
+        cwd,
+        model,
+        transcript: None,
+        rows,
+        kind,
+    }))
+}
+
+fn result(state: &Value, duration_ms: Option<u32>) -> CallResult {
+    let kept = ["output", "error", "metadata"].into_iter().filter(|key| !state[key].is_null());
+    CallResult {
+        outcome: tools::outcome(state),
+        value: kept.map(|key| (key, state[key].clone())).collect(),
+        duration_ms,
+        original: state["metadata"]["filediff"]["before"].as_str().map(String::from),
+        applied: None,
+        edited_by_person: false,
+        subagent: tools::subagent(state),
+    }
+}
