@@ -6,11 +6,18 @@ use super::spans::{Span, Spans};
 
 const ESCAPE: u8 = 0x1B;
 
-/// Runs `finder` over the text as a terminal shows it, if that differs.
+/// Runs `finder` over each run of coloured lines, as a terminal shows it. Other lines cost one search for a byte.
 pub fn find(text: &[u8], spans: &mut Spans, finder: impl Fn(&[u8], &mut Spans)) {
-    if text.find_byte(ESCAPE).is_none() {
-        return;
+    let mut end = 0;
+    while let Some(code) = text[end..].find_byte(ESCAPE) {
+        let start = text[end..end + code].rfind_byte(b'\n').map_or(end, |at| end + at + 1);
+        let lines = text[start..].lines_with_terminator().take_while(|line| line.contains(&ESCAPE));
+        end = start + lines.map(<[u8]>::len).sum::<usize>();
+        find_in_run(&text[start..end], start, spans, &finder);
     }
+}
+
+fn find_in_run(text: &[u8], offset: usize, spans: &mut Spans, finder: impl Fn(&[u8], &mut Spans)) {
     // Where each stretch without codes starts, in `plain` and in `text`.
     let (mut plain, mut stretches, mut at) = (Vec::with_capacity(text.len()), Vec::new(), 0);
     while at < text.len() {
@@ -19,9 +26,9 @@ pub fn find(text: &[u8], spans: &mut Spans, finder: impl Fn(&[u8], &mut Spans)) 
         plain.extend_from_slice(&text[at..end]);
         at = end + code_length(&text[end..]);
     }
-    let place = |offset: usize| {
-        let (start, at) = stretches[stretches.partition_point(|(start, _)| *start <= offset) - 1];
-        at + offset - start
+    let place = |byte: usize| {
+        let (start, at) = stretches[stretches.partition_point(|(start, _)| *start <= byte) - 1];
+        offset + at + byte - start
     };
     let mut found = Spans::default();
     finder(&plain, &mut found);

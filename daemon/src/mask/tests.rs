@@ -122,7 +122,7 @@ fn secrets_in_a_grammar_of_their_own() {
             r#"sent [{"name": "DB_PASSWORD", "value": "«swordfish»"}]"#,
             "machine api.example login me password «swordfish»\nmachine b\n  login me\n  password «hunter2»\n",
             r"printf 'machine a.example\nlogin me\npassword «hunter2»\n' > .netrc",
-            "\u{1b}[01;31m\u{1b}[KDB_PASS\u{1b}[m\u{1b}[KWORD=«swordfish»\u{1b}[0m\n",
+            "\u{1b}[1ma\nplain\nb: \u{1b}[01;31m\u{1b}[KDB_PASS\u{1b}[m\u{1b}[KWORD=«swordfish»\u{1b}[0m\n",
             "\u{1b}[34;1m\"api_key\"\u{1b}[0m\u{1b}[1;39m: \u{1b}[0m\u{1b}[0;32m\"«<20 hex>»\"\u{1b}[0m",
             "postgres://app:«ab3/Xy+9z»@db:5432/x amqp://me:«/<20 mixed>»@mq",
         ],
