@@ -139,7 +139,7 @@ fn push_class(regex: &mut String, members: &str) {
     let (negation, set) = members.strip_prefix(['!', '^']).map_or(("", members), |set| ("^/", set));
     let ordered = set.as_bytes().windows(3).all(|range| range[1] != b'-' || range[0] <= range[2]);
     regex.push_str(&format!(r"(?:\[{}\]", regex::escape(members)));
-    if ordered && !set.is_empty() && set.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
+    if ordered && !set.is_empty() && set.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
         regex.push_str(&format!("|[{negation}{set}]"));
     }
     regex.push(')');
