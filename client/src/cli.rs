@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::commands::restore::{self, checkout, revert, rewind, undo};
 use crate::commands::{Context, blame, cat, daemon, init, log, sessions, show, status, transcript, why};
 use crate::commands::{config, doctor, pause, projects, service, uninstall};
 use crate::commands::{erase, gc, pin};
@@ -39,6 +40,16 @@ enum Command {
     Log(log::Args),
     /// Show one step with its conversation and diff
     Show(show::Args),
+    /// Take back what a session changed after a step
+    Rewind(rewind::Args),
+    /// Take back one step, prompt or session, and keep what came after it
+    Revert(revert::Args),
+    /// Put files back as they were at a step
+    Restore(restore::files::Args),
+    /// Write all files of a step into another folder
+    Checkout(checkout::Args),
+    /// Take back the last rewind, revert, restore or checkout
+    Undo(undo::Args),
     /// Show a session's whole conversation
     Transcript(transcript::Args),
     /// List the agents' sessions
@@ -88,6 +99,11 @@ pub fn main() -> ExitCode {
         Command::Blame(args) => blame::run(&context, args),
         Command::Log(args) => log::run(&context, args),
         Command::Show(args) => show::run(&context, args),
+        Command::Rewind(args) => rewind::run(&context, args),
+        Command::Revert(args) => revert::run(&context, args),
+        Command::Restore(args) => restore::files::run(&context, args),
+        Command::Checkout(args) => checkout::run(&context, args),
+        Command::Undo(args) => undo::run(&context, args),
         Command::Transcript(args) => transcript::run(&context, args),
         Command::Sessions => sessions::run(&context),
         Command::Status => status::run(&context),

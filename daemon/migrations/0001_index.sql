@@ -37,6 +37,9 @@ END;
 -- A row for each file that a step changed, and for each folder above it.
 CREATE TABLE step_paths (path INTEGER, place INTEGER, PRIMARY KEY (path, place)) WITHOUT ROWID;
 
+-- A row for each uncertain step (0), and for each step of regent's own (1).
+CREATE TABLE step_marks (mark INTEGER, place INTEGER, PRIMARY KEY (mark, place)) WITHOUT ROWID;
+
 CREATE TABLE session_files (
     session INTEGER,
     worktree INTEGER,

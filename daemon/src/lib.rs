@@ -9,6 +9,7 @@ mod mask;
 mod model;
 mod query;
 mod record;
+mod restore;
 mod rpc;
 mod settings;
 mod store;

@@ -7,6 +7,7 @@ use crate::health::*;
 use crate::maintenance::*;
 use crate::request::*;
 use crate::response::*;
+use crate::restore::*;
 
 #[rpc(server)]
 pub trait Regent {
@@ -74,6 +75,21 @@ pub trait Regent {
 
     #[method(name = "cat")]
     async fn cat(&self, object: Reading) -> RpcResult<Object>;
+
+    #[method(name = "rewind")]
+    async fn rewind(&self, request: Rewind) -> RpcResult<Restored>;
+
+    #[method(name = "revert")]
+    async fn revert(&self, request: Revert) -> RpcResult<Restored>;
+
+    #[method(name = "restore")]
+    async fn restore(&self, request: RestoreFiles) -> RpcResult<Restored>;
+
+    #[method(name = "checkout")]
+    async fn checkout(&self, request: CheckOut) -> RpcResult<Restored>;
+
+    #[method(name = "undo")]
+    async fn undo(&self, request: Undo) -> RpcResult<Restored>;
 
     /// Damage is part of the result, not an error.
     #[method(name = "fsck")]

@@ -11,6 +11,7 @@ mod maintenance;
 mod path;
 mod request;
 mod response;
+mod restore;
 
 #[cfg(feature = "server")]
 pub use api::RegentServer;
@@ -21,6 +22,7 @@ pub use maintenance::*;
 pub use path::OsPath;
 pub use request::*;
 pub use response::*;
+pub use restore::*;
 
 /// The version of all three programs.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

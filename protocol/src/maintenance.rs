@@ -182,4 +182,6 @@ pub enum SparedBecause {
     Active,
     Worktree,
     Branch,
+    /// `undo` would bring its work back.
+    Undo,
 }

@@ -45,6 +45,9 @@ pub struct Cause {
     /// For `uncertain`: the possible writers, likeliest first. One may be `outside`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub candidates: Vec<Cause>,
+    /// For a step of regent's own, whose origin is `outside`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<crate::Operation>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -147,6 +150,8 @@ pub enum LineChange {
     Reformatted,
     /// The step moved the line, or renamed its file.
     Moved,
+    /// A rewind, revert or restore brought the line back.
+    Restored,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -172,6 +177,9 @@ pub struct Step {
     pub parent: Option<String>,
     /// A subagent's last step, or the step that this session was forked from.
     pub secondary_parent: Option<String>,
+    /// In `log` and `show`: the rewind, revert or undo that has taken it back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub taken_back_by: Option<String>,
     pub files: Vec<String>,
     /// One for each of `files`.
     pub changes: Vec<FileChange>,
@@ -292,6 +300,9 @@ pub struct Session {
     pub started: Timestamp,
     pub updated: Timestamp,
     pub forked_from: Option<String>,
+    /// The step that its next one will follow: its last, unless it was rewound.
+    #[serde(default)]
+    pub head: Option<String>,
     /// Why it was terminated.
     pub error: Option<String>,
 }

@@ -18,6 +18,7 @@ mod payloads;
 mod projects;
 mod recordings;
 mod reliability;
+mod restore;
 mod rpc;
 mod secrets;
 mod service;

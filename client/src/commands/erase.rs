@@ -10,9 +10,7 @@ use crate::error::{Error, Result};
 use crate::term::theme::{DOUBT, FAINT, PLAIN};
 use crate::term::{Line, Page};
 use crate::view::workspace::session_id;
-use crate::view::{count, table};
-
-const MOST_LISTED: usize = 10;
+use crate::view::{count, listed, table};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -98,14 +96,6 @@ fn cure(because: KeptBecause) -> Option<&'static str> {
         KeptBecause::Shared => return None,
         KeptBecause::Fork => "erase that session too",
     })
-}
-
-fn listed(mut rows: Vec<Line>) -> Vec<Line> {
-    if let Some(more) = rows.len().checked_sub(MOST_LISTED).filter(|more| *more > 1) {
-        rows.truncate(MOST_LISTED);
-        rows.push(Line::new(FAINT, format!("… {more} more (--json lists them)")));
-    }
-    rows
 }
 
 fn render(page: &mut Page, erased: &Erased) {

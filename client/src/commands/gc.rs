@@ -75,6 +75,7 @@ fn reason(spared: &Spared) -> Line {
     let (path, branch) = (spared.path.as_deref().unwrap_or_default(), spared.branch.as_deref().unwrap_or_default());
     let reason = match spared.because {
         SparedBecause::Pinned => "is pinned".to_owned(),
+        SparedBecause::Undo => "is what `rgt undo` would bring back".to_owned(),
         SparedBecause::Active => "is active".to_owned(),
         SparedBecause::Worktree => format!("owns lines in {path}"),
         SparedBecause::Branch => format!("owns lines in {path} in {branch}"),

@@ -99,6 +99,7 @@ fn turns(page: &mut Page, steps: &[Step], layout: Layout) {
         let (a_cause, b_cause) = (&a.cause, &b.cause);
         (&a.turn, &a_cause.session, a_cause.origin) == (&b.turn, &b_cause.session, b_cause.origin)
             && a_cause.candidates == b_cause.candidates
+            && a_cause.operation.is_some() == b_cause.operation.is_some()
     };
     for turn in steps.chunk_by(together) {
         let first = &turn[0].cause;

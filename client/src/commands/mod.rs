@@ -14,6 +14,7 @@ pub mod pause;
 pub mod pin;
 pub mod projects;
 pub mod reindex;
+pub mod restore;
 pub mod run;
 pub mod service;
 pub mod sessions;

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Context, ask, reading};
 use crate::error::Result;
-use crate::term::theme::{FAINT, PLAIN};
+use crate::term::theme::{DOUBT, FAINT, PLAIN};
 use crate::term::{Line, Page};
 use crate::view::conversation::{self, Limits};
 use crate::view::{self, cause, diff, short, step};
@@ -35,6 +35,8 @@ pub(super) fn render(page: &mut Page, show: &Show, full: bool) {
     cause::describe(page, &step.cause);
     let parents = [&step.parent, &step.secondary_parent].into_iter().flatten().map(|id| short(id));
     page.prose("Follows", PLAIN, &parents.collect::<Vec<_>>().join(" and "), None);
+    let since = step.taken_back_by.as_ref().map(|by| format!("taken back by step {}", short(by)));
+    page.prose("Since", DOUBT, &since.unwrap_or_default(), None);
 
     page.gap();
     cause::candidates(page, &step.cause, None);

@@ -113,6 +113,7 @@ fn history(page: &mut Page, why: &Why, most: usize) {
             LineChange::Replaced => "replaced",
             LineChange::Reformatted => "reformatted",
             LineChange::Moved => "moved",
+            LineChange::Restored => "restored",
         };
         let cause = &version.cause;
         [

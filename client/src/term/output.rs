@@ -84,14 +84,19 @@ impl Terminal {
 
     /// Asks for yes or no. Enter alone means `usual`, and the end of the input means no.
     pub fn confirm(&self, question: &str, usual: bool) -> bool {
+        let answer = self.ask(&format!("{question} {}", if usual { "[Y/n]" } else { "[y/N]" }));
+        answer.is_some_and(|answer| match answer.to_lowercase().as_str() {
+            "" => usual,
+            answer => matches!(answer, "y" | "yes"),
+        })
+    }
+
+    /// Asks for one line. None at the end of the input.
+    pub fn ask(&self, question: &str) -> Option<String> {
         let (mut text, mut answer) = (String::new(), String::new());
-        Line::new(PLAIN, question).plain(if usual { " [Y/n] " } else { " [y/N] " }).write(&mut text, false);
+        Line::new(PLAIN, question).plain(" ").write(&mut text, false);
         let asked = io::stderr().write_all(text.as_bytes()).and_then(|()| io::stdin().read_line(&mut answer));
-        asked.is_ok_and(|read| read > 0)
-            && match answer.trim().to_lowercase().as_str() {
-                "" => usual,
-                answer => matches!(answer, "y" | "yes"),
-            }
+        asked.is_ok_and(|read| read > 0).then(|| answer.trim().to_owned())
     }
 
     /// Prints to stderr what goes with a question, so that stdout holds the result alone.

@@ -22,6 +22,7 @@ pub fn style(cause: &Cause) -> Style {
 pub fn who(cause: &Cause) -> Line {
     let name = match cause.origin {
         Origin::Agent => cause.agent.as_deref().unwrap_or("agent"),
+        Origin::Outside if cause.operation.is_some() => "rgt",
         Origin::Outside => "outside",
         Origin::Baseline => "baseline",
         Origin::Uncertain => "uncertain",
@@ -73,6 +74,7 @@ pub fn describe(page: &mut Page, cause: &Cause) {
             Line::new(PLAIN, cause.model.as_deref().unwrap_or_default()),
             detail("session ", cause.session.as_deref()),
         ]),
+        Origin::Outside if let Some(operation) = &cause.operation => Line::new(style(cause), &operation.command),
         Origin::Outside => name.plain(format!(": {OUTSIDE}, not an agent's call")),
         Origin::Baseline => name.plain(": there before recording began, or brought in by git"),
         Origin::Uncertain => name.plain(": more than one writer is possible"),

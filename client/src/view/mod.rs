@@ -42,6 +42,16 @@ pub fn table<const N: usize>(rows: Vec<[Line; N]>) -> Vec<Line> {
     rows.into_iter().map(align).collect()
 }
 
+/// The first few rows of a long list.
+pub fn listed(mut rows: Vec<Line>) -> Vec<Line> {
+    const MOST_LISTED: usize = 10;
+    if let Some(more) = rows.len().checked_sub(MOST_LISTED).filter(|more| *more > 1) {
+        rows.truncate(MOST_LISTED);
+        rows.push(Line::new(FAINT, format!("… {more} more (--json lists them)")));
+    }
+    rows
+}
+
 /// Commands to try, each with what it gives.
 pub fn suggestions(commands: impl IntoIterator<Item = (String, &'static str)>) -> Vec<Line> {
     table(commands.into_iter().map(|(command, gives)| [Line::new(COMMAND, command), Line::new(FAINT, gives)]).collect())

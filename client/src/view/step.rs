@@ -41,8 +41,9 @@ pub fn effect(step: &Step) -> Line {
         (_, [file]) => format!("in {file}"),
         (_, files) => format!("in {}", count(files.len() as u64, "file")),
     };
+    let taken_back = Line::new(DOUBT, if step.taken_back_by.is_some() { "taken back" } else { "" });
     let lines = tally(sum(|change| change.added), sum(|change| change.removed));
-    spaced([Line::join([lines, Line::new(FAINT, files)], &Line::new(PLAIN, " ")), outcome(step.outcome)])
+    spaced([Line::join([lines, Line::new(FAINT, files)], &Line::new(PLAIN, " ")), outcome(step.outcome), taken_back])
 }
 
 fn tally(added: u64, removed: u64) -> Line {

@@ -157,8 +157,19 @@ pub fn of_cause(cause: &Cause) -> Vec<Link> {
             links.into_iter().flatten().collect()
         }
         Writer::Uncertain { barrier: _, candidates } => candidates.iter().copied().map(Link::Cause).collect(),
+        Writer::Operation(operation) => of_operation(operation),
         Writer::Outside { barrier: _ } | Writer::Git { barrier: _ } => Vec::new(),
     }
+}
+
+fn of_operation(Operation { action, target, taken_back, head, modes: _ }: &Operation) -> Vec<Link> {
+    let heads = head.iter().flat_map(|HeadMove { session: _, from, to }| [from, to]).flatten();
+    let states = match action {
+        Action::Checkout { before: _, into: Destination { path: _, states } } => *states,
+        _ => None,
+    };
+    let trees = states.into_iter().flat_map(|(from, to)| [from, to]).map(Link::Tree);
+    taken_back.iter().chain(heads).chain([target]).copied().map(Link::Cause).chain(trees).collect()
 }
 
 fn of_step(step: &Step) -> Vec<Link> {

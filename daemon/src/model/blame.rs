@@ -29,6 +29,7 @@ impl Origin {
 pub enum Touch {
     Reformatted,
     Moved,
+    Restored,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

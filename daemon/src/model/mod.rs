@@ -3,12 +3,14 @@
 mod blame;
 mod id;
 mod object;
+mod operation;
 mod path;
 mod refs;
 
 pub use blame::{BlameMap, Label, Origin, Touch};
 pub use id::{Hash, Id, Kind, Object, Prefix, short_hash};
 pub use object::*;
+pub use operation::{Action, Destination, HeadMove, Operation};
 pub use path::{Name, RepoPath};
 pub use refs::*;
 pub use regent_protocol::{Evidence, Outcome, SessionStatus};

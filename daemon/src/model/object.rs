@@ -107,6 +107,13 @@ impl Content {
         }
     }
 
+    /// Whether two sides have the same bytes and kind, even if erasure has given those bytes several ids.
+    pub fn same(a: Option<Self>, b: Option<Self>) -> bool {
+        let blobs = a.and_then(Self::blob).zip(b.and_then(Self::blob));
+        a.as_ref().map(std::mem::discriminant) == b.as_ref().map(std::mem::discriminant)
+            && blobs.is_none_or(|(a, b)| a.hash.is_alias_of(b.hash))
+    }
+
     /// Other bytes under the same permissions.
     pub fn with_blob(self, blob: BlobId) -> Self {
         if matches!(self, Self::Executable(_)) { Self::Executable(blob) } else { Self::Regular(blob) }
@@ -137,6 +144,8 @@ pub enum Writer {
         barrier: u64,
         candidates: Vec<StepId>,
     },
+    /// regent itself, when it was told to take something back.
+    Operation(Box<super::Operation>),
 }
 
 impl Cause {

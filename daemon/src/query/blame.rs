@@ -1,6 +1,5 @@
 //! `blame` and `why`.
 
-use bstr::ByteSlice;
 use foldhash::HashMap;
 use regent_protocol::FailureKind::{NotFound, NotRecorded};
 use regent_protocol::{self as wire, BlameQuery, Failure, LineRange, WhyQuery};
@@ -20,11 +19,6 @@ struct Blamed {
     content: Bytes,
     blame: BlameMap,
     git: GitState,
-}
-
-pub fn line_text(line: &[u8]) -> String {
-    let line = line.strip_suffix(b"\n").map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line));
-    line.to_str_lossy().into_owned()
 }
 
 fn evidence(origin: Origin) -> Option<Evidence> {
@@ -75,9 +69,15 @@ impl Query<'_> {
                     if (run.line + run.text.len() as u32, run.cause, run.evidence, run.commit)
                         == (number, cause, evidence, commit) =>
                 {
-                    run.text.push(line_text(text));
+                    run.text.push(lines::shown(text));
                 }
-                _ => answer.runs.push(wire::Run { line: number, text: vec![line_text(text)], cause, evidence, commit }),
+                _ => answer.runs.push(wire::Run {
+                    line: number,
+                    text: vec![lines::shown(text)],
+                    cause,
+                    evidence,
+                    commit,
+                }),
             }
         }
         Ok(answer)
@@ -103,7 +103,7 @@ impl Query<'_> {
         Ok(wire::Why {
             path: self.path.to_string(),
             line: query.line,
-            text: line_text(text[line]),
+            text: lines::shown(text[line]),
             cause: self.full_cause(label.origin.step())?,
             evidence: evidence(label.origin),
             commit: commit_of.get(&line).map(|at| commits[*at].clone()),

@@ -31,7 +31,7 @@ fn quoted(prefix: &str, path: &RepoPath) -> String {
 }
 
 impl Query<'_> {
-    pub(super) fn diff(&self, changes: &[FileChange]) -> Result<String> {
+    pub fn diff(&self, changes: &[FileChange]) -> Result<String> {
         let mut diff = String::new();
         for FileChange { path, from, before, after, .. } in changes {
             let (a, b) = (quoted("a/", from.as_ref().unwrap_or(path)), quoted("b/", path));

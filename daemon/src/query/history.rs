@@ -4,7 +4,6 @@
 use regent_protocol::{self as wire, LineChange};
 
 use super::Query;
-use super::blame::line_text;
 use crate::attribution::lines;
 use crate::model::*;
 use crate::store::{Bytes, Result};
@@ -67,11 +66,12 @@ impl Query<'_> {
             }
             let change = match touch {
                 Some(Touch::Moved) => LineChange::Moved,
+                Some(Touch::Restored) => LineChange::Restored,
                 Some(Touch::Reformatted) => LineChange::Reformatted,
                 None if earlier.is_some() => LineChange::Replaced,
                 None => LineChange::Written,
             };
-            let text = line_text(lines::split(&self.shown(&spot.content)?)[spot.line]);
+            let text = lines::shown(lines::split(&self.shown(&spot.content)?)[spot.line]);
             let (path, line) = (spot.path.to_string(), spot.line as u32 + 1);
             history.versions.push(wire::LineVersion {
                 change,

@@ -7,7 +7,7 @@ use crate::model::{Id, Kind, Prefix, SessionId, Step};
 use crate::store::StepFilter;
 
 impl Query<'_> {
-    pub(super) fn find_step(&self, id: &str) -> Answer<Step> {
+    pub fn find_step(&self, id: &str) -> Answer<Step> {
         let unknown = || NotFound.because(format!("no step is called {id:.70}"), "`rgt log` lists the steps");
         if id == "@" {
             let filter = StepFilter { changed_in: Some(self.checkout.id), limit: Some(1), ..StepFilter::default() };
@@ -39,7 +39,7 @@ impl Query<'_> {
     }
 
     /// A step or a call stands for its session.
-    pub(super) fn find_session(&self, id: &str) -> Answer<SessionId> {
+    pub fn find_session(&self, id: &str) -> Answer<SessionId> {
         let unknown = || NotFound.because(format!("no session is called {id:.70}"), "`rgt sessions` lists them");
         let mut sessions = if id.is_empty() { return Err(unknown()) } else { self.index().sessions_starting(id)? };
         if sessions.iter().any(|session| session.id == id) {

@@ -29,7 +29,8 @@ impl Query<'_> {
         }
         let more = query.limit > 0 && records.len() > query.limit as usize;
         records.truncate(records.len() - usize::from(more));
-        let steps = records.into_iter().map(|record| self.step(&self.objects().get(record)?)).collect::<Result<_>>()?;
+        let steps = records.into_iter().map(|record| self.objects().get(record)).collect::<Result<Vec<_>>>()?;
+        let steps = self.steps_as_they_stand(&steps)?;
         let overlaps = match &filter.session {
             Some(session) => {
                 let mut overlaps = self.overlaps(&self.index().sessions(true)?)?;
@@ -53,7 +54,10 @@ impl Query<'_> {
             result = Some(agent.output(&serde_json::from_slice(&self.objects().blob(blob)?).unwrap_or_default()));
         }
         Ok(wire::Show {
-            step: wire::Step { cause: self.full_cause(Some(step.cause))?, ..self.step(&step)? },
+            step: wire::Step {
+                cause: self.full_cause(Some(step.cause))?,
+                ..self.steps_as_they_stand(std::slice::from_ref(&step))?.remove(0)
+            },
             arguments: cause.call().map(|call| self.arguments(call)).transpose()?,
             result,
             conversation,

@@ -9,6 +9,7 @@ mod gaps;
 mod history;
 mod ids;
 mod log;
+mod operations;
 mod status;
 mod views;
 
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use quick_cache::sync::Cache;
 use regent_protocol::{self as wire, Failure, FailureKind};
 
+pub use operations::{describe as describe_operation, taken_back};
 pub use status::enrolled;
 
 use crate::mask::Masker;
@@ -84,7 +86,7 @@ impl<'a> Query<'a> {
     }
 
     /// A file's content as an answer may show it. Its lines are those of the content, one for one.
-    fn shown<'b>(&self, content: &'b [u8]) -> Result<Cow<'b, [u8]>> {
+    pub fn shown<'b>(&self, content: &'b [u8]) -> Result<Cow<'b, [u8]>> {
         Ok(if self.exact { Cow::Borrowed(content) } else { self.masker()?.file(content) })
     }
 
@@ -114,7 +116,7 @@ impl<'a> Query<'a> {
         &self.checkout.project.index
     }
 
-    fn catch_up(&self) -> Answer<Worktree> {
+    pub fn catch_up(&self) -> Answer<Worktree> {
         Ok(self.checkout.look(&Look::Everything)?)
     }
 }

@@ -81,6 +81,7 @@ impl Query<'_> {
                 prompt: text(session.first_prompt)?,
                 started: session.started.timestamp(),
                 updated: session.updated.timestamp(),
+                head: session.head.map(|step| step.to_string()),
                 forked_from: match session.fork {
                     Fork::Of(source, _) => Some(source.id),
                     Fork::None | Fork::Unresolved => None,

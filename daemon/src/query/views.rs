@@ -19,7 +19,7 @@ pub fn excerpt(mut text: String) -> String {
 }
 
 impl Query<'_> {
-    pub(super) fn cause(&self, step: Option<StepId>) -> Result<Arc<wire::Cause>> {
+    pub fn cause(&self, step: Option<StepId>) -> Result<Arc<wire::Cause>> {
         let Some(step) = step else { return Ok(Arc::default()) };
         self.caches.causes.get_or_insert_with(&step, || self.describe(step, excerpt).map(Arc::new))
     }
@@ -36,6 +36,9 @@ impl Query<'_> {
         let base = wire::Cause { step: Some(step.to_string()), time: Some(time.timestamp()), ..outside.clone() };
         Ok(match writer {
             Writer::Outside { .. } | Writer::Git { .. } => base,
+            Writer::Operation(operation) => {
+                wire::Cause { operation: Some(super::describe_operation(&operation)), ..base }
+            }
             Writer::Uncertain { candidates, .. } => {
                 let calls = candidates.into_iter().map(|candidate| self.describe(candidate, cut));
                 let candidates = calls.chain([Ok(outside)]).collect::<Result<_>>()?;
@@ -66,6 +69,7 @@ impl Query<'_> {
         Ok(match &cause.writer {
             Writer::Call(call) => self.call_summary(&call.session.agent, &call.tool, &self.arguments(call)?),
             Writer::Git { .. } => Some("git".into()),
+            Writer::Operation(operation) => Some(super::describe_operation(operation).command),
             _ => None,
         })
     }
@@ -76,7 +80,7 @@ impl Query<'_> {
         Some(excerpt(inside.unwrap_or(&summary).to_owned()))
     }
 
-    pub(super) fn step(&self, step: &Step) -> Result<wire::Step> {
+    pub fn step(&self, step: &Step) -> Result<wire::Step> {
         let cause = self.objects().get(step.cause)?;
         let mut changes: Vec<wire::FileChange> = Vec::with_capacity(step.changes.len());
         let mut sorted: Vec<&FileChange> = step.changes.iter().collect();
@@ -107,6 +111,7 @@ impl Query<'_> {
                 .map(|turn| format!("{}/{:08x}", turn.id, turn.prompt.hash.short() >> 32)),
             parent: step.parent.map(|id| id.to_string()),
             secondary_parent: step.secondary_parent.map(|id| id.to_string()),
+            taken_back_by: None,
             files: changes.iter().map(|change| change.path.clone()).collect(),
             changes,
         })

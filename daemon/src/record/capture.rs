@@ -211,6 +211,7 @@ impl Capture {
             transcripts: Vec::new(),
             env_files: self.scanner.env_files(),
             ended: Vec::new(),
+            operated: None,
         }
     }
 }

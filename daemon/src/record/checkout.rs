@@ -88,7 +88,7 @@ impl Checkout {
     }
 
     /// Repeats `act` for as long as its barrier makes way for the spool. A late event is the spool's own.
-    fn after_spool<T>(
+    pub(super) fn after_spool<T>(
         &self,
         is_late: bool,
         act: impl Fn(&Run, &mut Capture, &mut Lookout) -> Result<Option<T>>,
@@ -121,7 +121,7 @@ impl Checkout {
         self.with_capture(|_, capture| Ok(ask(&mut capture.scanner)))
     }
 
-    fn with_capture<T>(&self, act: impl FnOnce(&Run, &mut Capture) -> Result<T>) -> Result<T> {
+    pub(super) fn with_capture<T>(&self, act: impl FnOnce(&Run, &mut Capture) -> Result<T>) -> Result<T> {
         let run = self.project.run()?;
         let slot = run.captures.lock().entry(self.id).or_default().clone();
         let mut slot = slot.lock();

@@ -38,6 +38,7 @@ pub struct Entry {
     pub env_files: Vec<RepoPath>,
     /// The active sessions that were found dead.
     pub ended: Vec<(SessionId, Life)>,
+    pub operated: Option<super::Operated>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -24,6 +24,7 @@ use super::recorder::{Recorder, Secrets};
 use crate::model::{StepRecordId, Worktree, WorktreeId};
 use crate::settings::Settings;
 use crate::store::{At, Error, Index, Journal, Objects, Result, Scratch};
+use crate::workspace::transaction::Transaction;
 
 /// How long written data may wait for the disk and the index.
 const SYNC_DELAY: Duration = Duration::from_millis(500);
@@ -170,6 +171,10 @@ impl Project {
                 }
             }
             journal.release(number)?;
+        }
+        // Before any barrier can take half an operation for somebody's work.
+        if let Err(stop) = Transaction::recover(&self.folder, |step| Ok(self.index.step(step)?.is_some())) {
+            self.report(format!("an interrupted rewind, revert or restore cannot be put right: {stop}"));
         }
         let (sender, deliveries) = sync_channel(BACKLOG);
         let run = Arc::new(Run {

@@ -20,6 +20,7 @@ use super::project::{Project, Services, stopped};
 use crate::model::WorktreeId;
 use crate::store::{At, Result, write_atomically};
 use crate::workspace::git::Repository;
+use crate::workspace::transaction::Transaction;
 use crate::workspace::{self, marker};
 
 /// One line of a project's `roots.json`.
@@ -216,12 +217,15 @@ impl Registry {
         Ok((checkout, new))
     }
 
-    /// A project is otherwise opened when it is used, and until then its journal would stay, unmasked.
+    /// A project is otherwise opened when it is used, and until then its journal would stay, unmasked, and
+    /// its files half restored.
     pub fn replay_journals(&self) {
         let ids: Vec<Uuid> = self.projects.lock().keys().copied().collect();
-        for id in
-            ids.into_iter().filter(|id| self.folder(*id).join("journal").metadata().is_ok_and(|file| file.len() > 0))
-        {
+        let is_unfinished = |folder: PathBuf| {
+            folder.join("journal").metadata().is_ok_and(|file| file.len() > 0)
+                || Transaction::logs(&folder).read_dir().is_ok_and(|mut logs| logs.next().is_some())
+        };
+        for id in ids.into_iter().filter(|id| is_unfinished(self.folder(*id))) {
             if let Err(error) = self.checkout(id, WorktreeId(0), Path::new("")).and_then(|found| found.project.run()) {
                 tracing::error!(project = %id, %error, "a journal has to wait");
             }

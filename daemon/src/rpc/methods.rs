@@ -14,6 +14,7 @@ use super::connection::Peer;
 use crate::maintain;
 use crate::query::{self, Caches, Query};
 use crate::record::Intake;
+use crate::restore;
 
 pub struct Core {
     pub intake: Intake,
@@ -153,6 +154,26 @@ impl RegentServer for Server {
 
     async fn cat(&self, object: Reading) -> RpcResult<Object> {
         self.ask(object.cwd, move |asked| asked.exact(object.exact).cat(&object.id)).await
+    }
+
+    async fn rewind(&self, request: Rewind) -> RpcResult<Restored> {
+        self.ask(request.cwd.clone(), move |asked| restore::rewind(&asked, &request)).await
+    }
+
+    async fn revert(&self, request: Revert) -> RpcResult<Restored> {
+        self.ask(request.cwd.clone(), move |asked| restore::revert(&asked, &request)).await
+    }
+
+    async fn restore(&self, request: RestoreFiles) -> RpcResult<Restored> {
+        self.ask(request.cwd.clone(), move |asked| restore::restore(&asked, &request)).await
+    }
+
+    async fn checkout(&self, request: CheckOut) -> RpcResult<Restored> {
+        self.ask(request.cwd.clone(), move |asked| restore::checkout(&asked, &request)).await
+    }
+
+    async fn undo(&self, request: Undo) -> RpcResult<Restored> {
+        self.ask(request.cwd.clone(), move |asked| restore::undo(&asked, &request)).await
     }
 
     async fn fsck(&self, place: Place) -> RpcResult<Fsck> {

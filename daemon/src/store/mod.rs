@@ -1,5 +1,6 @@
 //! One project's storage: the journal, the packs (the truth) and the index (derived from them).
 
+mod causes;
 mod codec;
 mod error;
 mod index;
@@ -14,7 +15,7 @@ use std::io::Write;
 use std::path::Path;
 
 pub use error::{At, Error, Result};
-pub use index::{Index, StepFilter, StoredVersion};
+pub use index::{Index, Marked, StepFilter, StoredVersion};
 pub use journal::Journal;
 pub use objects::{Bytes, Fate, Objects, Position, Verified};
 pub use scratch::Scratch;

@@ -59,6 +59,33 @@ impl Objects {
         Ok(())
     }
 
+    /// Visits each file at or below `path` whose content differs between two nodes. Equal folders are not read.
+    pub fn differences(
+        &self,
+        old: Option<Node>,
+        new: Option<Node>,
+        path: &RepoPath,
+        visit: &mut impl FnMut(RepoPath, Option<File>, Option<File>),
+    ) -> Result<()> {
+        let (mut files, mut children) = ([None; 2], BTreeMap::<Name, [Option<Node>; 2]>::new());
+        for (side, node) in [old, new].into_iter().enumerate().filter(|_| old != new) {
+            match node {
+                Some(Node::File(file)) => files[side] = Some(file),
+                Some(Node::Folder(id)) => {
+                    for (name, child) in self.get(id)?.entries {
+                        children.entry(name).or_default()[side] = Some(child);
+                    }
+                }
+                None => {}
+            }
+        }
+        if files[0].map(|file| file.content) != files[1].map(|file| file.content) {
+            visit(path.clone(), files[0], files[1]);
+        }
+        let mut differing = children.into_iter().filter(|(_, [old, new])| old != new);
+        differing.try_for_each(|(name, [old, new])| self.differences(old, new, &path.join(name.bytes()), visit))
+    }
+
     /// The tree with these files set, or removed. Folders come and go with their files.
     pub fn edit_tree(&self, root: Option<TreeId>, files: &BTreeMap<RepoPath, Option<File>>) -> Result<TreeId> {
         let mut edits: Vec<Edit> = files.iter().map(|(path, file)| (path.components().collect(), *file)).collect();

@@ -324,7 +324,7 @@ fn stamp_in(folder: &OwnedFd, name: &Name) -> Stamp {
 }
 
 /// Each name, and whether it is a folder.
-fn entries(folder: &OwnedFd) -> rustix::io::Result<Vec<(Name, bool)>> {
+pub fn entries(folder: &OwnedFd) -> rustix::io::Result<Vec<(Name, bool)>> {
     let mut entries = Vec::new();
     for entry in Dir::read_from(folder)? {
         let entry = entry?;

@@ -1,5 +1,5 @@
-//! The user's folder: which files count, what changed in them, and what git did. Nothing here writes to it,
-//! except the marker that `rgt init` asks for.
+//! The user's folder: which files count, what changed in them, and what git did. Only `transaction` writes to it,
+//! apart from the marker that `rgt init` asks for.
 
 mod budget;
 mod disk;
@@ -9,11 +9,12 @@ pub mod git;
 pub mod marker;
 mod rules;
 mod scan;
+pub mod transaction;
 mod watch;
 
 pub use budget::Budget;
-pub use disk::{Stamp, open_regular, read_small, resolve};
+pub use disk::{Stamp, is_folder, open_regular, read_small, resolve};
 pub use env_files::EnvFiles;
-pub use rules::is_env_file;
+pub use rules::{is_env_file, is_ignore_file, is_reserved};
 pub use scan::{Change, Findings, Reach, Scanner, Setup};
 pub use watch::Watcher;

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::read_small;
@@ -23,6 +23,15 @@ pub const DEPENDENCY_MARKS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 pub fn is_env_file(path: &RepoPath) -> bool {
     path.name().starts_with(b".env") || path.name().ends_with(b".env")
+}
+
+pub fn is_ignore_file(path: &RepoPath) -> bool {
+    IGNORE_FILES.iter().any(|name| name.as_bytes() == path.name())
+}
+
+/// Whether the path is, or lies in, a tool's own folder, on a file system that ignores case too.
+pub fn is_reserved(path: &RepoPath) -> bool {
+    path.components().any(|name| NEVER.iter().any(|never| never.as_bytes().eq_ignore_ascii_case(name)))
 }
 
 /// The ignore files of one folder, and through `outer` those above it.
@@ -47,9 +56,26 @@ impl Rules {
     /// These rules, with the folder's own on top.
     pub fn enter(self: &Arc<Self>, root: &Path, folder: &RepoPath) -> Arc<Self> {
         let (texts, hash) = own_texts(root, folder);
-        if hash == 0 {
-            return self.clone();
+        if hash == 0 { self.clone() } else { self.with(folder, texts, hash) }
+    }
+
+    /// The same, if some ignore files held these bytes.
+    pub fn foresee(
+        self: &Arc<Self>,
+        root: &Path,
+        folder: &RepoPath,
+        planned: &HashMap<RepoPath, Vec<u8>>,
+    ) -> Arc<Self> {
+        let (mut texts, _) = own_texts(root, folder);
+        for (text, name) in texts.iter_mut().zip(IGNORE_FILES) {
+            if let Some(bytes) = planned.get(&folder.join(name.as_bytes())) {
+                *text = encoding_rs::UTF_8.decode(bytes).0.into_owned();
+            }
         }
+        self.with(folder, texts, 0)
+    }
+
+    fn with(self: &Arc<Self>, folder: &RepoPath, texts: [String; 2], hash: u64) -> Arc<Self> {
         let [git, regent] = texts.map(|text| compile(&text, self.ignore_case));
         Arc::new(Self { outer: Some(self.clone()), folder: folder.clone(), git, regent, hash, ..**self })
     }

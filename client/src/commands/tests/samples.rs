@@ -124,6 +124,7 @@ pub fn why(cause: Cause) -> Why {
 fn step(cause: Cause, summary: Option<&str>, parent: Option<char>, files: &[&str]) -> Step {
     let change = |path| from(json!({"path": path, "kind": "modified", "added": 3, "removed": 1}));
     Step {
+        taken_back_by: None,
         summary: summary.map(String::from),
         outcome: cause.tool.as_ref().map(|_| Outcome::Succeeded),
         turn: cause.prompt.clone(),

@@ -13,7 +13,7 @@ const HEURISTIC_CONTEXT: usize = 120;
 
 /// Some consecutive old lines, and the new lines that stand in their place.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Region {
+pub struct Region {
     pub old: Range<usize>,
     pub new: Range<usize>,
 }
@@ -39,6 +39,11 @@ impl Region {
     pub fn is_empty(&self) -> bool {
         self.old.is_empty() && self.new.is_empty()
     }
+}
+
+/// The regions in which two versions differ, in order.
+pub fn hunks(old: &[u8], new: &[u8]) -> Vec<Region> {
+    Versions::new(old, new).hunks()
 }
 
 /// The two versions of a file.
@@ -74,6 +79,13 @@ impl<'a> Versions<'a> {
             old: core.old.start - before..core.old.end + after,
             new: core.new.start - before..core.new.end + after,
         }
+    }
+
+    pub fn hunks(&self) -> Vec<Region> {
+        let window = self.window(&self.whole());
+        let mut hunks = window.gaps(&self.equal_runs(&window, WhitespaceMode::Exact));
+        hunks.retain(|hunk| !hunk.is_empty());
+        hunks
     }
 
     /// The runs of lines in `region` that are equal under `mode`, in order.

@@ -1,6 +1,6 @@
 //! What can be said of one line, without its neighbours.
 
-pub(super) const BOM: &[u8] = b"\xEF\xBB\xBF";
+pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// Words that any two authors would put on a line of their own.
 const LONE_KEYWORDS: &[&str] = &[

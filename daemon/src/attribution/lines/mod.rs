@@ -20,8 +20,9 @@ mod unified;
 mod tests;
 
 pub use carry::{Carry, Fate, align, carry, carry_within, likeliest_predecessor};
-pub use line::{fingerprint, is_trivial, key, weight};
+pub use diff::{Region, hunks};
+pub use line::{BOM, fingerprint, is_trivial, key, weight};
 pub use moves::{Move, Print, find_moves};
 pub use resemblance::similarity;
-pub use text::{count, is_binary, split};
+pub use text::{count, is_binary, shown, split};
 pub use unified::unified_as;

@@ -21,6 +21,12 @@ pub fn count(content: &[u8]) -> usize {
     content.lines_with_terminator().count()
 }
 
+/// A line as clients see it: without its ending, and as UTF-8.
+pub fn shown(line: &[u8]) -> String {
+    let line = line.strip_suffix(b"\n").map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line));
+    line.to_str_lossy().into_owned()
+}
+
 /// One version of a file, indexed by line.
 pub(super) struct Text<'a> {
     content: &'a [u8],

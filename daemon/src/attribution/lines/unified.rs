@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use similar::WhitespaceMode;
-
 use super::diff::{Region, Versions};
 use super::text::Text;
 
@@ -14,9 +12,7 @@ const CONTEXT: usize = 3;
 /// Their text is taken from the `shown` versions, which must have as many lines as those that are compared.
 pub fn unified_as(old: &[u8], new: &[u8], old_shown: &[u8], new_shown: &[u8]) -> Vec<u8> {
     let (versions, shown) = (Versions::new(old, new), Versions::new(old_shown, new_shown));
-    let window = versions.window(&versions.whole());
-    let mut changes = window.gaps(&versions.equal_runs(&window, WhitespaceMode::Exact));
-    changes.retain(|change| !change.is_empty());
+    let changes = versions.hunks();
     let mut out = Vec::new();
     for hunk in changes.chunk_by(|above, below| below.old.start - above.old.end <= 2 * CONTEXT) {
         write_hunk(&mut out, &shown, hunk);

@@ -7,7 +7,7 @@ use super::owners::Owners;
 use crate::maintain::inventory::Inventory;
 use crate::model::*;
 use crate::record::{Checkout, Project};
-use crate::store::{Objects, Result};
+use crate::store::Result;
 
 #[derive(Default)]
 pub struct Expiry {
@@ -30,17 +30,6 @@ pub fn summary(session: &Session) -> Option<Session> {
         fork: Fork::None,
         subagents: Vec::new(),
         ..session.clone()
-    })
-}
-
-/// The session of a call, or of each candidate of an uncertain step.
-fn sessions_of(objects: &Objects, step: StepId) -> Result<Vec<SessionId>> {
-    Ok(match objects.get(step)?.writer {
-        Writer::Call(call) => vec![call.session],
-        Writer::Uncertain { candidates, .. } => {
-            candidates.into_iter().map(|step| sessions_of(objects, step)).collect::<Result<Vec<_>>>()?.concat()
-        }
-        _ => Vec::new(),
     })
 }
 
@@ -76,7 +65,7 @@ impl Expiry {
             return Ok(expiry);
         }
         let owners = Owners::find(project, inventory, present)?;
-        let reasons = reasons(objects, inventory, &owners)?;
+        let reasons = reasons(project, inventory, &owners)?;
         for session in due {
             match reasons.get(&session.id) {
                 Some(spared) => expiry.spared.push(spared.clone()),
@@ -87,7 +76,7 @@ impl Expiry {
         expiry.counts.0 = expiry.steps.len() as u64;
         for (step, is_old) in others {
             // An uncertain change may be a session's work, so it stays while any of its candidates does.
-            let candidates = sessions_of(objects, step)?;
+            let candidates = objects.sessions_of(step)?;
             let is_gone = |id| expiry.sessions.contains(id) || !inventory.refs.contains_key(&Ref::session(id));
             if is_old && candidates.iter().all(is_gone) {
                 expiry.steps.insert(step);
@@ -104,7 +93,8 @@ impl Expiry {
 }
 
 /// For each session that must stay, the plainest reason.
-fn reasons(objects: &Objects, inventory: &Inventory, owners: &Owners) -> Result<HashMap<SessionId, Spared>> {
+fn reasons(project: &Project, inventory: &Inventory, owners: &Owners) -> Result<HashMap<SessionId, Spared>> {
+    let objects = &project.objects;
     let mut found: Vec<(SessionId, SparedBecause, Option<String>, Option<String>)> = Vec::new();
     for value in inventory.refs.values() {
         let (sessions, because) = match value {
@@ -112,19 +102,23 @@ fn reasons(objects: &Objects, inventory: &Inventory, owners: &Owners) -> Result<
             Ref::Session(session) if session.status == SessionStatus::Active => {
                 (vec![session.id.clone()], SparedBecause::Active)
             }
-            Ref::Call(call) => (sessions_of(objects, call.step)?, SparedBecause::Active),
+            Ref::Call(call) => (objects.sessions_of(call.step)?, SparedBecause::Active),
             Ref::Doubt(doubt) => {
-                let suspects = doubt.suspects.iter().map(|step| sessions_of(objects, *step));
+                let suspects = doubt.suspects.iter().map(|step| objects.sessions_of(*step));
                 (suspects.collect::<Result<Vec<_>>>()?.concat(), SparedBecause::Active)
             }
             _ => continue,
         };
         found.extend(sessions.into_iter().map(|session| (session, because, None, None)));
     }
+    for worktree in inventory.worktrees() {
+        let Some((step, _)) = project.index.next_to_undo(worktree.id)? else { continue };
+        found.extend(objects.sessions_of(step.cause)?.into_iter().map(|id| (id, SparedBecause::Undo, None, None)));
+    }
     for (step, (path, branch)) in &owners.steps {
         let because = if branch.is_some() { SparedBecause::Branch } else { SparedBecause::Worktree };
         found.extend(
-            sessions_of(objects, *step)?.into_iter().map(|id| (id, because, Some(path.to_string()), branch.clone())),
+            objects.sessions_of(*step)?.into_iter().map(|id| (id, because, Some(path.to_string()), branch.clone())),
         );
     }
     // The last for each session stands.

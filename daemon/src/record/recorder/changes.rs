@@ -32,7 +32,7 @@ pub struct Memory {
     /// By turn, or none for outside changes. Each has the time of its last use.
     pub clipboards: HashMap<Option<TurnKey>, (Time, Clipboard)>,
     /// Files that may have been caught in mid-write: the version before that, when, and the calls running then.
-    cut_short: HashMap<RepoPath, (File, Time, Vec<StepId>)>,
+    pub cut_short: HashMap<RepoPath, (File, Time, Vec<StepId>)>,
     pub scratch: HashMap<RepoPath, Time>,
 }
 

@@ -9,6 +9,7 @@ mod chain;
 mod changes;
 mod edits;
 mod endings;
+mod operations;
 mod recall;
 mod revise;
 mod secrets;
@@ -183,6 +184,7 @@ impl Recorder {
             (None, None) => self.take_baseline(&mut round),
             _ => self.attribute(&mut round, &git_before, known.is_none())?,
         }
+        self.take_operation(&mut round)?;
         if !round.files.is_empty() {
             round.worktree.tree = self.objects.edit_tree(Some(round.worktree.tree), &round.files)?;
         }

@@ -2,6 +2,7 @@
 //!
 //! Its methods block, and must not be called on the runtime's own threads. Each reads after catching up.
 
+mod operations;
 mod read;
 mod rebuild;
 mod write;
@@ -14,7 +15,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
 use sqlx::{ConnectOptions, SqliteConnection};
 use tokio::runtime::Handle;
 
-pub use read::{StepFilter, StoredVersion};
+pub use read::{Marked, StepFilter, StoredVersion};
 
 use super::{At, Error, Objects, Position, Result};
 use crate::model::{Hash, RepoPath, SessionId, short_hash};

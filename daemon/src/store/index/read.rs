@@ -21,6 +21,17 @@ pub struct StepFilter {
     /// Only steps that changed a file of this worktree.
     pub changed_in: Option<WorktreeId>,
     pub limit: Option<u32>,
+    /// Only steps that come after this place in the log.
+    pub after: Option<Time>,
+    /// Only steps of this kind. It does not go with `path`.
+    pub marked: Option<Marked>,
+}
+
+/// The rare kinds of step, which can be found without reading the others. The discriminant is in the index.
+#[derive(Clone, Copy)]
+pub enum Marked {
+    Uncertain = 0,
+    Operation = 1,
 }
 
 /// One Transcript object of a session.
@@ -128,6 +139,9 @@ impl Index {
             match &filter.path {
                 Some(path) if path.is_root() => sql.push("steps WHERE changed"),
                 Some(path) => sql.push("step_paths JOIN steps USING (place) WHERE path = ").push_bind(path_key(path)),
+                None if let Some(mark) = filter.marked => {
+                    sql.push("step_marks CROSS JOIN steps USING (place) WHERE mark = ").push_bind(mark as u8)
+                }
                 None => sql.push("steps WHERE true"),
             };
             if let Some(agent) = &filter.agent {
@@ -138,6 +152,7 @@ impl Index {
                 (" AND time >= ", filter.since.map(|time| time.0)),
                 (" AND time <= ", filter.until.map(|time| time.0)),
                 (" AND place < ", filter.before.map(|time| time.0)),
+                (" AND place > ", filter.after.map(|time| time.0)),
                 (" AND changed AND worktree = ", filter.changed_in.map(|worktree| worktree.0.into())),
                 (" ORDER BY place DESC LIMIT ", Some(filter.limit.map_or(-1, i64::from))),
             ];

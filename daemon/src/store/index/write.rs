@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use sqlx::{Connection, SqliteConnection};
 
-use super::{call_key, id_key, path_key, session_key, version_key};
+use super::{Marked, call_key, id_key, path_key, session_key, version_key};
 use crate::attribution::lines;
-use crate::model::{Ref, RepoPath, SessionStatus, StepRecordId, TranscriptHead, Update, Version};
+use crate::model::{Ref, RepoPath, SessionStatus, StepRecordId, TranscriptHead, Update, Version, Writer};
 use crate::store::{Objects, Position, Result};
 
 pub async fn take_in(
@@ -61,6 +61,7 @@ enum Table {
     Steps,
     WithdrawnSteps,
     StepPaths,
+    StepMarks,
     SessionFiles,
     Chunks,
     ChunkCalls,
@@ -88,6 +89,7 @@ impl Table {
             }
             Self::WithdrawnSteps => "DELETE FROM steps WHERE key IN (SELECT value FROM json_each(?))",
             Self::StepPaths => "INSERT OR IGNORE INTO step_paths SELECT value->>0, value->>1 FROM json_each(?)",
+            Self::StepMarks => "INSERT OR IGNORE INTO step_marks SELECT value->>0, value->>1 FROM json_each(?)",
             Self::SessionFiles => {
                 "INSERT OR IGNORE INTO session_files SELECT value->>0, value->>1, value->>2 FROM json_each(?)"
             }
@@ -159,11 +161,17 @@ impl Batch {
         let step = objects.get(record)?;
         let (cause, key, changed) = (objects.get(step.cause)?, id_key(step.cause.hash), !step.changes.is_empty());
         let (session, call) = cause.call().map(|call| (session_key(&call.session), call_key(&call.id))).unzip();
-        if call.is_none() && !changed {
+        let mark = match cause.writer {
+            Writer::Uncertain { .. } => Some(Marked::Uncertain),
+            Writer::Operation(_) => Some(Marked::Operation),
+            _ => None,
+        };
+        if call.is_none() && !changed && !matches!(mark, Some(Marked::Operation)) {
             self.row(Table::WithdrawnSteps, key);
             return Ok(());
         }
         self.row(Table::Steps, (step.place.0, key, record, cause.time.0, cause.worktree, changed, session, call));
+        mark.into_iter().for_each(|mark| self.row(Table::StepMarks, (mark as u8, step.place.0)));
         let mut paths: BTreeSet<RepoPath> = BTreeSet::new();
         for file in step.changes.iter().flat_map(|change| change.from.iter().chain([&change.path])) {
             if let Some(session) = session {

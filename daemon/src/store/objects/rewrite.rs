@@ -73,6 +73,14 @@ impl Objects {
         Ok(postcard::from_bytes::<Tombstone>(&self.expand(&pack.record(offset)?)?)?.replacement)
     }
 
+    /// The bytes that the id was made from. None if they were erased, have expired or are damaged.
+    pub fn original(&self, id: BlobId) -> Result<Option<super::Bytes>> {
+        match self.blob(id) {
+            Err(error) if !error.is_transient() => Ok(None),
+            bytes => Ok(Some(bytes?).filter(|bytes| Kind::Blob.names(id.hash, bytes))),
+        }
+    }
+
     pub fn each_update(&self, until: Position, mut visit: impl FnMut(Update) -> Result<()>) -> Result<()> {
         let mut position = Position::default();
         while position < until {

@@ -1,10 +1,14 @@
 //! What a worktree holds that is not recorded, and why.
 
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 use regent_protocol::PassedOver;
 
 use super::Scanner;
 use crate::model::{Content, RepoPath};
 use crate::workspace::folders::{Reason, Seen};
+use crate::workspace::rules::Admission;
 
 impl Scanner {
     /// The number of files recorded, and what was passed over.
@@ -30,6 +34,25 @@ impl Scanner {
             Some((reason, folder)) => Some(format!("inside {folder}/, which is {}", describe(reason))),
             None => self.reason_for(self.folders.seen(path)?, || path.clone()),
         }
+    }
+
+    /// Those of these files that would not be recorded if some ignore files held the `planned` bytes.
+    pub fn shut_out<'a>(
+        &self,
+        files: impl Iterator<Item = &'a RepoPath>,
+        planned: &HashMap<RepoPath, Vec<u8>>,
+    ) -> BTreeSet<RepoPath> {
+        let (folders, mut entered) = (&self.folders, HashMap::default());
+        let mut is_admitted = |file: &RepoPath| {
+            let (mut rules, mut path, mut admission) = (folders.outermost.clone(), RepoPath::default(), Admission::In);
+            file.components().all(|name| {
+                let own = entered.entry(path.clone()).or_insert_with(|| rules.foresee(&folders.root, &path, planned));
+                (rules, path) = (own.clone(), path.join(name));
+                admission = rules.admit(&path, path != *file, admission == Admission::OnlyTracked, &folders.tracked);
+                admission != Admission::Out
+            })
+        };
+        files.filter(|file| !is_admitted(file)).cloned().collect()
     }
 
     fn reason_for(&self, seen: &Seen, path: impl Fn() -> RepoPath) -> Option<String> {

@@ -1,0 +1,128 @@
+//! The restore engine: `rewind`, `revert`, `restore`, `checkout` and `undo`.
+//!
+//! Each records the present state, selects steps or a state (`select`, `states`), and works out every file from the
+//! record alone (`threads`, `reverse`, `merge`). The plan is then held against the disk (`site`), and carried out as
+//! one transaction that is a step itself (`conclude`).
+
+mod changes;
+mod conclude;
+mod merge;
+mod plan;
+mod reverse;
+mod select;
+mod site;
+mod states;
+mod threads;
+
+use std::path::Path;
+
+use regent_protocol::{self as wire, Failure, LaterWork, Manner, Restored};
+
+use self::plan::Plan;
+use self::select::Selection;
+use self::site::Site;
+use crate::model::{Action, Destination, RepoPath, TreeId};
+use crate::query::Query;
+use crate::record::Checkout;
+use crate::store::{At, Index, Objects};
+use crate::workspace::{self, transaction::Root};
+
+type Answer<T> = Result<T, Failure>;
+
+/// One operation on one worktree.
+struct Engine<'a> {
+    query: &'a Query<'a>,
+    manner: &'a Manner,
+    /// The worktree's present state.
+    tree: TreeId,
+    site: Site,
+}
+
+pub fn rewind(query: &Query, request: &wire::Rewind) -> Answer<Restored> {
+    Engine::run(query, &request.manner, |engine| engine.take_back(engine.select_rewind(request)?, LaterWork::Refuse))
+}
+
+pub fn revert(query: &Query, request: &wire::Revert) -> Answer<Restored> {
+    Engine::run(query, &request.manner, |engine| engine.take_back(engine.select_revert(request)?, LaterWork::Merge))
+}
+
+pub fn restore(query: &Query, request: &wire::RestoreFiles) -> Answer<Restored> {
+    Engine::run(query, &request.manner, |engine| engine.in_workspace(engine.plan_restore(request)?))
+}
+
+/// Writes a step's whole state into a folder, or moves a folder from one state to another.
+pub fn checkout(query: &Query, request: &wire::CheckOut) -> Answer<Restored> {
+    Engine::run(query, &request.manner, |engine| {
+        let (plan, state) = engine.plan_checkout(request)?;
+        let restored = match plan.operation.action.clone() {
+            Action::Checkout { into: Destination { path, states: Some(states) }, .. } => {
+                engine.in_folder(plan, path.as_ref(), states, request.scratch)?
+            }
+            _ => engine.in_workspace(plan)?,
+        };
+        Ok(Restored { state: Some(state.to_string()), ..restored })
+    })
+}
+
+pub fn undo(query: &Query, request: &wire::Undo) -> Answer<Restored> {
+    Engine::run(query, &request.manner, |engine| {
+        let (step, undone) = engine.last_operation()?;
+        let (mut plan, selection) = engine.select_undo(step, &undone)?;
+        match undone.action {
+            Action::Checkout { into: Destination { path, states: Some((from, to)) }, .. } => {
+                plan.sessions.clear();
+                engine.in_folder(plan, path.as_ref(), (to, from), false)
+            }
+            _ => engine.take_back((plan, selection), LaterWork::Refuse),
+        }
+    })
+}
+
+impl Engine<'_> {
+    fn run(query: &Query, manner: &Manner, act: impl FnOnce(&Engine) -> Answer<Restored>) -> Answer<Restored> {
+        let checkout = query.checkout();
+        // One operation at a time, and no rewrite of the store under it.
+        let _alone = checkout.project.upkeep.lock();
+        let tree = query.catch_up()?.tree;
+        let (root, umask) = (Root::open(&checkout.root).at(&checkout.root)?, manner.umask.unwrap_or(0o022));
+        act(&Engine { query, manner, tree, site: Site { root, umask, cwd: Some(query.path().clone()) } })
+    }
+
+    fn take_back(&self, (mut plan, selection): (Plan, Selection), usually: LaterWork) -> Answer<Restored> {
+        self.reverse(&mut plan, &selection, self.manner.later_work.unwrap_or(usually))?;
+        self.in_workspace(plan)
+    }
+
+    fn in_workspace(&self, mut plan: Plan) -> Answer<Restored> {
+        self.keep_possible(&mut plan)?;
+        self.spare_unrecorded(&mut plan, self.manner.later_work == Some(LaterWork::Overwrite))?;
+        self.conclude(plan, None)
+    }
+
+    /// The folder need not exist, so the work is done from the nearest one that does.
+    fn in_folder(&self, mut plan: Plan, folder: &Path, states: (TreeId, TreeId), scratch: bool) -> Answer<Restored> {
+        let was_made = plan.earlier_modes.as_ref().is_some_and(|modes| !modes.contains_key(&RepoPath::default()));
+        let base = folder.ancestors().skip(usize::from(was_made)).find(|above| above.is_dir()).unwrap_or(folder);
+        let top = RepoPath::within(base, folder).unwrap_or_default();
+        let cwd = RepoPath::within(base, &self.query.path().under(&self.checkout().root));
+        let site = Site { root: Root::open(&workspace::resolve(base)).at(base)?, cwd, umask: self.site.umask };
+        if plan.is_undo() && !top.is_root() {
+            plan.earlier_modes = Some(Default::default());
+        }
+        self.plan_passage(&mut plan, &site, &top, states, self.manner.later_work)?;
+        self.keep_possible(&mut plan)?;
+        self.conclude(plan, Some(conclude::Elsewhere { site, top, scratch }))
+    }
+
+    fn checkout(&self) -> &Checkout {
+        self.query.checkout()
+    }
+
+    fn objects(&self) -> &Objects {
+        &self.checkout().project.objects
+    }
+
+    fn index(&self) -> &Index {
+        &self.checkout().project.index
+    }
+}

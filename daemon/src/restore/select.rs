@@ -1,0 +1,239 @@
+//! Which steps a rewind, a revert or an undo takes back.
+
+use foldhash::HashSet;
+use regent_protocol::FailureKind::{NotFound, NotRecorded, Refused};
+use regent_protocol::{self as wire, LeftBecause, Scope, UncertainChoice};
+
+use super::plan::Plan;
+use super::{Answer, Engine};
+use crate::model::*;
+use crate::query::taken_back;
+use crate::store::{Marked, Result, StepFilter};
+
+/// How many steps are read at a time in search of the last call.
+const PAGE: u32 = 64;
+
+/// The steps to reverse, and how to tell other people's work from theirs.
+#[derive(Default)]
+pub struct Selection {
+    /// Oldest first.
+    pub own: Vec<Step>,
+    /// Steps whose changes may be merged around without asking.
+    pub harmless: HashSet<StepId>,
+    /// Steps that have been taken back, and the operations that did it. Together they changed nothing.
+    pub spent: HashSet<StepId>,
+}
+
+impl Engine<'_> {
+    /// A step that has snapshots.
+    pub(super) fn recorded_step(&self, id: &str) -> Answer<(Step, Cause)> {
+        let step = self.query.find_step(id)?;
+        let cause = self.objects().get(step.cause)?;
+        if step.tree.is_some() {
+            return Ok((step, cause));
+        }
+        let name = format!("{:.8}", step.cause.to_string());
+        let sessions = Vec::from_iter(cause.call().map(|call| call.session.clone()));
+        Err(match self.checkout().running(&sessions)?.contains(&step.cause) {
+            true => Refused.because(format!("step {name} is still running"), "wait for it to end, or interrupt it"),
+            false => NotRecorded.because(
+                format!("step {name} has no snapshot: regent learned of it afterwards, from a transcript"),
+                "name a step that was recorded as it happened; git may have the files of that time",
+            ),
+        })
+    }
+
+    /// Oldest first.
+    pub(super) fn steps(&self, filter: &StepFilter) -> Result<Vec<Step>> {
+        self.index().steps(filter)?.into_iter().rev().map(|record| self.objects().get(record)).collect()
+    }
+
+    pub(super) fn select_rewind(&self, request: &wire::Rewind) -> Answer<(Plan, Selection)> {
+        let (step, cause) = self.recorded_step(&request.step)?;
+        let call = call_of(&step, &cause, "rewinding goes by a session's steps")?;
+        if cause.worktree != self.checkout().id {
+            let cause = format!("step {:.8} was made in another worktree", step.cause.to_string());
+            return Err(Refused.because(cause, "rewind there, or take it back here with `rgt revert`"));
+        }
+        let (before, ref_only) = (request.before, request.ref_only);
+        let mut plan = Plan::new(Action::Rewind { before, ref_only }, step.cause, vec![call.session.clone()]);
+        let (from, to) =
+            (self.head(&call.session)?, self.own_line(if before { step.parent } else { Some(step.cause) })?);
+        plan.operation.head = (from != to).then(|| HeadMove { session: call.session.clone(), from, to });
+        if ref_only {
+            return Ok((plan, Selection::default()));
+        }
+        let after = Some(Time(step.place.0 - i64::from(before)));
+        let later = self.steps(&StepFilter { session: Some(call.session.clone()), after, ..StepFilter::default() })?;
+        let selection = self.select(&mut plan, later, step.place, &request.manner)?;
+        Ok((plan, selection))
+    }
+
+    pub(super) fn select_revert(&self, request: &wire::Revert) -> Answer<(Plan, Selection)> {
+        let of_session =
+            |session: &SessionId| self.steps(&StepFilter { session: Some(session.clone()), ..StepFilter::default() });
+        let (action, target, steps) = match request.scope {
+            Scope::Step => {
+                let (step, _) = self.recorded_step(&request.id)?;
+                (Action::RevertStep, step.cause, vec![step])
+            }
+            Scope::Turn => {
+                let id = if request.id == "@" { self.last_call()?.to_string() } else { request.id.clone() };
+                let (step, cause) = self.recorded_step(&id)?;
+                let call = call_of(&step, &cause, "it belongs to no prompt")?;
+                if call.turn.is_none() {
+                    let cause = format!("the prompt behind step {:.8} is not on record", step.cause.to_string());
+                    return Err(NotRecorded.because(cause, "revert the step alone, or its whole --session"));
+                }
+                let mut steps = Vec::new();
+                for other in of_session(&call.session)? {
+                    let is_in_turn = self.objects().get(other.cause)?.call().is_some_and(|its| its.turn == call.turn);
+                    steps.extend(is_in_turn.then_some(other));
+                }
+                (Action::RevertTurn, step.cause, steps)
+            }
+            Scope::Session => {
+                let id = if request.id == "@" { self.last_call()?.to_string() } else { request.id.clone() };
+                let steps = of_session(&self.query.find_session(&id)?)?;
+                let none = || NotFound.because(format!("session {id:.70} has no steps"), "`rgt sessions` lists them");
+                let last = steps.iter().rfind(|step| step.tree.is_some()).or(steps.last()).ok_or_else(none)?;
+                (Action::RevertSession, self.recorded_step(&last.cause.to_string())?.0.cause, steps)
+            }
+        };
+        let mut plan = Plan::new(action, target, self.objects().sessions_of(target)?);
+        let first = steps.first().map(|step| step.place).unwrap_or_default();
+        let selection = self.select(&mut plan, steps, first, &request.manner)?;
+        Ok((plan, selection))
+    }
+
+    pub(super) fn last_operation(&self) -> Answer<(Step, Operation)> {
+        let cure = "it takes back a rewind, revert, restore or checkout; `rgt revert --turn @` takes back a prompt";
+        self.index().next_to_undo(self.checkout().id)?.ok_or_else(|| NotFound.because("there is nothing to undo", cure))
+    }
+
+    pub(super) fn select_undo(&self, step: Step, undone: &Operation) -> Answer<(Plan, Selection)> {
+        let mut plan = Plan::new(Action::Undo, step.cause, self.objects().sessions_of(step.cause)?);
+        plan.operation.taken_back = vec![step.cause];
+        plan.earlier_modes = Some(undone.modes.iter().cloned().collect());
+        // A session that has gone on since keeps its newer steps.
+        if let Some(HeadMove { session, from, to }) = undone.head.clone()
+            && matches!(self.index().get_ref(&Ref::session(&session))?, Some(Ref::Session(now)) if now.head == to)
+        {
+            plan.operation.head = Some(HeadMove { session, from: to, to: from });
+        }
+        let taken = taken_back(&self.query.operations(Some(step.place))?);
+        let spent = taken.into_iter().flat_map(|(step, by)| [step, by]).collect();
+        Ok((plan, Selection { own: vec![step], spent, ..Selection::default() }))
+    }
+
+    /// From the steps that were asked for, the first of which is not before `first`, to those to reverse.
+    fn select(&self, plan: &mut Plan, asked: Vec<Step>, first: Time, manner: &wire::Manner) -> Answer<Selection> {
+        let mut selection = Selection { own: self.in_this_worktree(plan, asked)?, ..Selection::default() };
+        let mut asked: HashSet<StepId> = selection.own.iter().map(|step| step.cause).collect();
+        let filter = StepFilter { marked: Some(Marked::Uncertain), after: Some(first), ..StepFilter::default() };
+        let mut uncertain = Vec::new();
+        // A change can be found before its call has closed, and so come first in the log.
+        let started = selection.own.iter().map(|step| Ok(self.objects().get(step.cause)?.time));
+        let started = started.collect::<Result<Vec<Time>>>()?.into_iter().fold(first, Time::min);
+        for step in self.steps(&StepFilter { after: Some(started), changed_in: Some(self.checkout().id), ..filter })? {
+            if let Writer::Uncertain { candidates, .. } = self.objects().get(step.cause)?.writer
+                && candidates.iter().any(|candidate| asked.contains(candidate))
+            {
+                uncertain.push(step);
+            }
+        }
+        asked.extend(uncertain.iter().map(|step| step.cause));
+
+        // Rewinding to an abandoned step takes back the rewind that abandoned it.
+        let mut operations = self.query.operations(Some(first))?;
+        let mut taken = taken_back(&operations);
+        if let Action::Rewind { before, .. } = plan.operation.action {
+            let kept = if before {
+                self.query.find_step(&plan.operation.target.to_string())?.parent
+            } else {
+                Some(plan.operation.target)
+            };
+            while let Some(by) = kept.and_then(|kept| taken.get(&kept))
+                && let Some(at) = operations.iter().position(|(step, operation)| {
+                    step.cause == *by && matches!(operation.action, Action::Rewind { .. })
+                })
+            {
+                selection.own.push(operations.remove(at).0);
+                taken = taken_back(&operations);
+            }
+        }
+        selection.own.retain(|step| !taken.contains_key(&step.cause));
+        uncertain.retain(|step| !taken.contains_key(&step.cause));
+        selection.harmless.extend(taken.iter().filter(|(step, _)| asked.contains(step)).flat_map(|(a, b)| [*a, *b]));
+        selection.spent.extend(taken.into_iter().flat_map(|(step, by)| [step, by]));
+        match manner.uncertain {
+            Some(UncertainChoice::Take) => selection.own.extend(uncertain.iter().cloned()),
+            Some(UncertainChoice::Leave) => selection.harmless.extend(uncertain.iter().map(|step| step.cause)),
+            None => {}
+        }
+        selection.own.sort_by_key(|step| step.place);
+        plan.operation.taken_back = selection.own.iter().map(|step| step.cause).collect();
+        plan.uncertain = uncertain;
+        Ok(selection)
+    }
+
+    /// A revert of work that was done wholly elsewhere is meant for its copy here. Otherwise that work is named.
+    fn in_this_worktree(&self, plan: &mut Plan, steps: Vec<Step>) -> Result<Vec<Step>> {
+        let (mut here, mut elsewhere) = (Vec::new(), Vec::new());
+        for step in steps {
+            let is_here = self.objects().get(step.cause)?.worktree == self.checkout().id;
+            if is_here { &mut here } else { &mut elsewhere }.push(step);
+        }
+        let is_rewind = matches!(plan.operation.action, Action::Rewind { .. });
+        if !is_rewind && here.iter().all(|step| step.changes.is_empty()) {
+            return Ok(here.into_iter().chain(elsewhere).collect());
+        }
+        let paths = elsewhere.into_iter().flat_map(|step| step.changes).map(|change| change.path);
+        plan.left.extend(paths.map(|path| (path, LeftBecause::Elsewhere)));
+        Ok(here)
+    }
+
+    /// The latest call that changed a file here.
+    fn last_call(&self) -> Answer<StepId> {
+        let mut filter =
+            StepFilter { changed_in: Some(self.checkout().id), limit: Some(PAGE), ..StepFilter::default() };
+        loop {
+            let steps = self.steps(&filter)?;
+            for step in steps.iter().rev() {
+                match self.objects().get(step.cause)?.writer {
+                    Writer::Call(_) => return Ok(step.cause),
+                    // Otherwise the prompt before a slow script's would be taken for the last.
+                    Writer::Uncertain { candidates, .. } if !candidates.is_empty() => return Ok(candidates[0]),
+                    _ => {}
+                }
+            }
+            let none = || NotFound.because("no agent has changed a file here yet", "`rgt log` lists the steps");
+            filter.before = Some(steps.first().ok_or_else(none)?.place);
+        }
+    }
+
+    fn head(&self, session: &SessionId) -> Result<Option<StepId>> {
+        Ok(match self.index().get_ref(&Ref::session(session))? {
+            Some(Ref::Session(session)) => session.head,
+            _ => None,
+        })
+    }
+
+    /// This step, or for a subagent's the session's own step before it.
+    fn own_line(&self, mut step: Option<StepId>) -> Result<Option<StepId>> {
+        while let Some(id) = step
+            && self.objects().get(id)?.call().is_some_and(|call| call.subagent.is_some())
+        {
+            step = self.index().step(id)?.and_then(|step| step.parent);
+        }
+        Ok(step)
+    }
+}
+
+fn call_of<'a>(step: &Step, cause: &'a Cause, so: &str) -> Answer<&'a Call> {
+    cause.call().ok_or_else(|| {
+        let name = format!("{:.8}", step.cause.to_string());
+        let cure = format!("name a call from `rgt log`, or take this step back with `rgt revert {name}`");
+        Refused.because(format!("step {name} is no agent's call, and {so}"), cure)
+    })
+}

@@ -1,0 +1,199 @@
+//! Holds a plan against the disk: what must be left alone, what is in the way, and the script for all the rest.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
+use regent_protocol::{LeftBecause, ObstacleBecause};
+use rustix::fs::{FileType, Stat};
+
+use super::Engine;
+use super::plan::{Move, Plan};
+use crate::model::*;
+use crate::store::{At, Result};
+use crate::workspace::transaction::{Root, Script, Swap, permissions};
+use crate::workspace::{self, is_folder};
+
+/// The folder that is to be written.
+pub struct Site {
+    pub root: Root,
+    pub umask: u32,
+    /// The asker's own folder, which is never removed.
+    pub cwd: Option<RepoPath>,
+}
+
+impl Site {
+    fn stat(&self, path: &RepoPath) -> Result<Option<Stat>> {
+        self.root.stat(path).at(&path.under(&self.root.path))
+    }
+
+    /// Whether there is anything but a folder.
+    pub fn holds(&self, path: &RepoPath) -> Result<bool> {
+        Ok(self.stat(path)?.is_some_and(|stat| !is_folder(&stat)))
+    }
+
+    /// The script for the plan's moves. Notes what is in their way, and the modes that an undo needs.
+    pub fn script(&self, plan: &mut Plan) -> Result<Script> {
+        let mut sides: BTreeMap<RepoPath, (Option<Content>, Option<Content>)> = BTreeMap::new();
+        let mut renamed: HashMap<&RepoPath, &RepoPath> = HashMap::default();
+        let mut blocked = Vec::new();
+        for Move { source, target } in &plan.moves {
+            if let Some((path, file)) = source {
+                sides.entry(path.clone()).or_default().0 = Some(file.content);
+            }
+            if let Some((path, draft)) = target {
+                let is_taken = sides.entry(path.clone()).or_default().1.replace(draft.content).is_some();
+                blocked.extend(is_taken.then(|| path.clone()));
+                renamed.extend(source.as_ref().map(|(from, _)| (path, from)));
+            }
+        }
+        sides.retain(|_, (before, after)| before != after);
+        let mut stats: BTreeMap<RepoPath, Option<Stat>> = BTreeMap::new();
+        for path in sides.keys().flat_map(RepoPath::ancestors) {
+            if let std::collections::btree_map::Entry::Vacant(slot) = stats.entry(path) {
+                let stat = self.stat(slot.key())?;
+                slot.insert(stat);
+            }
+        }
+        let is_removed = |path: &RepoPath| sides.get(path).is_some_and(|(_, after)| after.is_none());
+        // Where case does not count, a file that goes is also found under the name that comes.
+        let leaving = sides.keys().filter(|path| is_removed(path)).filter_map(|path| Some((stats[path]?.st_ino, path)));
+        let leaving: HashMap<_, _> = leaving.collect();
+        let is_leaving = |path: &RepoPath, stat: &Stat| {
+            leaving
+                .get(&stat.st_ino)
+                .is_some_and(|other| other.to_string().to_lowercase() == path.to_string().to_lowercase())
+        };
+        let stays = |folder: &RepoPath| {
+            stats[folder].is_some_and(|stat| is_folder(&stat))
+                && !folder.ancestors().any(|above| sides.contains_key(&above))
+        };
+        let earlier = |path: &RepoPath| plan.earlier_modes.as_ref()?.get(path).copied();
+
+        let (mut script, mut make, mut prune) = (Script::default(), BTreeMap::new(), BTreeSet::new());
+        for (path, (before, after)) in &sides {
+            let above = || path.parent().ancestors();
+            if after.is_none() {
+                // An undo leaves the folders that were there before.
+                let is_kept = |folder: &RepoPath| {
+                    folder.is_root()
+                        || earlier(folder).is_some()
+                        || self.cwd.as_ref().is_some_and(|cwd| folder.contains(cwd))
+                };
+                prune.extend(above().take_while(|folder| !is_kept(folder)));
+            } else {
+                let is_free = match stats[path] {
+                    Some(stat) if is_folder(&stat) => {
+                        self.root.is_hollow(path, &is_removed).at(&path.under(&self.root.path))?
+                    }
+                    Some(stat) => before.is_some() || is_leaving(path, &stat),
+                    None => true,
+                };
+                blocked.extend((!is_free || workspace::is_reserved(path)).then(|| path.clone()));
+                for folder in above().take_while(|folder| !stays(folder)) {
+                    let is_free = sides.get(&folder).map_or(stats[&folder].is_none(), |(_, after)| after.is_none());
+                    blocked.extend((!is_free).then(|| folder.clone()));
+                    let bits = earlier(&folder).unwrap_or(0o777 & !self.umask);
+                    make.insert(folder, bits);
+                }
+            }
+            let is_regular = |stat: &Stat| FileType::from_raw_mode(stat.st_mode) == FileType::RegularFile;
+            let old = renamed.get(path).and_then(|from| *stats.get(*from)?).or(stats[path]).filter(is_regular);
+            let bits = earlier(path).or(old.as_ref().map(permissions)).unwrap_or(0o666 & !self.umask);
+            script.swaps.push(Swap {
+                path: path.clone(),
+                before: *before,
+                after: *after,
+                anchor: above().find(stays).unwrap_or_default(),
+                mode: with_executable_bit(bits, matches!(after, Some(Content::Executable(_)))),
+                owner: old.map(|stat| (stat.st_uid, stat.st_gid)),
+            });
+        }
+        (script.make, script.prune) = (make.into_iter().collect(), prune.into_iter().rev().collect());
+        plan.operation.modes = stats.into_iter().filter_map(|(path, stat)| Some((path, permissions(&stat?)))).collect();
+        blocked.into_iter().for_each(|path| plan.obstruct(path, ObstacleBecause::InTheWay));
+        Ok(script)
+    }
+}
+
+/// Whoever may read a file that becomes executable may run it.
+fn with_executable_bit(bits: u32, is_executable: bool) -> u32 {
+    match (bits & 0o100 != 0, is_executable) {
+        (false, true) => bits | 0o100 | (bits & 0o044) >> 2,
+        (true, false) => bits & !0o111,
+        _ => bits,
+    }
+}
+
+impl Engine<'_> {
+    /// Why the record does not hold what the workspace has at this path, if it does not.
+    pub(super) fn unrecorded(&self, path: &RepoPath, recorded: Option<File>) -> Result<Option<LeftBecause>> {
+        Ok(match recorded {
+            Some(file) => (file.content == Content::TooLarge).then_some(LeftBecause::TooLarge),
+            None => self.site.holds(path)?.then_some(LeftBecause::Ignored),
+        })
+    }
+
+    /// Drops the moves that change nothing, or that need content which the store does not have as it was.
+    pub(super) fn keep_possible(&self, plan: &mut Plan) -> Result<()> {
+        for planned in std::mem::take(&mut plan.moves) {
+            let source = planned.source.as_ref().filter(|(_, file)| file.content == Content::TooLarge);
+            let left = match (source, &planned.target) {
+                (Some((path, _)), _) => Some((path.clone(), LeftBecause::TooLarge)),
+                _ if planned.changes_nothing() => continue,
+                (_, Some((path, draft))) => match draft.content.blob() {
+                    None => Some((path.clone(), LeftBecause::NeverStored)),
+                    Some(blob) => self.objects().original(blob)?.is_none().then(|| (path.clone(), LeftBecause::Erased)),
+                },
+                (_, None) => None,
+            };
+            match left {
+                Some((path, because)) => drop(plan.left.insert(path, because)),
+                None => plan.moves.push(planned),
+            }
+        }
+        Ok(())
+    }
+
+    /// Drops the moves that would harm a workspace file which is not recorded, now or under the rules that come back.
+    /// With `overwrite`, a recorded file that has taken another's path makes way.
+    pub(super) fn spare_unrecorded(&self, plan: &mut Plan, overwrite: bool) -> Result<()> {
+        let sources: HashSet<RepoPath> =
+            plan.moves.iter().filter_map(|it| Some(it.source.as_ref()?.0.clone())).collect();
+        let folded: HashSet<String> = sources.iter().map(|path| path.to_string().to_lowercase()).collect();
+        for planned in std::mem::take(&mut plan.moves) {
+            if let Some((path, _)) = planned.target.as_ref().filter(|(path, _)| !sources.contains(path))
+                && self.site.holds(path)?
+            {
+                let recorded = self.objects().file(self.tree, path)?;
+                let is_twin = recorded.is_none() && folded.contains(&path.to_string().to_lowercase());
+                if let Some(because) = self.unrecorded(path, recorded)?.filter(|_| !is_twin) {
+                    plan.left.insert(path.clone(), because);
+                    continue;
+                }
+                let source = recorded.filter(|_| overwrite).map(|file| (path.clone(), file));
+                plan.moves.extend(source.map(|source| Move { source: Some(source), target: None }));
+            }
+            plan.moves.push(planned);
+        }
+        // An undo puts back a state that is known, under whatever rules.
+        if plan.is_undo() {
+            return Ok(());
+        }
+        let mut rules: HashMap<RepoPath, Vec<u8>> = HashMap::default();
+        rules.extend(sources.into_iter().filter(workspace::is_ignore_file).map(|path| (path, Vec::new())));
+        for (path, draft) in plan.moves.iter().filter_map(|planned| planned.target.as_ref()) {
+            if let Some(blob) = draft.content.blob().filter(|_| workspace::is_ignore_file(path)) {
+                rules.insert(path.clone(), self.objects().blob(blob)?.to_vec());
+            }
+        }
+        if rules.is_empty() {
+            return Ok(());
+        }
+        let present = plan.moves.iter().filter_map(|planned| Some(&planned.source.as_ref()?.0));
+        let present = present.filter(|path| !workspace::is_ignore_file(path));
+        let shut_out = self.checkout().with_scanner(|scanner| scanner.shut_out(present, &rules))?;
+        plan.moves.retain(|planned| planned.source.as_ref().is_none_or(|(path, _)| !shut_out.contains(path)));
+        plan.left.extend(shut_out.into_iter().map(|path| (path, LeftBecause::Ignored)));
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! Follows each file through its changes and renames. Pure.
+
+use foldhash::HashMap;
+
+use crate::model::{Content, File, FileChange, RepoPath, StepId};
+
+/// One change, and whether it is to be taken back.
+#[derive(Clone, Copy)]
+pub struct Event<'a> {
+    pub step: StepId,
+    pub change: &'a FileChange,
+    pub is_own: bool,
+}
+
+/// One file, from the first change that is to be taken back until now.
+#[derive(Debug)]
+pub struct Thread {
+    /// Its path before that change.
+    pub start: RepoPath,
+    pub end: RepoPath,
+    /// It was deleted, and another file was renamed to its path.
+    pub is_displaced: bool,
+    /// Each unbroken run of the changes to take back, as the file before and after it. Oldest first.
+    pub runs: Vec<(Option<File>, Option<File>)>,
+    /// The other steps that changed it.
+    pub others: Vec<StepId>,
+    pub is_renamed_by_others: bool,
+    /// Every path that it has had.
+    pub paths: Vec<RepoPath>,
+}
+
+pub fn content(file: Option<File>) -> Option<Content> {
+    file.map(|file| file.content)
+}
+
+/// `events` are oldest first.
+pub fn follow<'a>(events: impl IntoIterator<Item = Event<'a>>) -> Vec<Thread> {
+    let (mut threads, mut at_path) = (Vec::<Thread>::new(), HashMap::<&RepoPath, usize>::default());
+    for Event { step, change, is_own } in events {
+        let source = change.from.as_ref().unwrap_or(&change.path);
+        let at = at_path.remove(source).or_else(|| {
+            is_own.then(|| {
+                threads.push(Thread {
+                    start: source.clone(),
+                    end: source.clone(),
+                    is_displaced: false,
+                    runs: Vec::new(),
+                    others: Vec::new(),
+                    is_renamed_by_others: false,
+                    paths: vec![source.clone()],
+                });
+                threads.len() - 1
+            })
+        });
+        if let Some(displaced) = at_path.remove(&change.path) {
+            threads[displaced].is_displaced = true;
+        }
+        let Some(at) = at else { continue };
+        at_path.insert(&change.path, at);
+        let thread = &mut threads[at];
+        if change.from.is_some() {
+            thread.end.clone_from(&change.path);
+            thread.paths.push(change.path.clone());
+            thread.is_renamed_by_others |= !is_own;
+        }
+        match thread.runs.last_mut() {
+            _ if !is_own => thread.others.push(step),
+            Some((_, after)) if content(*after) == content(change.before) => *after = change.after,
+            _ => thread.runs.push((change.before, change.after)),
+        }
+    }
+    threads
+}
+
+impl Thread {
+    /// Whether its own changes are all that has happened to it.
+    pub fn is_unbroken(&self, present: Option<File>) -> bool {
+        matches!(self.runs[..], [(_, after)] if content(after) == content(present))
+    }
+
+    /// Puts the runs in the order that their contents dictate, if they form one chain that ends in `present`. A step
+    /// has one place in the log, though its call may have written before and after another's.
+    pub fn untangle(&mut self, present: Option<File>) {
+        let (mut runs, mut state) = (self.runs.clone(), present);
+        while let Some(at) = runs.iter().rposition(|(_, after)| content(*after) == content(state)) {
+            state = runs.remove(at).0;
+        }
+        if runs.is_empty() {
+            self.runs = vec![(state, present)];
+        }
+    }
+}

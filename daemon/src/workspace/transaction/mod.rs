@@ -1,0 +1,313 @@
+//! Changes several files, all or none: the only code that writes a user's files.
+//!
+//! A log of what is about to happen is written first. New content is staged beside its place and synced. Each old
+//! file is then renamed aside and checked, and its successor renamed in. Until the commit every step has an inverse
+//! that needs no room on the disk and can be repeated, so an error and a crash are put right by the same code.
+
+mod root;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+pub use root::{Root, permissions};
+use root::{if_there, mode};
+use rustix::fs::OFlags;
+use serde::{Deserialize, Serialize};
+
+use super::is_folder;
+use crate::model::{BlobId, Content, RepoPath, StepId};
+use crate::store::{self, At};
+
+/// Past this many files, one sync of the whole file system is quicker than one for each.
+#[cfg(target_os = "linux")]
+const MOST_SYNCED_SINGLY: usize = 64;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Swap {
+    pub path: RepoPath,
+    /// What must be there. With none, a folder that holds no file may be.
+    pub before: Option<Content>,
+    pub after: Option<Content>,
+    /// The nearest folder above it that exists and stays. The old and the new file wait there.
+    pub anchor: RepoPath,
+    pub mode: u32,
+    pub owner: Option<(u32, u32)>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Script {
+    pub swaps: Vec<Swap>,
+    /// The folders to make, outermost first, with their permission bits.
+    pub make: Vec<(RepoPath, u32)>,
+    /// The folders to remove if they end up empty, innermost first.
+    pub prune: Vec<RepoPath>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Stop {
+    #[error("{0} was changed while regent was working")]
+    Edited(RepoPath),
+    #[error("cannot write {0}: {1}")]
+    Io(RepoPath, io::Error),
+    #[error(transparent)]
+    Store(#[from] store::Error),
+}
+
+/// The log's first byte. Overwriting it takes no room.
+#[derive(Clone, Copy)]
+enum Stage {
+    Staging,
+    Swapping,
+    Committed,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Intent {
+    root: OsString,
+    /// Once this step is on record, the transaction counts as committed.
+    step: Option<StepId>,
+    token: u64,
+    script: Script,
+}
+
+pub struct Transaction {
+    intent: Intent,
+    root: Root,
+    /// Locked while the transaction lives, which keeps recovery away.
+    log: File,
+    log_path: PathBuf,
+    has_swapped: bool,
+}
+
+fn naming<T>(path: &RepoPath, result: io::Result<T>) -> Result<T, Stop> {
+    result.map_err(|error| Stop::Io(path.clone(), error))
+}
+
+impl Transaction {
+    /// The folder of the logs, in a project's own.
+    pub fn logs(project: &Path) -> PathBuf {
+        project.join("writing")
+    }
+
+    /// Touches nothing in `root` yet.
+    pub fn begin(project: &Path, root: &Path, step: Option<StepId>, script: Script) -> store::Result<Self> {
+        let (logs, token) = (Self::logs(project), uuid::Uuid::new_v4().as_u64_pair().1);
+        let (intent, root) = (Intent { root: root.into(), step, token, script }, Root::open(root).at(root)?);
+        let bytes = postcard::to_extend(&intent, vec![Stage::Staging as u8])?;
+        std::fs::create_dir_all(&logs).at(&logs)?;
+        let mut draft = tempfile::NamedTempFile::new_in(&logs).at(&logs)?;
+        draft.as_file().lock().and_then(|()| draft.write_all(&bytes)).at(&logs)?;
+        let (log, log_path) = draft.keep().map_err(|error| error.error).at(&logs)?;
+        Ok(Self { intent, root, log, log_path, has_swapped: false })
+    }
+
+    /// Puts all files in place, durably. Whatever it returns, [`Self::commit`] or [`Self::roll_back`] must follow.
+    ///
+    /// `read` gives a version's bytes. `save` makes the record of the old versions durable.
+    pub fn apply(
+        &mut self,
+        read: impl Fn(BlobId) -> store::Result<store::Bytes> + Sync,
+        save: impl FnOnce() -> store::Result<()> + Send,
+    ) -> Result<(), Stop> {
+        let staged = self.swaps().filter(|(_, swap)| swap.after.is_some()).collect::<Vec<_>>();
+        staged.par_iter().with_min_len(32).try_for_each(|(at, swap)| self.stage(*at, swap, &read))?;
+        // An edit that can be seen already stops it before anything has moved.
+        self.swaps()
+            .filter(|(_, swap)| swap.before.is_some())
+            .try_for_each(|(_, swap)| self.check(swap, &swap.path))?;
+        let is_file = |swap: &Swap| !matches!(swap.after, Some(Content::Symlink(_)));
+        let files = staged.iter().filter(|(_, swap)| is_file(swap)).map(|(at, _)| self.aside(*at, "new")).collect();
+        self.has_swapped = true;
+        let log = || {
+            let logs = self.log_path.parent().unwrap_or(&self.log_path);
+            self.mark(Stage::Swapping).and_then(|()| File::open(logs)?.sync_all()).at(logs)
+        };
+        let (synced, (logged, saved)) = rayon::join(|| self.sync(files), || rayon::join(log, save));
+        synced.and(logged.and(saved).map_err(Stop::from))?;
+
+        // A file may have to make way for a folder, and the files in a folder for a file.
+        for (at, swap) in self.swaps().filter(|(_, swap)| swap.after.is_none()) {
+            self.swap(at, swap)?;
+        }
+        for (folder, bits) in &self.intent.script.make {
+            naming(folder, self.root.make_folder(folder, *bits))?;
+        }
+        for (at, swap) in self.swaps().filter(|(_, swap)| swap.after.is_some()) {
+            self.swap(at, swap)?;
+        }
+        self.sync(self.folders())
+    }
+
+    /// Lets go of the old files.
+    pub fn commit(self) -> Result<(), Stop> {
+        let marked = self.mark(Stage::Committed).at(&self.log_path);
+        // With no log left, there is no going back either.
+        marked.or_else(|_| std::fs::remove_file(&self.log_path).at(&self.log_path))?;
+        self.swaps().try_for_each(|(at, swap)| naming(&swap.path, self.root.remove(&self.aside(at, "old"))))?;
+        self.finish(&self.intent.script.prune)
+    }
+
+    /// Puts the old files back. A file that somebody has changed meanwhile stays as they left it.
+    pub fn roll_back(self) -> Result<(), Stop> {
+        let made = Vec::from_iter(self.intent.script.make.iter().rev().map(|(folder, _)| folder.clone()));
+        if self.has_swapped {
+            let (removed, placed): (Vec<_>, Vec<_>) = self.swaps().partition(|(_, swap)| swap.after.is_none());
+            let unswap = |(at, swap): &(usize, &Swap)| naming(&swap.path, self.unswap(*at, swap));
+            // One file that cannot go back holds up no other.
+            let first = placed.iter().map(unswap).fold(Ok(()), Result::and);
+            self.prune(&made);
+            removed.iter().map(unswap).fold(first, Result::and)?;
+            self.sync(self.folders())?;
+            self.mark(Stage::Staging).at(&self.log_path)?;
+        }
+        self.swaps().try_for_each(|(at, swap)| naming(&swap.path, self.root.remove(&self.aside(at, "new"))))?;
+        self.finish(&[])
+    }
+
+    /// Finishes or rolls back what a crash interrupted. `is_recorded` says whether a step is on record.
+    pub fn recover(project: &Path, is_recorded: impl Fn(StepId) -> store::Result<bool>) -> Result<(), Stop> {
+        let recover = |log_path: PathBuf| -> Result<(), Stop> {
+            let opened = if_there(File::options().read(true).write(true).open(&log_path)).at(&log_path)?;
+            let Some(mut log) = opened.filter(|log| log.try_lock().is_ok()) else { return Ok(()) };
+            let mut bytes = Vec::new();
+            log.read_to_end(&mut bytes).at(&log_path)?;
+            // A log that is cut short was never acted on.
+            let Some(intent) = bytes.get(1..).and_then(|bytes| postcard::from_bytes::<Intent>(bytes).ok()) else {
+                return Ok(std::fs::remove_file(&log_path).at(&log_path)?);
+            };
+            let path = PathBuf::from(&intent.root);
+            // It may only be unmounted.
+            let Some(root) = if_there(Root::open(&path)).at(&path)? else { return Ok(()) };
+            let is_done = bytes[0] == Stage::Committed as u8 || intent.step.map_or(Ok(false), &is_recorded)?;
+            tracing::warn!(root = %path.display(), is_done, "putting right a write that was interrupted");
+            let transaction = Self { intent, root, log, log_path, has_swapped: bytes[0] == Stage::Swapping as u8 };
+            if is_done { transaction.commit() } else { transaction.roll_back() }
+        };
+        let logs = std::fs::read_dir(Self::logs(project)).into_iter().flatten().flatten();
+        logs.map(|log| recover(log.path())).fold(Ok(()), Result::and)
+    }
+
+    fn swaps(&self) -> impl Iterator<Item = (usize, &Swap)> {
+        self.intent.script.swaps.iter().enumerate()
+    }
+
+    fn aside(&self, at: usize, side: &str) -> RepoPath {
+        self.intent.script.swaps[at].anchor.join(format!(".rgt-{:016x}-{at}.{side}", self.intent.token).as_bytes())
+    }
+
+    /// The folders whose entries change.
+    fn folders(&self) -> BTreeSet<RepoPath> {
+        let of_swaps = self.swaps().flat_map(|(_, swap)| [swap.anchor.clone(), swap.path.parent()]);
+        of_swaps.chain(self.intent.script.make.iter().map(|(folder, _)| folder.parent())).collect()
+    }
+
+    fn mark(&self, stage: Stage) -> io::Result<()> {
+        self.log.write_all_at(&[stage as u8], 0).and_then(|()| self.log.sync_data())
+    }
+
+    fn stage(&self, at: usize, swap: &Swap, read: impl Fn(BlobId) -> store::Result<store::Bytes>) -> Result<(), Stop> {
+        let Some(blob) = swap.after.and_then(Content::blob) else {
+            return naming(&swap.path, Err(io::Error::other("its content was never stored")));
+        };
+        let (bytes, new) = (read(blob)?, self.aside(at, "new"));
+        let write = || {
+            if let Some(Content::Symlink(_)) = swap.after {
+                return self.root.at(&new, |folder, name| rustix::fs::symlinkat(&bytes[..], folder, name));
+            }
+            let mut file = self.root.open_file(&new, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL)?;
+            file.write_all(&bytes)?;
+            let owned =
+                swap.owner.map_or(Ok(()), |(user, group)| std::os::unix::fs::fchown(&file, Some(user), Some(group)));
+            // Only root can give a file away. One that stays ours must not run with our rights.
+            Ok(rustix::fs::fchmod(&file, mode(if owned.is_ok() { swap.mode } else { swap.mode & 0o777 }))?)
+        };
+        naming(&swap.path, write())
+    }
+
+    /// Whether what is at `place` is what the swap expects to replace.
+    fn is_expected(&self, swap: &Swap, place: &RepoPath) -> io::Result<bool> {
+        match swap.before {
+            Some(_) => Ok(Content::same(self.root.content(place)?, swap.before)),
+            None => self.root.is_hollow(place, &|_| false),
+        }
+    }
+
+    fn check(&self, swap: &Swap, place: &RepoPath) -> Result<(), Stop> {
+        naming(&swap.path, self.is_expected(swap, place))?.then_some(()).ok_or_else(|| Stop::Edited(swap.path.clone()))
+    }
+
+    /// The old file is checked once it is aside, where no further edit by its name can reach it.
+    fn swap(&self, at: usize, swap: &Swap) -> Result<(), Stop> {
+        let rename = |from, to| match self.root.rename(from, to) {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::AlreadyExists) => {
+                Err(Stop::Edited(swap.path.clone()))
+            }
+            result => naming(&swap.path, result),
+        };
+        let (old, new) = (self.aside(at, "old"), self.aside(at, "new"));
+        if swap.before.is_some() || naming(&swap.path, self.root.stat(&swap.path))?.is_some_and(|stat| is_folder(&stat))
+        {
+            rename(&swap.path, &old)?;
+            self.check(swap, &old)?;
+        }
+        swap.after.map_or(Ok(()), |_| rename(&new, &swap.path))
+    }
+
+    fn unswap(&self, at: usize, swap: &Swap) -> io::Result<()> {
+        let (old, new) = (self.aside(at, "old"), self.aside(at, "new"));
+        if swap.after.is_some()
+            && self.root.stat(&new)?.is_none()
+            && Content::same(self.root.content(&swap.path)?, swap.after)
+        {
+            self.root.rename(&swap.path, &new)?;
+        }
+        if self.root.stat(&old)?.is_none() {
+            return Ok(());
+        }
+        match self.root.rename(&old, &swap.path) {
+            // Somebody's newer file has its place, and the record has the old one.
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists && self.is_expected(swap, &old)? => {
+                self.root.remove(&old)
+            }
+            result => result,
+        }
+    }
+
+    /// A folder that holds anything stays, and that is no error.
+    fn prune(&self, folders: &[RepoPath]) {
+        folders.iter().for_each(|folder| drop(self.root.remove_empty(folder)));
+    }
+
+    fn finish(&self, prune: &[RepoPath]) -> Result<(), Stop> {
+        self.prune(prune);
+        Ok(if_there(std::fs::remove_file(&self.log_path)).map(drop).at(&self.log_path)?)
+    }
+
+    /// Files or folders. Syncs that wait at the same time share their trips to the disk.
+    fn sync(&self, paths: BTreeSet<RepoPath>) -> Result<(), Stop> {
+        #[cfg(target_os = "linux")]
+        if paths.len() > MOST_SYNCED_SINGLY {
+            let top = RepoPath::default();
+            return naming(&top, self.root.folder(&top).and_then(|folder| Ok(rustix::fs::syncfs(folder)?)));
+        }
+        let sync = |path: &RepoPath| {
+            let file = match path.is_root() {
+                true => self.root.folder(path).map(File::from),
+                false => self.root.open_file(path, OFlags::RDONLY | OFlags::NONBLOCK),
+            };
+            match if_there(file)?.map(rustix::fs::fsync) {
+                // Some file systems cannot sync a folder.
+                None | Some(Ok(()) | Err(rustix::io::Errno::INVAL)) => Ok(()),
+                Some(Err(error)) => Err(error.into()),
+            }
+        };
+        paths.par_iter().try_for_each(|path| naming(path, sync(path)))
+    }
+}
