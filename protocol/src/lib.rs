@@ -38,3 +38,8 @@ pub const MAX_REQUEST_BYTES: usize = 2 * MAX_PAYLOAD_BYTES + 4096;
 
 /// How long a hook waits for the daemon before it spools its event and lets the agent go on.
 pub const HOOK_DEADLINE: std::time::Duration = std::time::Duration::from_millis(950);
+
+/// In hexadecimal. Agents name folders and hooks by this hash.
+pub fn sha256(bytes: &[u8]) -> String {
+    <sha2::Sha256 as sha2::Digest>::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -26,7 +26,7 @@ fn problems(sandbox: &Sandbox) -> Vec<String> {
 }
 
 #[track_caller]
-fn finds(sandbox: &Sandbox, expected: &[&str]) {
+pub fn finds(sandbox: &Sandbox, expected: &[&str]) {
     let found = problems(sandbox);
     let fits = found.len() == expected.len() && found.iter().zip(expected).all(|(found, part)| found.contains(part));
     assert!(fits, "{found:#?}");

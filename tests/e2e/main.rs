@@ -11,6 +11,7 @@ mod daemon;
 mod deaths;
 mod doctor;
 mod files;
+mod hook_settings;
 mod ignoring;
 mod init;
 mod pause;

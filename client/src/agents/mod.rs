@@ -1,9 +1,12 @@
 //! The agents that `rgt init` can install hooks for. Nothing else in the client names one.
 
 mod claude;
+mod codex;
+mod gemini;
 mod hook_table;
 mod opencode;
 mod own_files;
+mod places;
 mod settings_file;
 
 use std::path::{Path, PathBuf};
@@ -14,7 +17,7 @@ use crate::error::{Error, Result};
 pub use hook_table::Changes;
 use settings_file::SettingsFile;
 
-pub const AGENTS: &[Agent] = &[claude::AGENT, opencode::AGENT];
+pub const AGENTS: &[Agent] = &[claude::AGENT, codex::AGENT, gemini::AGENT, opencode::AGENT];
 
 #[derive(Debug)]
 pub struct Agent {
@@ -112,6 +115,15 @@ impl Removal {
     pub fn apply(&self) -> Result<()> {
         self.edits.iter().try_for_each(Edit::apply)
     }
+}
+
+/// A probe for an agent whose payloads are shaped like Claude Code's, as an event that regent has no use for.
+fn probe(event: &str, mark: &str, cwd: &Path) -> String {
+    serde_json::json!({"hook_event_name": event, "session_id": mark, "cwd": cwd.to_string_lossy()}).to_string()
+}
+
+fn as_warnings(obstacles: Vec<Error>) -> Vec<String> {
+    obstacles.into_iter().map(|obstacle| format!("{}: {}", obstacle.cause, obstacle.cure)).collect()
 }
 
 pub fn named(name: &str) -> std::result::Result<&'static Agent, String> {

@@ -4,11 +4,15 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use super::BadPayload;
 use crate::attribution::Declaration;
 use crate::model::{Actor, Outcome, Time};
 
 /// Its value is an RFC 3339 time.
 pub const RECEIVED: &str = "received";
+
+/// Ids end up in names and keys, not in Blobs.
+const MAX_ID: usize = 256;
 
 #[derive(Debug)]
 pub struct Event {
@@ -26,6 +30,22 @@ pub struct Event {
     pub kind: EventKind,
 }
 
+impl Event {
+    /// Refuses ids and folders that no agent sends.
+    pub fn checked(mut self) -> Result<Self, BadPayload> {
+        let call = self.kind.call().into_iter().flat_map(|call| [&call.id, &call.tool]);
+        let names = [&self.turn, &self.actor.subagent, &self.subagent_kind].into_iter().flatten();
+        if names.chain(call).chain([&self.actor.session.id]).any(|id| id.len() > MAX_ID) {
+            return Err(BadPayload::Broken(format!("an id is longer than {MAX_ID} bytes")));
+        }
+        if self.actor.session.id.is_empty() || !self.cwd.is_absolute() {
+            return Err(BadPayload::Broken("`session_id` is empty or `cwd` is not absolute".into()));
+        }
+        self.model.take_if(|model| model.len() > MAX_ID);
+        Ok(self)
+    }
+}
+
 #[derive(Debug)]
 pub enum EventKind {
     SessionStart {
@@ -39,6 +59,7 @@ pub enum EventKind {
     CallStart(CallInput),
     /// The person is being asked to allow an open call.
     Permission {
+        /// Empty if only the arguments tell which call is meant.
         tool: String,
         arguments: Value,
     },
@@ -48,6 +69,8 @@ pub enum EventKind {
     TurnEnd {
         error: Option<String>,
     },
+    /// The person has stopped the turn.
+    Interrupted,
     /// The transcript is about to be compacted, and might be rewritten.
     Compacting,
     SessionEnd,
@@ -86,6 +109,26 @@ pub struct CallResult {
     pub subagent: Option<String>,
 }
 
+impl CallResult {
+    /// A result that tells nothing more.
+    pub fn new(outcome: Outcome, value: Value) -> Self {
+        Self {
+            outcome,
+            value,
+            duration_ms: None,
+            original: None,
+            applied: None,
+            edited_by_person: false,
+            subagent: None,
+        }
+    }
+}
+
+/// The outcome of a call that ran to its end.
+pub fn ended(well: bool) -> Outcome {
+    if well { Outcome::Succeeded } else { Outcome::Failed }
+}
+
 #[derive(Clone, Debug)]
 pub struct Message {
     /// The row's own id. A rewritten transcript repeats rows.
@@ -119,6 +162,10 @@ pub enum Body {
         subagent: Option<String>,
     },
     System(String),
+    /// The output of a script through which the model made calls. Nothing waits for those any longer.
+    ScriptEnd(String),
+    /// The session is a fork of this one, and has no copy of its rows.
+    Continues(String),
     Usage(Usage),
     /// The row only gives the folder or the model.
     Context,

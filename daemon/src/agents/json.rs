@@ -1,6 +1,11 @@
 //! JSON as agents really write it.
 
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::BadPayload;
+use crate::model::Time;
 
 /// Parses, mending what JavaScript programs emit and strict parsers refuse: a leading BOM, a string that was cut
 /// in the middle of a surrogate pair, and raw control characters in strings.
@@ -9,6 +14,25 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
         true => serde_json::from_str(&mend(&String::from_utf8_lossy(bytes))),
         false => Err(error),
     })
+}
+
+/// What a hook was given.
+pub fn payload<T: DeserializeOwned>(text: &str) -> Result<T, BadPayload> {
+    parse(text.as_bytes()).map_err(|error| BadPayload::Broken(error.to_string()))
+}
+
+/// A row's `timestamp`, whatever its other fields hold.
+pub fn timestamp(row: &[u8]) -> Option<Time> {
+    #[derive(serde::Deserialize)]
+    struct Dated {
+        timestamp: Timestamp,
+    }
+    parse::<Dated>(row).ok().map(|dated| dated.timestamp.into())
+}
+
+/// The rows, one a line.
+pub fn lines(rows: impl IntoIterator<Item = Value>) -> Vec<u8> {
+    rows.into_iter().flat_map(|row| format!("{row}\n").into_bytes()).collect()
 }
 
 fn mend(text: &str) -> String {

@@ -1,11 +1,16 @@
 //! Each agent's hooks and transcripts, in regent's terms. Nothing else in the daemon names an agent.
 
 mod claude;
+mod codex;
 mod event;
+mod gemini;
 mod generic;
 mod json;
 mod opencode;
 mod past;
+#[cfg(test)]
+mod sample;
+mod unnamed;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +18,7 @@ use serde_json::Value;
 
 pub use event::*;
 pub use past::*;
+pub use unnamed::*;
 
 use crate::attribution::{Intent, patch};
 use crate::model::Time;
@@ -35,6 +41,22 @@ pub trait Agent: Sync {
 
     /// JSON pointers to where a result may hold a copy of a whole file.
     fn file_copies(&self) -> &'static [&'static str];
+
+    /// Whether only the transcript tells how a command ended. One that has had no post hook by the end of its turn
+    /// is then still running, and was not refused.
+    fn leaves_commands_running(&self) -> bool {
+        false
+    }
+
+    /// For an agent whose hooks leave a call's id empty: what is equal in the call's two hooks and its transcript.
+    fn likeness(&self, _: &CallInput) -> Option<u64> {
+        None
+    }
+
+    /// The calls in the transcripts that such a hook, which started at `time`, may be of. The likeliest first.
+    fn locate(&self, _: &Event, _time: Time, _: &dyn Tails) -> Vec<Located> {
+        Vec::new()
+    }
 
     /// The messages in one row of a transcript, whatever came before it. Many rows have none.
     /// None if the row is broken, or of a kind that is not known.
@@ -73,7 +95,7 @@ impl Place<'_> {
     }
 
     /// The edits of a `*** Begin Patch` text.
-    pub fn patch(&self, text: &str) -> Option<Intent> {
+    fn patch(&self, text: &str) -> Option<Intent> {
         patch::parse(text, |path| Some(self.absolute(path))).map(Intent::Files)
     }
 }
@@ -88,9 +110,15 @@ pub enum BadPayload {
     Oversized(u64),
 }
 
+fn required<T>(value: Option<T>, field: &str) -> Result<T, BadPayload> {
+    value.ok_or_else(|| BadPayload::Broken(format!("missing field `{field}`")))
+}
+
 pub const AGENTS: &[(&str, &dyn Agent)] = &[
     // One a line.
     (claude::NAME, &claude::Claude),
+    (codex::NAME, &codex::Codex),
+    (gemini::NAME, &gemini::Gemini),
     (opencode::NAME, &opencode::OpenCode),
     (generic::NAME, &generic::Generic),
 ];

@@ -86,6 +86,13 @@ impl Window {
             || self.time.zip(progress.ended).is_none_or(|(time, ended)| ended < time.plus_ms(HOOK_LAG_MS))
     }
 
+    /// Whether the change came well before the end of a call that awaited permission for an unknown time.
+    pub(super) fn may_precede_permission(&self, progress: &Progress) -> bool {
+        let is_timed = progress.duration_ms.is_some() || progress.outcome == Outcome::Interrupted;
+        let is_early = self.time.zip(progress.ended).is_some_and(|(time, ended)| time.plus_ms(QUICK_MS) < ended);
+        progress.asked && !is_timed && is_early
+    }
+
     /// Whether a file tool that has written nothing yet could have made this change.
     pub fn admits_declaration(&self, progress: &Progress) -> bool {
         let early = !progress.start_proven && self.time.is_some_and(|time| time.plus_ms(TICK_MS) < progress.started);

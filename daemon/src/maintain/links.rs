@@ -173,8 +173,19 @@ fn of_operation(Operation { action, target, taken_back, head, modes: _ }: &Opera
 }
 
 fn of_step(step: &Step) -> Vec<Link> {
-    let Step { cause, place: _, outcome: _, result, reads: _, changes, tree, parent, secondary_parent, transcript } =
-        step;
+    let Step {
+        cause,
+        place: _,
+        outcome: _,
+        result,
+        reads: _,
+        changes,
+        tree,
+        parent,
+        secondary_parent,
+        transcript,
+        call_id: _,
+    } = step;
     let mut links = vec![result.map(Link::Json), tree.map(Link::Tree), transcript.map(Link::Transcript)];
     links.extend([Some(*cause), *parent, *secondary_parent].map(|step| step.map(Link::Cause)));
     for FileChange { path: _, from: _, before, after, added: _, removed: _ } in changes {

@@ -203,6 +203,8 @@ pub struct Step {
     /// A subagent's last step, or a fork's source.
     pub secondary_parent: Option<StepId>,
     pub transcript: Option<TranscriptId>,
+    /// The agent's own id for the call, if that was learned after its Cause was given a made-up one.
+    pub call_id: Option<String>,
 }
 
 impl Step {
@@ -219,6 +221,7 @@ impl Step {
             parent: None,
             secondary_parent: None,
             transcript: None,
+            call_id: None,
         }
     }
 }

@@ -108,7 +108,14 @@ impl Query<'_> {
             evidence: evidence(label.origin),
             commit: commit_of.get(&line).map(|at| commits[*at].clone()),
             summary: cause.as_ref().map(|cause| self.summary(cause)).transpose()?.flatten(),
-            conversation: call.map(|call| self.conversation(call)).transpose()?.unwrap_or_default().0,
+            conversation: label
+                .origin
+                .step()
+                .zip(call)
+                .map(|(step, call)| self.conversation(step, call))
+                .transpose()?
+                .unwrap_or_default()
+                .0,
             files_read: label
                 .origin
                 .step()

@@ -1,11 +1,12 @@
 //! What was said: around one call, or in a whole session.
 
-use foldhash::HashSet;
+use bstr::ByteSlice;
+use foldhash::{HashMap, HashSet};
 use regent_protocol::{self as wire, Conversation, Role};
 
 use super::{Answer, Query};
 use crate::agents::{self, Agent, Body, Message};
-use crate::model::{Actor, Call, TranscriptId};
+use crate::model::{Actor, Call, StepId, TranscriptId};
 use crate::store::Result;
 
 /// How many Transcript objects are read on each side of a call.
@@ -28,6 +29,18 @@ fn leans_on(prompt: &str, message: &str) -> bool {
             || message.trim_end().ends_with(['?', '？']))
 }
 
+/// Of a call or a result that is given several times, keeps the last in the place of the first.
+fn drop_repeats(messages: &mut Vec<wire::Message>) {
+    let mut places = HashMap::default();
+    for message in std::mem::take(messages) {
+        let key = message.tool_call_id.clone().map(|id| (id, message.role == Role::Call));
+        match key.map(|key| *places.entry(key).or_insert(messages.len())).and_then(|at| messages.get_mut(at)) {
+            Some(first) => *first = message,
+            None => messages.push(message),
+        }
+    }
+}
+
 impl Query<'_> {
     fn messages(&self, agent: &dyn Agent, id: TranscriptId) -> Result<(Vec<Message>, Option<TranscriptId>)> {
         let transcript = self.objects().get(id)?;
@@ -35,26 +48,30 @@ impl Query<'_> {
     }
 
     /// Also the call's result, as the model read it.
-    pub(super) fn conversation(&self, call: &Call) -> Result<(Conversation, Option<String>)> {
+    pub(super) fn conversation(&self, step: StepId, call: &Call) -> Result<(Conversation, Option<String>)> {
         let (mut found, mut result) = (Conversation::default(), None);
         let actor = Actor {
             session: call.session.clone(),
             subagent: call.subagent.as_ref().map(|subagent| subagent.id.clone()),
         };
-        let chunks = self.index().chunks_from_call(&actor, &call.id, REACH)?;
+        let own_id = self.call_id(step, call)?;
+        let chunks = self.index().chunks_from_call(&actor, &own_id, REACH)?;
         let (agent, Some((first, later))) = (agents::of(&call.session.agent), chunks.split_first()) else {
             return Ok((found, result));
         };
         let (mut before, mut prev) = self.messages(agent, *first)?;
-        let at = before.iter().position(|message| matches!(&message.body, Body::Call(input) if input.id == call.id));
+        let at = before.iter().position(|message| matches!(&message.body, Body::Call(input) if input.id == own_id));
         let mut after = before.split_off(at.unwrap_or(0)).into_iter();
 
+        // A row that is written again repeats what was said before the call.
+        let said: HashSet<String> = before.iter().filter_map(|message| message.row.clone()).collect();
+        let is_repeat = |message: &Message| message.row.as_ref().is_some_and(|row| said.contains(row));
         let mut later = later.iter();
         while found.reply_after.is_none() || result.is_none() {
-            match after.next().map(|message| message.body) {
+            match after.find(|message| !is_repeat(message)).map(|message| message.body) {
                 Some(Body::Prompt { .. }) => break,
                 Some(Body::Reply(text)) => drop(found.reply_after.get_or_insert(text)),
-                Some(Body::Result { call: id, text, .. }) if id == call.id => result = Some(text),
+                Some(Body::Result { call: id, text, .. }) if id == own_id => result = Some(text),
                 Some(_) => {}
                 None => match later.next() {
                     Some(id) => after = self.messages(agent, *id)?.0.into_iter(),
@@ -101,12 +118,16 @@ impl Query<'_> {
         let (mut messages, mut rows) = (Vec::new(), HashSet::default());
         let agent = agents::of(&session.agent);
         for chunk in self.index().chunks(&session)? {
-            let mut new = self.messages(agent, chunk.id)?.0;
-            new.retain(|message| message.row.as_ref().is_none_or(|row| !rows.contains(row)));
-            rows.extend(new.iter().filter_map(|message| message.row.clone()));
-            messages
-                .extend(new.into_iter().filter_map(|message| self.message(&session.agent, message, &chunk.subagent)));
+            let text = self.objects().blob(self.objects().get(chunk.id)?.rows)?;
+            for mut new in text.lines().filter_map(|row| agent.messages(row)) {
+                new.retain(|message| message.row.as_ref().is_none_or(|row| !rows.contains(row)));
+                rows.extend(new.iter().filter_map(|message| message.row.clone()));
+                messages.extend(
+                    new.into_iter().filter_map(|message| self.message(&session.agent, message, &chunk.subagent)),
+                );
+            }
         }
+        drop_repeats(&mut messages);
         let mut calls: Vec<&mut wire::Message> =
             messages.iter_mut().filter(|message| message.role == Role::Call).collect();
         let ids: Vec<&str> = calls.iter().map(|call| call.tool_call_id.as_deref().unwrap_or_default()).collect();
@@ -134,9 +155,9 @@ impl Query<'_> {
             outcome: None,
         };
         Some(match message.body {
-            Body::Usage(_) | Body::Context => return None,
+            Body::Usage(_) | Body::Context | Body::Continues(_) => return None,
             Body::Prompt { text, .. } if is_typed => plain(Role::User, text),
-            Body::Prompt { text, .. } | Body::System(text) => plain(Role::System, text),
+            Body::Prompt { text, .. } | Body::System(text) | Body::ScriptEnd(text) => plain(Role::System, text),
             Body::Reply(text) => plain(Role::Assistant, text),
             Body::Thinking(text) => plain(Role::Thinking, text),
             Body::Call(input) => wire::Message {

@@ -53,16 +53,18 @@ impl Query<'_> {
         let mut rows = vec![0; metadata.len().min(TAIL_BYTES) as usize];
         let start = metadata.len() - rows.len() as u64;
         file.read_exact_at(&mut rows, start).ok()?;
-        let (mut prompt, mut last) = (None, None);
+        let (mut prompt, mut last, mut folder) = (None, None, None);
         for Message { time, cwd, body, .. } in agents::messages(agent, &rows) {
-            let is_here = || cwd.is_some_and(|cwd| workspace::resolve(&cwd).starts_with(&self.checkout.root));
+            // A transcript whose last rows name no folder was listed for this one.
+            folder = cwd.or(folder);
+            let is_here = || folder.as_ref().is_none_or(|cwd| workspace::resolve(cwd).starts_with(&self.checkout.root));
             let time =
                 time.filter(|time| *time > after && !self.checkout.project.pauses.cover(time.plus_ms(1)) && is_here());
             match body {
                 Body::Prompt { .. } => prompt = time,
                 Body::Result { outcome: Outcome::Succeeded, .. } => last = last.max(time),
                 Body::Reply(_) | Body::Thinking(_) | Body::Call(_) => last = last.max(prompt),
-                Body::Result { .. } | Body::System(_) | Body::Usage(_) | Body::Context => {}
+                _ => {}
             }
         }
         last

@@ -47,7 +47,7 @@ impl Query<'_> {
         let step = self.find_step(id)?;
         let cause = self.objects().get(step.cause)?;
         let (conversation, mut result) =
-            cause.call().map(|call| self.conversation(call)).transpose()?.unwrap_or_default();
+            cause.call().map(|call| self.conversation(step.cause, call)).transpose()?.unwrap_or_default();
         if let (None, Some(blob), Some(agent)) =
             (&result, step.result, cause.call().map(|call| agents::of(&call.session.agent)))
         {

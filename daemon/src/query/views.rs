@@ -45,6 +45,7 @@ impl Query<'_> {
                 wire::Cause { origin: wire::Origin::Uncertain, candidates, ..base }
             }
             Writer::Call(call) => wire::Cause {
+                tool_call_id: Some(self.call_id(step, &call)?),
                 origin: wire::Origin::Agent,
                 agent: Some(call.session.agent),
                 session: Some(call.session.id),
@@ -54,11 +55,16 @@ impl Query<'_> {
                 },
                 model: call.model,
                 tool: Some(call.tool),
-                tool_call_id: Some(call.id),
                 prompt: text(call.turn.map(|turn| turn.prompt))?,
                 ..base
             },
         })
+    }
+
+    /// The agent's own id for a call, where that is known.
+    pub(super) fn call_id(&self, step: StepId, call: &Call) -> Result<String> {
+        let step = agents::Located::is_made_up(&call.id).then(|| self.index().step(step)).transpose()?.flatten();
+        Ok(step.and_then(|step| step.call_id).unwrap_or_else(|| call.id.clone()))
     }
 
     pub(super) fn arguments(&self, call: &Call) -> Result<Value> {

@@ -13,7 +13,7 @@ use uuid::Uuid;
 use super::hold::Halt;
 use super::lineage::Process;
 use super::living::Life;
-use crate::agents::{self, Agent, BadPayload, Event, Place};
+use crate::agents::{self, Agent, BadPayload, Event, Located, Place};
 use crate::attribution::Intent;
 use crate::model::{Actor, RepoPath, SessionId, Time, TreeId, WorktreeId};
 use crate::workspace::{self, Findings};
@@ -51,6 +51,8 @@ pub struct RawHook {
     pub late: bool,
     /// The process that sent it, and those above. Empty unless it was looked up.
     pub lineage: Vec<Process>,
+    /// The call that it is of, if the payload does not say.
+    pub located: Option<Located>,
 }
 
 /// Whether a hook that started at `started` has given up waiting by `now`.
@@ -88,6 +90,7 @@ impl Understood {
     pub fn from(hook: &RawHook) -> Result<Option<Self>, BadPayload> {
         let agent = agents::named(&hook.agent)?;
         let Some(mut event) = agent.event(&hook.payload)? else { return Ok(None) };
+        hook.located.iter().for_each(|located| located.complete(&mut event));
         event.cwd = workspace::resolve(&event.cwd);
         let intent =
             event.kind.call().map_or(Intent::Inert, |call| intent(agent, &call.tool, &call.arguments, &event.cwd));

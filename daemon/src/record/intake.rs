@@ -10,6 +10,7 @@ use regent_protocol::{BadPayloads, Hook, MAX_PAYLOAD_BYTES};
 use super::checkout::Checkout;
 use super::entry::{RawHook, Understood, is_overdue};
 use super::lineage;
+use super::pairing::Pairing;
 use super::probes::Probes;
 use super::registry::Registry;
 use super::rejects::Rejects;
@@ -27,6 +28,7 @@ pub struct Intake {
     pub registry: Registry,
     pub probes: Probes,
     rejects: Rejects,
+    pairing: Pairing,
     /// Held while late events are applied, which every other event must wait for. Holds the files that have
     /// to wait, each with its session, so that they are not read again and again.
     draining: Mutex<HashMap<PathBuf, Option<SessionId>>>,
@@ -46,6 +48,7 @@ impl Intake {
             rejects: Rejects::load(&registry.services.home),
             registry,
             probes: Probes::default(),
+            pairing: Pairing::default(),
             draining: Mutex::default(),
             routes: Mutex::default(),
         }
@@ -143,9 +146,13 @@ impl Intake {
     fn understand(&self, hook: Hook, late: bool) -> Option<(RawHook, Understood)> {
         let Hook { id, time, agent, payload, oversized } = hook;
         let oversized = oversized.or(Some(payload.len() as u64).filter(|size| *size > MAX_PAYLOAD_BYTES as u64));
-        let hook = RawHook { id, time: time.into(), agent, payload, late, lineage: Vec::new() };
+        let mut hook = RawHook { id, time: time.into(), agent, payload, late, lineage: Vec::new(), located: None };
         match oversized.map_or_else(|| Understood::from(&hook), |size| Err(BadPayload::Oversized(size))) {
-            Ok(Some(understood)) => return Some((hook, understood)),
+            Ok(Some(mut understood)) => {
+                hook.located = self.pairing.name(&hook, &understood.event);
+                hook.located.iter().for_each(|located| located.complete(&mut understood.event));
+                return Some((hook, understood));
+            }
             Ok(None) if late => {}
             Ok(None) => self.probes.note(&hook.payload),
             Err(bad) => self.reject(&bad, &hook.payload),

@@ -12,6 +12,7 @@ mod living;
 mod meters;
 mod neutral;
 mod operate;
+mod pairing;
 mod pauses;
 mod probes;
 mod project;

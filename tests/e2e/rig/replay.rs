@@ -1,4 +1,4 @@
-//! Plays a recording of the real Claude Code into a sandbox: its files, its transcripts and its hooks, in order.
+//! Plays a recording of a real agent into a sandbox: its files, its transcripts and its hooks, in order.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 use super::Sandbox;
 
 pub struct Recording {
+    agent: String,
     folder: PathBuf,
-    hooks: Vec<Value>,
+    pub hooks: Vec<Value>,
 }
 
 struct Player<'a> {
@@ -27,14 +28,32 @@ fn rows(path: &Path) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-fn seconds(row: &Value) -> Option<f64> {
-    Some(row["timestamp"].as_str()?.parse::<Timestamp>().ok()?.as_duration().as_secs_f64())
+/// The times of a row, and of the calls in it.
+fn times(row: &mut Value) -> Vec<(f64, &mut Value)> {
+    let mut found = Vec::new();
+    for (key, value) in row.as_object_mut().unwrap() {
+        match (key.as_str(), value) {
+            ("timestamp", value) => found.extend(seconds(value).zip(Some(value))),
+            ("toolCalls", Value::Array(calls)) => found.extend(calls.iter_mut().flat_map(times)),
+            _ => {}
+        }
+    }
+    found
+}
+
+fn seconds(time: &Value) -> Option<f64> {
+    Some(time.as_str()?.parse::<Timestamp>().ok()?.as_duration().as_secs_f64())
+}
+
+fn files_below(folder: &Path) -> Vec<PathBuf> {
+    let paths = folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
 }
 
 impl Recording {
-    pub fn named(name: &str) -> Self {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/claude").join(name);
-        Self { hooks: rows(&folder.join("hooks.jsonl")), folder }
+    pub fn named(agent: &str, scenario: &str) -> Self {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(agent).join(scenario);
+        Self { agent: agent.into(), hooks: rows(&folder.join("hooks.jsonl")), folder }
     }
 
     /// The workspace before the agent started.
@@ -43,24 +62,22 @@ impl Recording {
         files.iter().map(|(name, text)| (name.as_str(), text.as_str().unwrap())).collect()
     }
 
-    /// Fires only the hooks that `rgt init` registered.
+    /// Installs the agent's hooks, and fires those that were registered, as it would.
     pub fn play(&self, sandbox: &Sandbox) {
-        let settings: Value = serde_json::from_str(&sandbox.read(sandbox.home.join(".claude/settings.json"))).unwrap();
+        let installed = sandbox.json(&["init", "--no-import", "--agent", &self.agent]);
+        let settings = sandbox.read(installed["agents"][0]["settings"].as_str().unwrap());
+        let settings: Value = serde_json::from_str(&settings).unwrap_or_default();
         let mut player = Player { sandbox, recording: self, moments: Vec::new(), rows_written: BTreeMap::new() };
         let mut before = &self.hooks[0]["files"];
         for hook in &self.hooks {
             player.change_files(before, &hook["files"]);
             before = &hook["files"];
-            let (time, payload) = (hook["time"].as_f64().unwrap(), &hook["payload"]);
-            player.moments.push((time, Timestamp::now()));
-            let transcript = Path::new(payload["transcript_path"].as_str().unwrap());
-            player.grow(transcript, "", |_| hook["transcript_lines"].as_u64().unwrap() as usize);
-            if let Some(subagent) = payload["agent_id"].as_str() {
-                let so_far = |rows: &[Value]| rows.iter().take_while(|row| seconds(row) <= Some(time)).count();
-                player.grow(transcript, subagent, so_far);
-            }
-            if settings["hooks"].get(payload["hook_event_name"].as_str().unwrap()).is_some() {
-                sandbox.send(player.localised(&payload.to_string()).as_bytes());
+            let payload = &hook["payload"];
+            player.moments.push((hook["time"].as_f64().unwrap(), Timestamp::now()));
+            player.grow_transcripts(hook);
+            let entry = &settings["hooks"][payload["hook_event_name"].as_str().unwrap()][0]["hooks"][0];
+            if entry.is_object() {
+                sandbox.fire(entry, player.localised(&payload.to_string()).as_bytes());
             }
         }
     }
@@ -81,21 +98,33 @@ impl Player<'_> {
         }
     }
 
-    /// Appends rows to a session's transcript, or to its subagent's, until it has `count` of them.
-    fn grow(&mut self, session: &Path, subagent: &str, count: impl Fn(&[Value]) -> usize) {
-        let path = match subagent {
-            "" => session.to_owned(),
-            id => session.with_extension("").join(format!("subagents/agent-{id}.jsonl")),
-        };
-        let name = path.strip_prefix(session.parent().unwrap()).unwrap();
-        let mut rows = rows(&self.recording.folder.join("transcripts").join(name));
-        rows.truncate(count(&rows));
-        let written = self.rows_written.insert(path.clone(), rows.len()).unwrap_or(0);
-        let path = PathBuf::from(self.localised(path.to_str().unwrap()));
-        for mut row in rows.into_iter().skip(written) {
-            if let Some(time) = seconds(&row) {
+    /// The transcript that a hook names grows by the count, and those of subagents by the clock.
+    fn grow_transcripts(&mut self, hook: &Value) {
+        let (payload, recorded) = (&hook["payload"], self.recording.folder.join("transcripts"));
+        let Some(named) = payload["transcript_path"].as_str().map(Path::new) else { return };
+        let (folder, name) = (named.parent().unwrap(), Path::new(named.file_name().unwrap()));
+        self.grow(folder, name, |at, _| at < hook["transcript_lines"].as_u64().unwrap() as usize);
+
+        let beside =
+            payload["agent_transcript_path"].as_str().and_then(|path| Path::new(path).strip_prefix(folder).ok());
+        let below = files_below(&recorded.join(payload["session_id"].as_str().unwrap()));
+        for name in below.iter().map(|path| path.strip_prefix(&recorded).unwrap()).chain(beside) {
+            self.grow(folder, name, |_, row| times(row).iter().all(|(time, _)| Some(*time) <= hook["time"].as_f64()));
+        }
+    }
+
+    /// Appends a transcript's next rows, as long as they are due.
+    fn grow(&mut self, folder: &Path, name: &Path, is_due: impl Fn(usize, &mut Value) -> bool) {
+        let path = PathBuf::from(self.localised(folder.join(name).to_str().unwrap()));
+        let rows = rows(&self.recording.folder.join("transcripts").join(name));
+        for (at, mut row) in rows.into_iter().enumerate().skip(self.rows_written.get(name).copied().unwrap_or(0)) {
+            if !is_due(at, &mut row) {
+                break;
+            }
+            self.rows_written.insert(name.to_owned(), at + 1);
+            for (time, field) in times(&mut row) {
                 let next_hook = self.moments.iter().find(|(recorded, _)| *recorded >= time);
-                row["timestamp"] = json!(next_hook.or(self.moments.last()).unwrap().1);
+                *field = json!(next_hook.or(self.moments.last()).unwrap().1);
             }
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             let mut file = std::fs::File::options().create(true).append(true).open(&path).unwrap();

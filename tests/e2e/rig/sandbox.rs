@@ -67,6 +67,7 @@ impl Sandbox {
         command.current_dir(&self.work).env_clear().stdin(Stdio::null());
         command.env("PATH", path).env("HOME", &self.home).env("REGENT_HOME", &self.regent_home);
         command.env("CLAUDE_CODE_MANAGED_SETTINGS_PATH", self.root.join("managed"));
+        command.env("GEMINI_CLI_SYSTEM_SETTINGS_PATH", self.root.join("managed/gemini.json"));
         command.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_EDITOR", "true"), ("LANG", "C.UTF-8"), ("TZ", "UTC")]);
         command
     }
@@ -132,8 +133,18 @@ impl Sandbox {
     /// Runs the hook, which must be silent and succeed whatever it is given.
     #[track_caller]
     pub fn send(&self, payload: &[u8]) {
-        let mut hook = self.command(env!("CARGO_BIN_EXE_rgt-send"));
-        hook.arg("claude").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        self.fire(&serde_json::json!({"command": env!("CARGO_BIN_EXE_rgt-send"), "args": ["claude"]}), payload);
+    }
+
+    /// Runs an entry of an agent's settings, which must succeed in silence.
+    pub fn fire(&self, entry: &Value, payload: &[u8]) {
+        let (command, arguments) = (entry["command"].as_str().unwrap(), entry["args"].as_array());
+        let mut hook = self.command(if arguments.is_some() { command } else { "sh" });
+        match arguments {
+            Some(arguments) => hook.args(arguments.iter().filter_map(Value::as_str)),
+            None => hook.args(["-c", command]),
+        };
+        hook.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = hook.spawn().unwrap();
         child.stdin.take().unwrap().write_all(payload).unwrap();
         let output = child.wait_with_output().unwrap();

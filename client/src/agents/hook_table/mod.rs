@@ -1,23 +1,43 @@
-//! Merging regent's entries into the `hooks` table of a settings text, leaving the rest of the text as it is.
+//! Hooks that are entries in the `hooks` table of an agent's settings. No other byte of the file is touched.
 
 mod check;
-mod owned;
+mod entries;
+mod splice;
 #[cfg(test)]
 mod tests;
 
-use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstObjectProp, CstRootNode};
-use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
 
-use super::Sender;
-pub use check::Flaw;
-pub use owned::{Owner, installed, remove};
+use serde_json::Value;
 
-const TIMEOUT_SECONDS: u32 = 5;
+use super::{Inspection, Plan, Removal, Sender, SettingsFile};
+use crate::error::{Error, Result};
+use check::Flaw;
+pub use entries::Entry;
 
-pub struct Registration<'a> {
+/// One agent's table: each event has groups, and each group has `hooks`.
+pub struct Table {
     pub agent: &'static str,
+    pub title: &'static str,
+    pub file: fn(user_home: &Path) -> PathBuf,
     pub events: &'static [&'static str],
-    pub sender: &'a Sender,
+    pub launch: Launch,
+    /// In the agent's own unit.
+    pub timeout: u32,
+    /// What the agent calls the hook on its screen.
+    pub name: Option<&'static str>,
+    pub allows_comments: bool,
+    /// The table's keys that are settings, not events.
+    pub other_keys: &'static [&'static str],
+}
+
+/// How an entry says what to run.
+pub enum Launch {
+    /// A program and its `args`, with no shell.
+    Words,
+    Shell,
+    /// For an agent that stops when a hook fails, as it would once regent is deleted.
+    ShellThatNeverFails,
 }
 
 /// How many events had each fate.
@@ -34,101 +54,69 @@ impl Changes {
     }
 }
 
-#[derive(Debug)]
-pub struct Merged {
-    pub text: String,
-    pub changes: Changes,
-    pub hooks_disabled: bool,
-}
-
-pub fn merge(text: &str, registration: &Registration) -> Result<Merged, Flaw> {
-    let text = if text.trim().is_empty() { "{}\n" } else { text };
-    check::check(text)?;
-    let root = CstRootNode::parse(text, &check::STRICT).expect("the text was checked");
-    let settings = root.object_value_or_set();
-    let table = property_or(&settings, "hooks", CstInputValue::Object(Vec::new())).object_value_or_set();
-
-    let mut changes = Changes::default();
-    for event in registration.events {
-        let groups = property_or(&table, event, CstInputValue::Array(Vec::new())).array_value_or_set();
-        let before = groups.to_string();
-        let was_there = registration.register(&groups);
-        match (was_there, groups.to_string() == before) {
-            (false, _) => changes.added += 1,
-            (true, false) => changes.updated += 1,
-            (true, true) => changes.unchanged += 1,
-        }
+impl Table {
+    /// Hooks added to a file that the agent cannot read would record nothing, so such a file is refused.
+    /// `warnings` is given the entries as they will be.
+    pub fn plan(&self, user_home: &Path, sender: &Sender, warnings: impl Fn(&[Entry]) -> Vec<String>) -> Result<Plan> {
+        let file = SettingsFile::read((self.file)(user_home))?;
+        let refused = |flaw| self.refusal(&file.path, &flaw, " and run `rgt init` again");
+        let (text, changes) = self.merge(&file.text, sender).map_err(refused)?;
+        let warnings = warnings(&self.entries(&text, &sender.home).map_err(refused)?);
+        Plan::new(file, text, changes, warnings)
     }
-    Ok(Merged { text: root.to_string(), changes, hooks_disabled: value(&settings, "disableAllHooks") == true })
-}
 
-impl Registration<'_> {
-    /// Leaves exactly one entry of ours among an event's groups. Returns whether there was any before.
-    fn register(&self, groups: &CstArray) -> bool {
-        let (mut was_there, mut is_kept) = (false, false);
-        for group in objects(groups) {
-            let sees_all = matches!(value(&group, "matcher").as_str(), None | Some("" | "*"));
-            let entries =
-                property(&group, "hooks").and_then(|hooks| hooks.array_value()).expect("the shape was checked");
-            let ours: Vec<_> = objects(&entries).filter(|entry| self.owns(entry)).collect();
-            for entry in &ours {
-                was_there = true;
-                if sees_all && !is_kept {
-                    self.refresh(entry);
-                    is_kept = true;
-                } else {
-                    entry.clone().remove();
-                }
+    pub fn removal(&self, user_home: &Path, home: &str) -> Result<Option<Removal>> {
+        let file = SettingsFile::read((self.file)(user_home))?;
+        if !file.text.contains("rgt-send") {
+            return Ok(None);
+        }
+        let removed = self.remove(&file.text, home);
+        let (text, hooks) =
+            removed.map_err(|flaw| self.refusal(&file.path, &flaw, " and run `rgt uninstall` again"))?;
+        if hooks == 0 {
+            return Ok(None);
+        }
+        file.check_writable()?;
+        Ok(Some(Removal::new(file, text, hooks)))
+    }
+
+    /// `obstacles` is given the entries that see all tools.
+    pub fn inspect(&self, user_home: &Path, home: &str, obstacles: impl Fn(&[Entry]) -> Vec<Error>) -> Inspection {
+        let mut found = Inspection { settings: (self.file)(user_home), ..Inspection::default() };
+        let read =
+            |file: SettingsFile| self.entries(&file.text, home).map_err(|flaw| self.refusal(&file.path, &flaw, ""));
+        let mut entries = match SettingsFile::read(found.settings.clone()).and_then(read) {
+            Ok(entries) => entries,
+            Err(error) => return Inspection { obstacles: vec![error], ..found },
+        };
+        entries.retain(Entry::sees_all_tools);
+        let is_missing = |event: &&str| entries.iter().all(|entry| entry.event != *event);
+        let missing: Vec<&str> = self.events.iter().copied().filter(is_missing).collect();
+        if !missing.is_empty() {
+            let which = if entries.is_empty() { String::new() } else { format!(" for {}", missing.join(", ")) };
+            let cause = format!("{} has no hook of regent's{which}", found.settings.display());
+            found.obstacles.push(Error::new(cause, format!("run `rgt init`, then restart {}", self.title)));
+        }
+        for command in entries.iter().map(Entry::words) {
+            match found.commands.iter_mut().find(|(known, _)| *known == command) {
+                Some((_, events)) => *events += 1,
+                None => found.commands.push((command, 1)),
             }
-            if !ours.is_empty() && entries.elements().is_empty() {
-                group.remove();
-            }
         }
-        if !is_kept {
-            let entry = CstInputValue::Object(vec![
-                ("type".into(), "command".into()),
-                ("command".into(), self.sender.program.as_str().into()),
-                ("args".into(), self.arguments().into()),
-                ("timeout".into(), TIMEOUT_SECONDS.into()),
-            ]);
-            groups.append(CstInputValue::Object(vec![("hooks".into(), CstInputValue::Array(vec![entry]))]));
-        }
-        was_there
+        found.obstacles.extend(obstacles(&entries));
+        found
     }
 
-    fn arguments(&self) -> Vec<&str> {
-        vec![self.agent, "--home", &self.sender.home]
+    /// Any of the agent's settings files. Null if the agent could not read it.
+    pub fn settings(&self, path: &Path) -> Value {
+        let text = SettingsFile::read(path.to_owned()).map(|file| file.text).unwrap_or_default();
+        self.parse_syntax(&text).map(|parsed| parsed.root.into()).unwrap_or_default()
     }
 
-    fn owns(&self, entry: &CstObject) -> bool {
-        let entry = json!({"command": value(entry, "command"), "args": value(entry, "args")});
-        Owner { agent: self.agent, home: &self.sender.home }.owns(&entry)
+    fn refusal(&self, path: &Path, flaw: &Flaw, then: &str) -> Error {
+        Error::new(
+            format!("{}: line {}, column {}: {}", path.display(), flaw.line, flaw.column, flaw.why),
+            format!("{} ignores a file like this, hooks included; correct it{then}", self.title),
+        )
     }
-
-    /// Whatever else the user set in the entry, such as a longer timeout, stays.
-    fn refresh(&self, entry: &CstObject) {
-        if value(entry, "command") != self.sender.program {
-            property_or(entry, "command", CstInputValue::Null).set_value(self.sender.program.as_str().into());
-        }
-        if value(entry, "args") != json!(self.arguments()) {
-            property_or(entry, "args", CstInputValue::Null).set_value(self.arguments().into());
-        }
-    }
-}
-
-/// Of several properties with one name, agents read the last.
-fn property(object: &CstObject, name: &str) -> Option<CstObjectProp> {
-    object.properties().into_iter().rfind(|property| property.decoded_name().as_deref() == Some(name))
-}
-
-fn property_or(object: &CstObject, name: &str, initial: CstInputValue) -> CstObjectProp {
-    property(object, name).unwrap_or_else(|| object.append(name, initial))
-}
-
-fn value(object: &CstObject, name: &str) -> Value {
-    property(object, name).and_then(|property| property.value()?.to_serde_value()).unwrap_or_default()
-}
-
-fn objects(array: &CstArray) -> impl Iterator<Item = CstObject> + use<> {
-    array.elements().into_iter().filter_map(|element| element.as_object())
 }

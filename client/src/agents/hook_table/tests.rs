@@ -1,10 +1,32 @@
 //! A settings text before and after the merge.
 
+use serde_json::json;
+
 use super::*;
 
-fn merge_for(text: &str, program: &str, home: &str) -> Result<Merged, Flaw> {
-    let sender = Sender { program: program.into(), home: home.into() };
-    merge(text, &Registration { agent: "claude", events: &["PreToolUse", "Stop"], sender: &sender })
+const TABLE: Table = Table {
+    agent: "claude",
+    title: "",
+    file: Path::to_owned,
+    events: &["PreToolUse", "Stop"],
+    launch: Launch::Words,
+    timeout: 5,
+    name: None,
+    allows_comments: false,
+    other_keys: &[],
+};
+const LENIENT: Table =
+    Table { launch: Launch::ShellThatNeverFails, allows_comments: true, other_keys: &["disabled"], ..TABLE };
+
+#[derive(Debug)]
+struct Merged {
+    text: String,
+    changes: Changes,
+}
+
+fn merge_for(text: &str, program: &str, home: &str) -> std::result::Result<Merged, Flaw> {
+    let (text, changes) = TABLE.merge(text, &Sender { program: program.into(), home: home.into() })?;
+    Ok(Merged { text, changes })
 }
 
 fn merged(text: &str) -> Merged {
@@ -79,12 +101,6 @@ fn the_last_of_two_tables_is_the_one_that_counts() {
 }
 
 #[test]
-fn disabled_hooks_are_noticed() {
-    assert!(merged(r#"{"disableAllHooks": true}"#).hooks_disabled);
-    assert!(!merged(r#"{"disableAllHooks": false}"#).hooks_disabled);
-}
-
-#[test]
 fn what_the_agent_would_ignore_is_refused_with_its_place() {
     for (text, place) in [
         ("{\n  // mine\n}", (2, 3)),
@@ -107,11 +123,18 @@ fn removal_gives_back_the_text_from_before_the_merge() {
     let theirs = r#"{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint \u00e9"}]}"#;
     for text in [
         "{}\n".into(),
+        "{ }".into(),
+        "{\n}\n".into(),
+        r#"{"hooks":{}}"#.into(),
+        "{\n  \"hooks\": {\n  },\n  \"a\": 1\n}".into(),
+        "{\n  \"hooks\": {\n    \"Stop\": []\n  }\n}".into(),
+        format!("{{\n  \"hooks\": {{ \"Stop\": [ {theirs} ] }}\n}}"),
+        format!(r#"{{"z":1,"hooks":{{"Stop":[{theirs}],"PreToolUse":[ ]}},"a":2}}"#),
         "{\n    \"z\" : [1,2],\n\n    \"a\": {}\n}\n\n".into(),
         format!("{{\r\n\t\"hooks\": {{\r\n\t\t\"Stop\": [\r\n\t\t\t{theirs}\r\n\t\t]\r\n\t}},\r\n\t\"z\": 1.50\r\n}}"),
         merge_for("", "/bin/rgt-send", "/other").unwrap().text,
     ] {
-        assert_eq!(remove(&merged(&text).text, Owner { agent: "claude", home: "/h" }).unwrap(), (text, 2));
+        assert_eq!(TABLE.remove(&merged(&text).text, "/h").unwrap(), (text, 2));
     }
 }
 
@@ -119,6 +142,31 @@ fn removal_gives_back_the_text_from_before_the_merge() {
 fn removal_leaves_the_neighbours_of_an_entry() {
     let (ours, lint) = (r#"{"type":"command","command":"rgt-send claude"}"#, r#"{"type":"command","command":"x"}"#);
     let text = |entries: &str| format!(r#"{{"hooks":{{"Empty":[],"Stop":[{{"hooks":[ {entries} ]}}]}}}}"#);
-    let removed = remove(&text(&format!("{ours}, {lint}, {ours}")), Owner { agent: "claude", home: "/h" });
+    let removed = TABLE.remove(&text(&format!("{ours}, {lint}, {ours}")), "/h");
     assert_eq!(removed.unwrap(), (text(lint), 2));
+}
+
+#[test]
+fn comments_stay_where_they_are() {
+    let sender = Sender { program: "/it's a/rgt-send".into(), home: "/my $home".into() };
+    for text in [
+        "// mine\n{\n  \"a\": 1 // one, two\n}\n",
+        "{\r\n\t\"a\": 1 /* one */\r\n\t// last\r\n}",
+        "{ \"a\": 1 // one\n}",
+        "{\n  // nothing yet\n}",
+        "{\n  \"hooks\": {\n    \"disabled\": [\"lint\"], /* a, b */\n    \"Stop\": [ // none\n    ]\n  }\n}",
+    ] {
+        let (merged, _) = LENIENT.merge(text, &sender).unwrap();
+        assert_eq!(LENIENT.merge(&merged, &sender).unwrap().1, Changes { unchanged: 2, ..Changes::default() });
+        assert_eq!(merged.contains("1, // one, two\n"), text.contains("one, two"), "{merged}");
+        assert_eq!(LENIENT.remove(&merged, &sender.home).unwrap(), (text.into(), 2), "{merged}");
+    }
+}
+
+#[test]
+fn removal_spares_what_was_added_around_the_entries_since() {
+    let ours = r#"{"hooks": [{"type": "command", "command": "rgt-send claude"}]}"#;
+    let text = format!("{{\"hooks\": {{\"Stop\": [\n  {{\"hooks\": []}}, // why\n  {ours}],\n\"Other\": []}}}}");
+    let expected = "{\"hooks\": {\"Stop\": [\n  {\"hooks\": []} // why\n],\n\"Other\": []}}";
+    assert_eq!(LENIENT.remove(&text, "/h").unwrap().0, expected);
 }

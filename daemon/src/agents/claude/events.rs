@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::wire::Payload;
-use crate::agents::{BadPayload, CallInput, CallResult, Event, EventKind};
+use crate::agents::{BadPayload, CallInput, CallResult, Event, EventKind, required};
 use crate::model::{Actor, Outcome, SessionId};
 
 /// Events that regent does not register for, and has no use for if somebody else does.
@@ -11,19 +11,9 @@ const UNUSED: &str = "Setup InstructionsLoaded UserPromptExpansion MessageDispla
     TaskCreated TaskCompleted TeammateIdle Notification PostCompact ConfigChange CwdChanged FileChanged \
     Elicitation ElicitationResult";
 
-/// Ids end up in names and keys, not in Blobs.
-const MAX_ID: usize = 256;
-
 pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
     if payload.cursor_version.is_some() {
         return Err(BadPayload::Unknown("the payload is Cursor's, not Claude Code's".into()));
-    }
-    let names = [&payload.prompt_id, &payload.agent_id, &payload.agent_type, &payload.tool_name, &payload.tool_use_id];
-    if names.into_iter().flatten().chain([&payload.session_id]).any(|id| id.len() > MAX_ID) {
-        return Err(BadPayload::Broken(format!("an id is longer than {MAX_ID} bytes")));
-    }
-    if payload.session_id.is_empty() || !payload.cwd.is_absolute() {
-        return Err(BadPayload::Broken("`session_id` is empty or `cwd` is not absolute".into()));
     }
     let kind = match payload.hook_event_name.as_str() {
         "SessionStart" => EventKind::SessionStart { forked: payload.source.as_deref() == Some("fork") },
@@ -55,20 +45,17 @@ pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
         None => path,
     });
     let session = SessionId { agent: super::NAME.into(), id: payload.session_id };
-    Ok(Some(Event {
+    let event = Event {
         actor: Actor { session, subagent: payload.agent_id },
         subagent_kind: payload.agent_type.filter(|kind| !kind.is_empty()),
         cwd: payload.cwd,
         turn: payload.prompt_id,
-        model: payload.model.as_str().filter(|model| model.len() <= MAX_ID).map(String::from),
+        model: payload.model.as_str().map(String::from),
         transcript,
         rows: Vec::new(),
         kind,
-    }))
-}
-
-fn required(value: Option<String>, field: &str) -> Result<String, BadPayload> {
-    value.ok_or_else(|| BadPayload::Broken(format!("missing field `{field}`")))
+    };
+    event.checked().map(Some)
 }
 
 pub fn is_notification(text: &str) -> bool {

@@ -17,9 +17,7 @@ pub struct Claude;
 
 impl Agent for Claude {
     fn event(&self, payload: &str) -> Result<Option<Event>, BadPayload> {
-        events::translate(
-            super::json::parse(payload.as_bytes()).map_err(|error| BadPayload::Broken(error.to_string()))?,
-        )
+        events::translate(super::json::payload(payload)?)
     }
 
     fn intent(&self, tool: &str, arguments: &Value, place: Place) -> Intent {
@@ -57,6 +55,6 @@ impl Agent for Claude {
     }
 
     fn row_time(&self, row: &[u8]) -> Option<Time> {
-        super::json::parse::<wire::Dated>(row).ok()?.timestamp.map(Into::into)
+        super::json::timestamp(row)
     }
 }

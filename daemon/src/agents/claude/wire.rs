@@ -55,12 +55,6 @@ pub struct Row {
     pub tool_denial_before_run: Option<bool>,
 }
 
-/// Any row, whatever its other fields hold.
-#[derive(Deserialize)]
-pub struct Dated {
-    pub timestamp: Option<Timestamp>,
-}
-
 /// What a row of the conversation says of whose it is.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

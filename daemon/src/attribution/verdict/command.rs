@@ -69,7 +69,9 @@ impl<'a> Command<'a> {
         let is_passing = !self.script.opaque.is_empty() && !holds_open && !is_output && !sighting.fresh.is_empty();
         match phase {
             _ if self.spells_some() => Some(Claim::Spelled),
-            _ if suspect.is_unconfirmed() => Some(Claim::Possible),
+            _ if suspect.is_unconfirmed() || sighting.window.may_precede_permission(suspect.progress) => {
+                Some(Claim::Possible)
+            }
             _ if is_passing && phase != Phase::Perhaps => self.passing_claim(phase),
             // A job in the background is trusted with each of its targets once, and with its own output always.
             Phase::Background { young } if !holds_open => {

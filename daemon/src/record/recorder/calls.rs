@@ -30,7 +30,7 @@ pub struct LiveCall {
     /// The paths in `step.changes`.
     pub written: HashSet<RepoPath>,
     /// Unmasked, so these stay in memory only.
-    arguments: Value,
+    pub arguments: Value,
     output: String,
     pub original: Option<String>,
     pub pinned: Vec<String>,
@@ -104,11 +104,12 @@ impl Recorder {
     }
 
     pub(super) fn find_call(&self, session: &SessionId, id: &str) -> Option<usize> {
-        self.calls.iter().position(|live| live.call.id == id && live.call.session == *session)
+        let is_named = |live: &LiveCall| live.call.id == id || live.step.call_id.as_deref() == Some(id);
+        self.calls.iter().position(|live| is_named(live) && live.call.session == *session)
     }
 
     /// The same, also for a call that was closed and let go.
-    fn revive_call(&mut self, session: &SessionId, id: &str) -> Result<Option<usize>> {
+    pub(super) fn revive_call(&mut self, session: &SessionId, id: &str) -> Result<Option<usize>> {
         if let Some(at) = self.find_call(session, id) {
             return Ok(Some(at));
         }
@@ -196,6 +197,7 @@ impl Recorder {
         }
         self.recent_calls.insert(input.id.clone());
         self.calls.push(live);
+        self.note_unnamed(self.calls.len() - 1);
         Ok(self.calls.len() - 1)
     }
 
@@ -215,19 +217,6 @@ impl Recorder {
             }
         }
         Ok(ends_of(&scripts, OUTPUT_SEARCHED))
-    }
-
-    /// The request has no call id, and can arrive after its call has ended.
-    pub(super) fn note_permission(&mut self, actor: &Actor, tool: &str, arguments: &Value) {
-        let mut open: Vec<_> = self
-            .calls
-            .iter_mut()
-            .filter(|live| live.is_open() && live.call.tool == tool && live.actor() == *actor)
-            .collect();
-        if open.iter().any(|live| live.arguments == *arguments) {
-            open.retain(|live| live.arguments == *arguments);
-        }
-        open.into_iter().for_each(|live| live.open.progress.asked = true);
     }
 
     pub(super) fn end_call(
@@ -252,10 +241,14 @@ impl Recorder {
         let live = &mut self.calls[at];
         // A command is read in the folder where it started. By now the agent may be in another.
         let arguments = result.applied.as_ref().unwrap_or(&input.arguments);
-        if *arguments != live.arguments && !arguments.is_null() && !result.edited_by_person {
+        let is_restated = input.tool == live.call.tool && !arguments.is_null();
+        if is_restated && *arguments != live.arguments && !result.edited_by_person {
             live.intent = entry::intent(agent, &input.tool, arguments, Path::new(&live.call.cwd));
         }
-        live.close(result.outcome, now, !round.is_late());
+        // Not every hook has the exit code that the transcript has.
+        let has_failed = live.open.progress.outcome == Outcome::Failed && live.intent.script().is_some();
+        let outcome = if has_failed && result.outcome == Outcome::Succeeded { Outcome::Failed } else { result.outcome };
+        live.close(outcome, now, !round.is_late());
         (live.open.progress.duration_ms, live.open.progress.finished) = (result.duration_ms, None);
         live.step.result = Some(stored);
         live.original = result.original.clone().filter(|_| live.intent.declared().len() == 1);
@@ -264,7 +257,8 @@ impl Recorder {
         }
         match &result.subagent {
             Some(subagent) if result.outcome == Outcome::Background => self.launch(round, at, subagent),
-            _ => Ok(()),
+            _ if result.outcome == Outcome::Background => Ok(()),
+            _ => self.join_launched(round, at),
         }
     }
 

@@ -9,6 +9,7 @@ mod chain;
 mod changes;
 mod edits;
 mod endings;
+mod hearsay;
 mod operations;
 mod recall;
 mod revise;
@@ -19,7 +20,7 @@ mod steps;
 mod transcripts;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -46,6 +47,9 @@ pub struct Recorder {
     /// Calls known to have a step, and calls that a transcript has begun and no hook has.
     recent_calls: HashSet<String>,
     unhooked: HashMap<String, transcripts::Unhooked>,
+    unnamed: Vec<hearsay::Unnamed>,
+    /// Where each session works, for transcript rows that do not say.
+    folders: HashMap<SessionId, PathBuf>,
     /// Events that came through the spool. Their first copy may still be on its way through the socket.
     late_events: HashSet<Uuid>,
     memory: HashMap<WorktreeId, changes::Memory>,
@@ -107,6 +111,8 @@ impl Recorder {
             transcripts: HashMap::default(),
             recent_calls: HashSet::default(),
             unhooked: HashMap::default(),
+            unnamed: Vec::new(),
+            folders: HashMap::default(),
             late_events: HashSet::default(),
             memory: HashMap::default(),
             lineages: HashMap::default(),
@@ -220,6 +226,7 @@ impl Recorder {
         if self.sessions.len() + self.transcripts.len() > 512 {
             self.sessions.clear();
             self.transcripts.clear();
+            self.folders.clear();
         }
         if self.recent_calls.len() + self.unhooked.len() > 4096 {
             self.recent_calls.clear();

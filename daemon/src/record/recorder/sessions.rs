@@ -1,7 +1,7 @@
 //! Sessions, their prompts and their subagents.
 
 use super::{Recorder, Round};
-use crate::agents::{Event, EventKind};
+use crate::agents::{self, Event, EventKind};
 use crate::attribution::Intent;
 use crate::model::*;
 use crate::record::entry::Understood;
@@ -53,6 +53,7 @@ impl Recorder {
     /// What any event says of its session.
     pub(super) fn note_activity(&mut self, round: &mut Round, event: &Event) -> Result<()> {
         let now = round.now();
+        self.folders.entry(event.actor.session.clone()).or_insert_with(|| event.cwd.clone());
         let session = self.peek_session(round, &event.actor.session)?;
         let revived = now >= session.updated && session.status != SessionStatus::Active;
         let revived = revived && !matches!(event.kind, EventKind::Rows);
@@ -107,7 +108,11 @@ impl Recorder {
                 self.join(round, event)?;
             }
             EventKind::SubagentEnd => {}
+            EventKind::Interrupted => self.abandon_calls(round, |other| other == actor, None),
             EventKind::TurnEnd { error } => {
+                if agents::of(&id.agent).leaves_commands_running() {
+                    self.stop_awaiting(actor, round.now());
+                }
                 let completed = error.is_none().then(|| event.turn.as_deref().unwrap_or_default());
                 self.abandon_calls(round, |other| other == actor, completed);
                 if let Some(error) = error.as_ref().filter(|_| actor.subagent.is_none()) {
@@ -183,6 +188,17 @@ impl Recorder {
         let (task, step, Call { session, turn, .. }) = (self.put_text(task)?, live.open.step, live.call.clone());
         let branch = branch_in(self.session(round, &session)?, subagent, None);
         (branch.launch, branch.turn, branch.subagent.task) = (Some(step), turn, Some(task));
+        Ok(())
+    }
+
+    /// A call that waited for its subagent has ended, so that has ended too, whether or not a hook said so.
+    pub(super) fn join_launched(&mut self, round: &mut Round, call: usize) -> Result<()> {
+        let (live, step) = (&self.calls[call], self.calls[call].open.step);
+        let (Intent::Delegate(_), id) = (&live.intent, live.call.session.clone()) else { return Ok(()) };
+        let subagents = &mut self.session(round, &id)?.subagents;
+        for branch in Vec::from_iter(subagents.extract_if(.., |branch| branch.launch == Some(step))) {
+            branch.head.into_iter().try_for_each(|head| self.set_secondary_parent(round, step, head))?;
+        }
         Ok(())
     }
 

@@ -69,11 +69,16 @@ impl Recorder {
     }
 
     pub(super) fn set_secondary_parent(&mut self, round: &mut Round, id: StepId, parent: StepId) -> Result<()> {
+        self.amend_step(round, id, |step| step.secondary_parent = Some(parent))
+    }
+
+    pub(super) fn amend_step(&mut self, round: &mut Round, id: StepId, amend: impl FnOnce(&mut Step)) -> Result<()> {
         if let Some(live) = self.calls.iter_mut().find(|live| live.open.step == id) {
-            live.step.secondary_parent = Some(parent);
+            amend(&mut live.step);
             live.step_changed |= live.open.record.is_some();
-        } else if let Some(step) = self.project.index.step(id)? {
-            round.update.steps.push(self.objects.put(&Step { secondary_parent: Some(parent), ..step }, None)?);
+        } else if let Some(mut step) = self.project.index.step(id)? {
+            amend(&mut step);
+            round.update.steps.push(self.objects.put(&step, None)?);
         }
         Ok(())
     }

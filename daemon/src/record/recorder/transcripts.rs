@@ -105,7 +105,10 @@ impl Recorder {
             let knows_turn = session.turns.iter().any(|(id, _)| event.turn.as_ref().is_none_or(|turn| turn == id));
             let is_unclosed = |live: &super::calls::LiveCall| live.is_open() && live.call.id != input.id;
             let others = self.calls.iter().any(|live| is_unclosed(live) && live.actor() == event.actor);
-            if knows_turn && !others && self.transcript_head(&event.actor)?.is_some() {
+            // The transcript may be all that names the subagent.
+            let launches =
+                matches!(&event.kind, EventKind::CallEnd(_, result) if result.outcome == Outcome::Background);
+            if knows_turn && !others && !launches && self.transcript_head(&event.actor)?.is_some() {
                 return Ok(());
             }
         }
@@ -201,30 +204,42 @@ impl Recorder {
         let started = self.peek_session(round, &actor.session)?.started;
         let mut finished = Vec::new();
         for Message { time, cwd, body, .. } in messages {
+            self.folders.extend(cwd.map(|cwd| (actor.session.clone(), cwd)));
+            let ended = time.unwrap_or(round.now()).min(round.now());
             match body {
                 Body::Prompt { text, turn } if actor.subagent.is_none() || head.prompt.is_none() => {
                     head.prompt = Some(Turn { id: turn.unwrap_or_default(), prompt: self.put_text(&text)? });
                 }
                 // Rows from before the session's first hook are a fork's copies, or older than the enrolment.
                 Body::Call(input) if time > Some(started) && !self.recent_calls.contains(&input.id) => {
-                    let cwd = cwd.map(|cwd| workspace::resolve(&cwd)).filter(|cwd| cwd.starts_with(round.root));
+                    if self.name_call(round, agent, &actor.session, &input)? {
+                        continue;
+                    }
+                    let cwd = self.folders.get(&actor.session).map(|cwd| workspace::resolve(cwd));
+                    let cwd = cwd.filter(|cwd| cwd.starts_with(round.root));
                     if let Some(message) = time.zip(cwd) {
                         self.unhooked.insert(input.id.clone(), Unhooked { input, message, turn: head.prompt.clone() });
                     }
                 }
-                Body::Result { call, text, outcome, .. } => {
-                    let (unhooked, ended) = (self.unhooked.remove(&call), time.unwrap_or(round.now()).min(round.now()));
-                    match self.find_call(&actor.session, &call).map(|at| &mut self.calls[at]) {
-                        _ if Some(call.as_str()) == ending => {}
-                        Some(live) if live.is_open() => {
+                Body::ScriptEnd(_) => self.stop_awaiting(&actor, ended.plus_ms(1)),
+                Body::Continues(source) if actor.subagent.is_none() => {
+                    self.note_source(round, &actor.session, source)?
+                }
+                Body::Result { call, text, outcome, subagent, .. } => {
+                    let (unhooked, at) = (self.unhooked.remove(&call), self.find_call(&actor.session, &call));
+                    if let Some((at, subagent)) = at.zip(subagent).filter(|_| outcome == Outcome::Background) {
+                        self.launch(round, at, &subagent)?;
+                    }
+                    match at.map(|at| &mut self.calls[at]) {
+                        Some(live) if live.is_open() && Some(call.as_str()) != ending => {
                             // A row's time is cut to the millisecond.
                             live.close(outcome, ended.plus_ms(1), false);
                             live.set_output(&text);
                         }
-                        None if !self.recent_calls.contains(&call) => {
+                        None if !self.recent_calls.contains(&call) && Some(call.as_str()) != ending => {
                             finished.extend(unhooked.map(|unhooked| (unhooked, outcome, ended, text)));
                         }
-                        _ => {}
+                        _ => self.correct_call(&actor.session, &call, outcome, ended.plus_ms(1))?,
                     }
                 }
                 _ => {}

@@ -85,7 +85,7 @@ impl Table {
                 "INSERT INTO steps
                  SELECT value->>0, value->>1, unhex(value->>2), value->>3, value->>4, value->>5, value->>6, value->>7
                  FROM json_each(?) WHERE true
-                 ON CONFLICT DO UPDATE SET record = excluded.record, changed = excluded.changed"
+                 ON CONFLICT DO UPDATE SET record = excluded.record, changed = excluded.changed, call = excluded.call"
             }
             Self::WithdrawnSteps => "DELETE FROM steps WHERE key IN (SELECT value FROM json_each(?))",
             Self::StepPaths => "INSERT OR IGNORE INTO step_paths SELECT value->>0, value->>1 FROM json_each(?)",
@@ -160,7 +160,10 @@ impl Batch {
     fn add_step(&mut self, objects: &Objects, record: StepRecordId) -> Result<()> {
         let step = objects.get(record)?;
         let (cause, key, changed) = (objects.get(step.cause)?, id_key(step.cause.hash), !step.changes.is_empty());
-        let (session, call) = cause.call().map(|call| (session_key(&call.session), call_key(&call.id))).unzip();
+        let (session, call) = cause
+            .call()
+            .map(|call| (session_key(&call.session), call_key(step.call_id.as_ref().unwrap_or(&call.id))))
+            .unzip();
         let mark = match cause.writer {
             Writer::Uncertain { .. } => Some(Marked::Uncertain),
             Writer::Operation(_) => Some(Marked::Operation),

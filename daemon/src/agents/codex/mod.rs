@@ -1,0 +1,68 @@
+//! Codex.
+
+mod events;
+mod identity;
+mod items;
+mod outcome;
+#[cfg(test)]
+mod tests;
+mod tools;
+mod transcript;
+mod wire;
+
+use serde_json::Value;
+
+use super::{Agent, BadPayload, Event, Message, Past, Place, Source, json};
+use crate::attribution::Intent;
+use crate::model::Time;
+
+pub const NAME: &str = "codex";
+
+pub struct Codex;
+
+impl Agent for Codex {
+    fn event(&self, payload: &str) -> Result<Option<Event>, BadPayload> {
+        events::translate(json::payload(payload)?)
+    }
+
+    fn intent(&self, tool: &str, arguments: &Value, place: Place) -> Intent {
+        tools::intent(tool, arguments, place).unwrap_or(Intent::Opaque)
+    }
+
+    fn summary(&self, tool: &str, arguments: &Value) -> Option<String> {
+        tools::summary(tool, arguments)
+    }
+
+    /// Its plans are replies.
+    fn plan(&self, _: &str, _: &Value) -> Option<String> {
+        None
+    }
+
+    fn output(&self, result: &Value) -> String {
+        result.as_str().map_or_else(|| result.to_string(), String::from)
+    }
+
+    fn file_copies(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn leaves_commands_running(&self) -> bool {
+        true
+    }
+
+    fn messages(&self, row: &[u8]) -> Option<Vec<Message>> {
+        transcript::messages(row)
+    }
+
+    fn row_time(&self, row: &[u8]) -> Option<Time> {
+        json::timestamp(row)
+    }
+
+    fn identify(&self, source: Source) -> Vec<Past> {
+        Vec::from_iter(identity::identify(source))
+    }
+
+    fn convert(&self, source: Source, _: &Past) -> Option<Vec<u8>> {
+        identity::whole(source).map(|whole| json::lines([whole.session].into_iter().chain(whole.items)))
+    }
+}

@@ -1,0 +1,72 @@
+//! Gemini CLI.
+
+mod events;
+mod identity;
+mod pending;
+#[cfg(test)]
+mod tests;
+mod tools;
+mod transcript;
+mod wire;
+
+use serde_json::Value;
+
+use super::{Agent, BadPayload, CallInput, Event, Located, Message, Past, Place, Source, Tails, json};
+use crate::attribution::Intent;
+use crate::model::Time;
+
+pub const NAME: &str = "gemini";
+
+pub struct Gemini;
+
+impl Agent for Gemini {
+    fn event(&self, payload: &str) -> Result<Option<Event>, BadPayload> {
+        events::translate(json::payload(payload)?)
+    }
+
+    fn intent(&self, tool: &str, arguments: &Value, place: Place) -> Intent {
+        tools::intent(tool, arguments, place).unwrap_or(Intent::Opaque)
+    }
+
+    fn summary(&self, _: &str, arguments: &Value) -> Option<String> {
+        let keys = ["command", "file_path", "absolute_path", "pattern", "query", "prompt", "dir_path", "path", "name"];
+        keys.iter().find_map(|key| arguments[key].as_str()).map(String::from)
+    }
+
+    /// It writes a plan to a file, and only names that when it asks for approval.
+    fn plan(&self, _: &str, _: &Value) -> Option<String> {
+        None
+    }
+
+    fn output(&self, result: &Value) -> String {
+        transcript::text(result.get("llmContent").unwrap_or(result))
+    }
+
+    fn file_copies(&self) -> &'static [&'static str] {
+        &["/returnDisplay/originalContent", "/returnDisplay/newContent", "/llmContent"]
+    }
+
+    fn likeness(&self, call: &CallInput) -> Option<u64> {
+        Some(tools::likeness(&call.tool, &call.arguments))
+    }
+
+    fn locate(&self, event: &Event, time: Time, tails: &dyn Tails) -> Vec<Located> {
+        pending::locate(event, time, tails).unwrap_or_default()
+    }
+
+    fn messages(&self, row: &[u8]) -> Option<Vec<Message>> {
+        transcript::messages(json::parse(row).ok()?)
+    }
+
+    fn row_time(&self, row: &[u8]) -> Option<Time> {
+        json::timestamp(row)
+    }
+
+    fn identify(&self, source: Source) -> Vec<Past> {
+        Vec::from_iter(identity::identify(source))
+    }
+
+    fn convert(&self, source: Source, _: &Past) -> Option<Vec<u8>> {
+        identity::whole(source).map(json::lines)
+    }
+}

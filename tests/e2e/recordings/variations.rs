@@ -1,0 +1,68 @@
+//! Recordings, changed to what other versions and set-ups send.
+
+use serde_json::{Value, json};
+
+use super::{check_each_call_has_its_step, check_lines, described_steps, details};
+use crate::rig::{Recording, Sandbox};
+
+fn event(hook: &Value) -> &str {
+    hook["payload"]["hook_event_name"].as_str().unwrap()
+}
+
+#[test]
+fn codex_hooks_that_are_installed_twice_are_recorded_once() {
+    let mut recording = Recording::named("codex", "subagent");
+    recording.hooks = recording.hooks.iter().flat_map(|hook| [hook.clone(), hook.clone()]).collect();
+    let sandbox = Sandbox::with(&recording.first_files());
+    recording.play(&sandbox);
+    check_lines(&sandbox, "subagent");
+    assert_eq!(described_steps(&sandbox), "spawn_agent background, Bash, apply_patch, wait_agent");
+    details::check(&sandbox, "codex", "subagent");
+}
+
+#[test]
+fn codex_is_recorded_without_a_transcript() {
+    let mut recording = Recording::named("codex", "background-shell");
+    recording.hooks.iter_mut().for_each(|hook| hook["transcript_lines"] = json!(0));
+    let sandbox = Sandbox::with(&recording.first_files());
+    recording.play(&sandbox);
+    check_lines(&sandbox, "background-shell");
+}
+
+#[test]
+fn a_persons_lines_in_a_patched_file_stay_theirs() {
+    let mut recording = Recording::named("codex", "patches");
+    for files in recording.hooks.iter_mut().map(|hook| &mut hook["files"]).filter(|files| files["d.txt"].is_string()) {
+        for name in ["a.txt", "d.txt"] {
+            files[name] = json!(format!("{}typed meanwhile\n", files[name].as_str().unwrap()));
+        }
+    }
+    Sandbox::with_each_barrier(&recording.first_files(), |sandbox| {
+        recording.play(sandbox);
+        for name in ["a.txt", "d.txt"] {
+            assert_eq!(sandbox.authors(name), ["baseline", "Patch them all.", "outside"]);
+        }
+    });
+}
+
+#[test]
+fn gemini_calls_get_their_ids_from_a_log_that_lists_them_only_afterwards() {
+    let mut recording = Recording::named("gemini", "basic");
+    for hook in recording.hooks.iter_mut().filter(|hook| event(hook).ends_with("Tool")) {
+        hook["transcript_lines"] = json!(hook["transcript_lines"].as_u64().unwrap() - 1);
+    }
+    let sandbox = Sandbox::with(&recording.first_files());
+    recording.play(&sandbox);
+    assert_eq!(described_steps(&sandbox), "write_file, read_file, replace");
+    check_each_call_has_its_step(&sandbox);
+    details::basic(&sandbox, "gemini");
+}
+
+#[test]
+fn gemini_calls_whose_pre_hooks_were_lost_are_still_named() {
+    let mut recording = Recording::named("gemini", "basic");
+    recording.hooks.retain(|hook| event(hook) != "BeforeTool");
+    let sandbox = Sandbox::with(&recording.first_files());
+    recording.play(&sandbox);
+    details::basic(&sandbox, "gemini");
+}
