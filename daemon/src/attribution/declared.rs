@@ -1,5 +1,6 @@
 //! Rule 1: a file tool owns exactly the lines that its input declares.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -107,7 +108,13 @@ impl Declaration {
     fn variants(&self, old: &[u8]) -> Vec<Expected> {
         match self {
             // Tools that read a file as UTF-8 see replacement characters, and some take the line ending with a deletion.
-            Self::Replacements(all) => Vec::from_iter(replace(String::from_utf8_lossy(old).as_bytes(), all, true)),
+            Self::Replacements(all) => {
+                let old = String::from_utf8_lossy(old);
+                match (replace(old.as_bytes(), all, true), &all[..]) {
+                    (None, [only]) => loosely(&old, only),
+                    (exact, _) => Vec::from_iter(exact),
+                }
+            }
             Self::Hunks(all) => [Dialect::RewritesContext, Dialect::InsertsAtAnchor]
                 .into_iter()
                 .filter_map(|dialect| hunks::apply(old, all, dialect))
@@ -162,6 +169,24 @@ fn replace(old: &[u8], replacements: &[Replacement], take_ending: bool) -> Optio
         };
     }
     (!replacements.is_empty()).then_some(expected)
+}
+
+/// Where the old text is not in the file, some tools take lines that begin and end like it, white space aside.
+fn loosely(content: &str, Replacement { old, new, all }: &Replacement) -> Vec<Expected> {
+    const TRIED: usize = 4;
+    let lines = Vec::from_iter(content.split_inclusive('\n'));
+    let like = |from: usize, wanted: Option<&str>| {
+        let is_like = |at: &usize| wanted.is_some_and(|line| line.split_whitespace().eq(lines[*at].split_whitespace()));
+        Vec::from_iter((from..lines.len()).filter(is_like).take(TRIED))
+    };
+    let spans = like(0, old.lines().next())
+        .into_iter()
+        .flat_map(|first| like(first, old.lines().last()).into_iter().map(move |last| first..=last));
+    let result = |span: RangeInclusive<usize>| {
+        let found = lines[span].concat().trim_end_matches(['\r', '\n']).into();
+        replace(content.as_bytes(), &[Replacement { old: found, new: new.clone(), all: *all }], false)
+    };
+    spans.filter_map(result).collect()
 }
 
 /// Equal but for what tools adjust as they write: line endings, trailing white space, a BOM, invalid UTF-8.
@@ -257,6 +282,7 @@ mod tests {
         for (declaration, old, new) in [
             (edit("a\nb", "a\nc"), &b"a\r\nb\r\n"[..], &b"a\r\nc\r\n"[..]),
             (edit("b", "c  "), b"a\nb\n", b"a\nc\n"),
+            (edit("  b\nx\n  d", "  e"), b"a\n\tb\nc\n\td\nf\n", b"a\n  e\nf\n"),
             (edit("b", ""), b"a\nb\nc\n", b"a\nc\n"),
             (edit("b", "c"), b"caf\xe9\nb\n", "caf\u{fffd}\nc\n".as_bytes()),
             (edit("b", "c"), b"caf\xe9\nb\n", b"caf\xe9\nc\n"),
