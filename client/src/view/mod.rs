@@ -12,7 +12,13 @@ use crate::term::theme::{COMMAND, FAINT, PLAIN};
 
 /// An id as it is shown. Any command accepts it in this form.
 pub fn short(id: &str) -> &str {
-    &id[..id.char_indices().nth(8).map_or(id.len(), |(end, _)| end)]
+    // Sessions that start close together share a label such as `ses_`, and the time in a version 7 UUID.
+    let length = match id.split_once('_') {
+        Some((label, _)) if label.len() <= 8 => label.len() + 9,
+        _ if uuid::Uuid::try_parse(id).is_ok_and(|id| id.get_version_num() == 7) => 13,
+        _ => 8,
+    };
+    &id[..id.char_indices().nth(length).map_or(id.len(), |(end, _)| end)]
 }
 
 /// `1 file`, `12,000 files`.
