@@ -88,9 +88,9 @@ impl Session {
             call: (Uuid::new_v4(), Timestamp::now()),
         };
         let (start, (answer, answered)) = (session.event(json!({"type": "session_start"})), mpsc::channel());
-        std::thread::spawn(move || answer.send(ask("event", &start).and_then(|answer| answer.json().map(drop))));
+        std::thread::spawn(move || answer.send(ask("event", &start).and_then(|answer| answer.optional::<()>())));
         match answered.recv_timeout(PATIENCE) {
-            Ok(Ok(())) => {}
+            Ok(Ok(_)) => {}
             Ok(Err(error)) if error.is(FailureKind::NotEnrolled) => return Err(error),
             Ok(Err(error)) => context.terminal.warn(&format!("the run will be recorded late: {}", error.cause)),
             Err(_) => context.terminal.warn("the run will be recorded late: the daemon does not answer"),

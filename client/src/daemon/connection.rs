@@ -91,15 +91,23 @@ impl Connection {
     }
 }
 
+fn unreadable(why: String) -> Error {
+    Error::new(format!("the daemon's answer cannot be read: {why}"), REINSTALL)
+}
+
 impl Answer {
     /// The result, or the daemon's error.
     pub fn result<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
-        let unreadable = |why: String| Error::new(format!("the daemon's answer cannot be read: {why}"), REINSTALL);
+        self.optional()?.ok_or_else(|| unreadable("it has no result".into()))
+    }
+
+    /// The same for a method whose result may be null.
+    pub fn optional<'a, T: Deserialize<'a>>(&'a self) -> Result<Option<T>> {
         let incoming: Incoming<T, IgnoredAny> =
             serde_json::from_str(&self.0).map_err(|error| unreadable(error.to_string()))?;
         match incoming.error {
             Some(refusal) => Err(refusal.into()),
-            None => incoming.result.ok_or_else(|| unreadable("it has no result".into())),
+            None => Ok(incoming.result),
         }
     }
 

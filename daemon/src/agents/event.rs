@@ -12,7 +12,7 @@ use crate::model::{Actor, Outcome, Time};
 pub const RECEIVED: &str = "received";
 
 /// Ids end up in names and keys, not in Blobs.
-const MAX_ID: usize = 256;
+pub const MAX_ID: usize = 256;
 
 #[derive(Debug)]
 pub struct Event {
@@ -65,6 +65,10 @@ pub enum EventKind {
     },
     CallEnd(CallInput, CallResult),
     SubagentStart,
+    /// The same, from an agent that says which call started it.
+    SubagentOf {
+        call: String,
+    },
     SubagentEnd,
     TurnEnd {
         error: Option<String>,

@@ -61,6 +61,7 @@ pub fn basic(sandbox: &Sandbox, agent: &str) {
         "gemini" => {
             (".gemini", "gemini-3.8-flash", "2d66745a-120d-4583-a756-ab51681336de", "replace__replace_1798873974301_0")
         }
+        "opencode" => (".config", "claude-sonnet-4-5", "ses_d2ac03a8dffeCT9CCxZr5HCbun", "toolu_3a41ae61086aec39"),
         _ => panic!("nothing is expected of {agent}"),
     };
     std::fs::remove_dir_all(sandbox.home.join(folder)).unwrap();
@@ -125,6 +126,7 @@ fn failed_call(sandbox: &Sandbox, agent: &str) {
     let expected: &[_] = match agent {
         "claude" => &["String to replace not found", "Exit code 3"],
         "gemini" => &["Could not find an exact match", "Exit Code: 3"],
+        "opencode" => &["Could not find oldString"],
         _ => &[],
     };
     for (step, text) in (1..).zip(expected) {

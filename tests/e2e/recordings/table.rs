@@ -100,4 +100,19 @@ recordings! {
         background_shell: "run_shell_command background, write_file",
         subagent: "read_file, replace, complete_task, invoke_agent",
     }
+    opencode {
+        basic: "write, read, edit",
+        person_edit: "write, outside, read, edit",
+        overwrite: "read, write",
+        compact: "write, write, write",
+        resume_fork: "write, write, write",
+        subdirectory: "read, edit, bash, write",
+        failed_call: "read, edit failed, bash failed",
+        denied_call: "bash denied, write",
+        shell_edit: "bash, bash, bash",
+        parallel_calls: "write, write, bash, bash, read, read",
+        interrupted_call: "bash interrupted, write",
+        background_shell: "bash, write",
+        subagent: "read, edit, task",
+    }
 }

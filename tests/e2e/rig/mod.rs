@@ -1,6 +1,7 @@
 //! What the tests are written with: a sandbox, a scripted agent, and a connection to the daemon.
 
 mod agent;
+pub mod opencode;
 mod process;
 mod replay;
 mod rpc;

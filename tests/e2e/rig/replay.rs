@@ -11,7 +11,7 @@ use super::Sandbox;
 
 pub struct Recording {
     agent: String,
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     pub hooks: Vec<Value>,
 }
 
@@ -50,6 +50,15 @@ fn files_below(folder: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
 }
 
+pub(super) fn change_files(sandbox: &Sandbox, before: &Value, after: &Value) {
+    for (name, text) in after.as_object().unwrap().iter().filter(|(name, text)| before[name] != **text) {
+        sandbox.write(name, text.as_str().unwrap());
+    }
+    for name in before.as_object().unwrap().keys().filter(|name| after.get(name).is_none()) {
+        std::fs::remove_file(sandbox.work.join(name)).unwrap();
+    }
+}
+
 impl Recording {
     pub fn named(agent: &str, scenario: &str) -> Self {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(agent).join(scenario);
@@ -64,13 +73,16 @@ impl Recording {
 
     /// Installs the agent's hooks, and fires those that were registered, as it would.
     pub fn play(&self, sandbox: &Sandbox) {
+        if self.agent == "opencode" {
+            return self.play_to_plugin(sandbox);
+        }
         let installed = sandbox.json(&["init", "--no-import", "--agent", &self.agent]);
         let settings = sandbox.read(installed["agents"][0]["settings"].as_str().unwrap());
         let settings: Value = serde_json::from_str(&settings).unwrap_or_default();
         let mut player = Player { sandbox, recording: self, moments: Vec::new(), rows_written: BTreeMap::new() };
         let mut before = &self.hooks[0]["files"];
         for hook in &self.hooks {
-            player.change_files(before, &hook["files"]);
+            change_files(sandbox, before, &hook["files"]);
             before = &hook["files"];
             let payload = &hook["payload"];
             player.moments.push((hook["time"].as_f64().unwrap(), Timestamp::now()));
@@ -87,15 +99,6 @@ impl Player<'_> {
     fn localised(&self, text: &str) -> String {
         let [work, home] = [&self.sandbox.work, &self.sandbox.home].map(|path| path.to_str().unwrap());
         text.replace("/workspace", work).replace("/home/user", home)
-    }
-
-    fn change_files(&self, before: &Value, after: &Value) {
-        for (name, text) in after.as_object().unwrap().iter().filter(|(name, text)| before[name] != **text) {
-            self.sandbox.write(name, text.as_str().unwrap());
-        }
-        for name in before.as_object().unwrap().keys().filter(|name| after.get(name).is_none()) {
-            std::fs::remove_file(self.sandbox.work.join(name)).unwrap();
-        }
     }
 
     /// The transcript that a hook names grows by the count, and those of subagents by the clock.

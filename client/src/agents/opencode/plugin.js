@@ -145,7 +145,8 @@ class Session {
 
   /** @param {string} event @param {Json} [more] */
   send(event, more) {
-    this.folder.outbox.add(this, { event, cwd: this.folder.cwd, ...this.state, ...more, rows: [...this.rows.values()] });
+    const { outbox, cwd } = this.folder;
+    outbox.add(this, { event, cwd, ...this.state, ...more, rows: [...this.rows.values()] });
     this.rows.clear();
   }
 

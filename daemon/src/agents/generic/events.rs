@@ -22,7 +22,7 @@ pub fn translate(event: Value) -> Result<Event, String> {
     let kind = match (row.kind, body(&row, &event)?) {
         (Type::SubagentStart | Type::SubagentEnd, _) if !is_subagent => return Err("`subagent` is missing".into()),
         (Type::SessionStart, _) => EventKind::SessionStart { forked: false },
-        (Type::SubagentStart, _) => EventKind::SubagentStart,
+        (Type::SubagentStart, _) => row.parent.map_or(EventKind::SubagentStart, |call| EventKind::SubagentOf { call }),
         (Type::SubagentEnd, _) => EventKind::SubagentEnd,
         (Type::SessionEnd, _) if is_subagent => EventKind::SubagentEnd,
         (Type::SessionEnd, _) => EventKind::SessionEnd,
@@ -30,15 +30,8 @@ pub fn translate(event: Value) -> Result<Event, String> {
         (_, Body::Prompt { text, .. }) => EventKind::Prompt(text),
         (_, Body::Call(input)) => EventKind::CallStart(input),
         (_, Body::Result { call: id, outcome, .. }) => {
-            let result = CallResult {
-                outcome,
-                value: event["output"].clone(),
-                duration_ms: optional::<f64>(&event, "duration_ms")?.map(|milliseconds| milliseconds as u32),
-                original: None,
-                applied: None,
-                edited_by_person: false,
-                subagent: None,
-            };
+            let duration_ms = optional::<f64>(&event, "duration_ms")?.map(|milliseconds| milliseconds as u32);
+            let result = CallResult { duration_ms, ..CallResult::new(outcome, event["output"].clone()) };
             let unstated = || CallInput { id: id.clone(), tool: "unknown".into(), arguments: Value::Null };
             EventKind::CallEnd(call(&id, &event)?.unwrap_or_else(unstated), result)
         }

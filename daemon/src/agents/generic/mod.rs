@@ -17,7 +17,7 @@ pub struct Generic;
 
 impl Agent for Generic {
     fn event(&self, payload: &str) -> Result<Option<Event>, BadPayload> {
-        let row = json::parse(payload.as_bytes()).map_err(|error| BadPayload::Broken(error.to_string()))?;
+        let row = json::payload(payload)?;
         events::translate(row).map(Some).map_err(BadPayload::Broken)
     }
 

@@ -7,11 +7,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::agents::{AGENTS, RECEIVED};
+use crate::agents::{AGENTS, MAX_ID, RECEIVED};
 use crate::model::{Actor, Outcome, SessionId, Time};
-
-/// Ids end up in names and keys, not in Blobs.
-const MAX_ID: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]

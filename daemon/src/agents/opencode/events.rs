@@ -9,9 +9,6 @@ use super::{rows, tools};
 use crate::agents::{BadPayload, CallInput, CallResult, Event, EventKind};
 use crate::model::{Actor, SessionId};
 
-/// Ids end up in names and keys, not in Blobs.
-const MAX_ID: usize = 256;
-
 #[derive(Deserialize)]
 pub struct Payload {
     event: String,
@@ -35,11 +32,6 @@ pub struct Payload {
 
 pub fn translate(payload: Payload) -> Result<Option<Event>, BadPayload> {
     let Payload { event, session, child, agent, cwd, turn, model, rows, part, duration_ms, error } = payload;
-    let names = [&child, &agent, &turn, &model].into_iter().flatten().chain([&session]).map(String::as_str);
-    let longest = names.chain(["id", "callID", "tool"].iter().filter_map(|key| part[key].as_str())).map(str::len).max();
-    if longest > Some(MAX_ID) || session.is_empty() || !cwd.is_absolute() {
-        return Err(BadPayload::Broken("an id is empty or too long, or `cwd` is not absolute".into()));
-    }
     let call = || rows::call(&part).ok_or_else(|| BadPayload::Broken("`part` is no tool call".into()));
     let kind = match event.as_str() {
         "probe" => return Ok(None),
@@ -60,7 +52,7 @@ pub fn translate(payload: Payload) -> Result<Option<Event>, BadPayload> {
         "end" => EventKind::SessionEnd,
         name => return Err(BadPayload::Unknown(format!("no event is called {name:.40}"))),
     };
-    Ok(Some(Event {
+    let event = Event {
         // A child's prompts are its tasks. It works for the turn that started it.
         turn: turn.filter(|_| child.is_none()),
         subagent_kind: agent.filter(|_| child.is_some()),
@@ -70,18 +62,16 @@ pub fn translate(payload: Payload) -> Result<Option<Event>, BadPayload> {
         transcript: None,
         rows,
         kind,
-    }))
+    };
+    event.checked().map(Some)
 }
 
 fn result(state: &Value, duration_ms: Option<u32>) -> CallResult {
     let kept = ["output", "error", "metadata"].into_iter().filter(|key| !state[key].is_null());
     CallResult {
-        outcome: tools::outcome(state),
-        value: kept.map(|key| (key, state[key].clone())).collect(),
         duration_ms,
         original: state["metadata"]["filediff"]["before"].as_str().map(String::from),
-        applied: None,
-        edited_by_person: false,
         subagent: tools::subagent(state),
+        ..CallResult::new(tools::outcome(state), kept.map(|key| (key, state[key].clone())).collect())
     }
 }

@@ -20,7 +20,7 @@ pub struct OpenCode;
 
 impl Agent for OpenCode {
     fn event(&self, payload: &str) -> Result<Option<Event>, BadPayload> {
-        events::translate(json::parse(payload.as_bytes()).map_err(|error| BadPayload::Broken(error.to_string()))?)
+        events::translate(json::payload(payload)?)
     }
 
     fn intent(&self, tool: &str, arguments: &Value, place: Place) -> Intent {

@@ -113,9 +113,7 @@ pub fn convert(source: Source, past: &Past) -> Vec<u8> {
         None => (None, Vec::new()),
     };
     let rows = session.map(|session| json!({ "session": session })).into_iter();
-    let mut lines = Vec::new();
-    rows.chain(messages.into_iter().flat_map(rows_of)).for_each(|row| lines.extend(format!("{row}\n").into_bytes()));
-    lines
+    json::lines(rows.chain(messages.into_iter().flat_map(rows_of)))
 }
 
 fn rows_of(mut message: Value) -> Vec<Value> {

@@ -103,6 +103,12 @@ impl Recorder {
                 begin_turn(session, event.turn.clone().unwrap_or_default(), turn);
             }
             EventKind::SubagentStart => drop(self.branch(round, event)?),
+            EventKind::SubagentOf { call } => {
+                if let Some((at, subagent)) = self.revive_call(id, call)?.zip(actor.subagent.as_ref()) {
+                    self.launch(round, at, subagent)?;
+                }
+                self.branch(round, event)?;
+            }
             EventKind::SubagentEnd if actor.subagent.is_some() => {
                 self.abandon_calls(round, |other| other == actor, event.turn.as_deref());
                 self.join(round, event)?;
