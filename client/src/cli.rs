@@ -8,7 +8,7 @@ use crate::commands::restore::{self, checkout, revert, rewind, undo};
 use crate::commands::{Context, blame, cat, daemon, init, log, sessions, show, status, transcript, why};
 use crate::commands::{config, doctor, pause, projects, service, uninstall};
 use crate::commands::{erase, gc, pin};
-use crate::commands::{fsck, reindex, run};
+use crate::commands::{fsck, import, reindex, run};
 use crate::term::{ColorChoice, Terminal};
 
 /// Which prompt wrote this line? Version control and provenance for AI coding agents.
@@ -32,6 +32,8 @@ struct Cli {
 enum Command {
     /// Start recording this workspace, and install the agents' hooks
     Init(init::Args),
+    /// Read past transcripts, to explain the code that agents wrote before
+    Import(import::Args),
     /// Show the prompt, the thinking and the call behind one line
     Why(why::Args),
     /// Show who wrote each line of a file, and for which prompt
@@ -95,6 +97,7 @@ pub fn main() -> ExitCode {
     let context = Context { terminal: Terminal::new(cli.color, !cli.no_pager), json: cli.json };
     let outcome = match cli.command {
         Command::Init(args) => init::run(&context, args),
+        Command::Import(args) => import::run(&context, args),
         Command::Why(args) => why::run(&context, args),
         Command::Blame(args) => blame::run(&context, args),
         Command::Log(args) => log::run(&context, args),

@@ -40,6 +40,9 @@ CREATE TABLE step_paths (path INTEGER, place INTEGER, PRIMARY KEY (path, place))
 -- A row for each uncertain step (0), and for each step of regent's own (1).
 CREATE TABLE step_marks (mark INTEGER, place INTEGER, PRIMARY KEY (mark, place)) WITHOUT ROWID;
 
+-- A row for each file in which an imported step has a passage.
+CREATE TABLE passages (path INTEGER, place INTEGER, PRIMARY KEY (path, place)) WITHOUT ROWID;
+
 CREATE TABLE session_files (
     session INTEGER,
     worktree INTEGER,

@@ -2,6 +2,7 @@
 
 mod agents;
 mod attribution;
+mod exchange;
 #[cfg(any(fuzzing, test))]
 pub mod fuzz;
 mod maintain;

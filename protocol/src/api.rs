@@ -4,6 +4,7 @@ use jsonrpsee::core::{RpcResult, SubscriptionResult};
 use jsonrpsee::proc_macros::rpc;
 
 use crate::health::*;
+use crate::import::*;
 use crate::maintenance::*;
 use crate::request::*;
 use crate::response::*;
@@ -29,6 +30,14 @@ pub trait Regent {
     /// Enrols the git worktree around `cwd`, or else that folder, and answers after its first snapshot.
     #[method(name = "enrol")]
     async fn enrol(&self, place: Place) -> RpcResult<Enrolled>;
+
+    /// Reads past transcripts, and answers once blame has taken them in. What it skips is part of the result.
+    #[method(name = "import")]
+    async fn import(&self, request: Import) -> RpcResult<Imported>;
+
+    /// The folders that the transcripts in agents' own folders are about. Stores nothing.
+    #[method(name = "past_projects")]
+    async fn past_projects(&self, request: TranscriptFolders) -> RpcResult<PastProjects>;
 
     /// An editor says that it has just saved this file, so the change is no running command's.
     #[method(name = "saved")]

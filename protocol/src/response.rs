@@ -183,6 +183,9 @@ pub struct Step {
     pub files: Vec<String>,
     /// One for each of `files`.
     pub changes: Vec<FileChange>,
+    /// It was read from a past transcript, and has no snapshot.
+    #[serde(default)]
+    pub imported: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -244,6 +247,19 @@ pub struct Transcript {
     pub session: String,
     /// The session's messages, then each subagent's.
     pub messages: Vec<Message>,
+    /// For each model, with each response counted once. Empty if the agent does not say.
+    #[serde(default)]
+    pub tokens: Vec<Tokens>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tokens {
+    pub model: Option<String>,
+    /// Less what was read from a cache or written to one.
+    pub input: u64,
+    pub output: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -405,6 +421,8 @@ pub struct Object {
 pub enum Notice {
     /// Many files are being read, as in a first snapshot.
     Progress { root: String, done: u64, total: u64 },
+    /// Bytes of transcripts are being read.
+    Importing { root: String, done: u64, total: u64 },
     /// A step was recorded or amended.
     Step { root: String, step: String },
 }

@@ -13,6 +13,7 @@ mod doctor;
 mod files;
 mod hook_settings;
 mod ignoring;
+mod import;
 mod init;
 mod neutral;
 mod opencode;

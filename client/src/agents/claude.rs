@@ -15,6 +15,7 @@ pub const AGENT: Agent = Agent {
     inspect,
     probe: |mark, cwd| super::probe("Notification", mark, cwd),
     transcripts,
+    history,
 };
 
 /// Claude Code silently ignores the whole file if it has a comment, a trailing comma or a misshapen hook.
@@ -48,6 +49,10 @@ const FOLDER_NAME_LIMIT: usize = 200;
 
 fn config_folder(user_home: &Path) -> PathBuf {
     places::named_by("CLAUDE_CONFIG_DIR").unwrap_or_else(|| user_home.join(".claude"))
+}
+
+fn history(user_home: &Path) -> Vec<PathBuf> {
+    vec![config_folder(user_home).join("projects")]
 }
 
 fn is_installed(user_home: &Path) -> bool {

@@ -19,6 +19,7 @@ pub const AGENT: Agent = Agent {
     inspect,
     probe: |mark, cwd| super::probe("PreCompact", mark, cwd),
     transcripts,
+    history: |user_home| ["sessions", "archived_sessions"].map(|name| folder(user_home).join(name)).into(),
 };
 
 const TABLE: Table = Table {

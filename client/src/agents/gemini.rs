@@ -16,6 +16,9 @@ pub const AGENT: Agent = Agent {
     inspect,
     probe: |mark, cwd| super::probe("Notification", mark, cwd),
     transcripts,
+    history: |user_home| {
+        places::entries(&folder(user_home).join("tmp")).into_iter().map(|project| project.join("chats")).collect()
+    },
 };
 
 const HOOK_NAME: &str = "regent";

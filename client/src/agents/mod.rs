@@ -35,6 +35,8 @@ pub struct Agent {
     pub probe: fn(mark: &str, cwd: &Path) -> String,
     /// The transcripts that may be of sessions started in `root` or below it.
     pub transcripts: fn(user_home: &Path, root: &Path) -> Vec<TranscriptFile>,
+    /// The folders or files that hold its past transcripts, of all projects.
+    pub history: fn(user_home: &Path) -> Vec<PathBuf>,
 }
 
 #[derive(Default)]

@@ -1,12 +1,13 @@
-//! `rgt init`: enrols the workspace and installs the agents' hooks.
+//! `rgt init`: enrols the workspace, installs the agents' hooks, and imports their past sessions.
 
 use std::path::{Path, PathBuf};
 
-use indicatif::{ProgressBar, ProgressStyle};
-use regent_protocol::{Enrolled, Home, Notice, Place};
+use regent_protocol::{
+    Enrolled, Home, Import, Imported, Notice, OsPath, PastProject, PastProjects, Place, TranscriptFolders,
+};
 use serde::Serialize;
 
-use super::{Context, here, home};
+use super::{Context, here, home, import};
 use crate::agents::{self, AGENTS, Agent, Changes, Sender};
 use crate::daemon::{self, launch};
 use crate::error::{Error, Result};
@@ -20,15 +21,32 @@ pub struct Args {
     #[arg(long = "agent", value_name = "A,B", value_delimiter = ',', value_parser = agents::named)]
     agents: Vec<&'static Agent>,
     /// Do not import the agents' past transcripts
-    #[arg(long = "no-import", hide = true)]
-    _no_import: bool,
+    #[arg(long)]
+    no_import: bool,
+    /// Offer every project on this machine that has past transcripts; with no terminal, take them all
+    #[arg(long)]
+    all: bool,
 }
 
 #[derive(Serialize)]
 pub(super) struct Report {
     #[serde(flatten)]
-    pub enrolled: Enrolled,
+    pub workspace: Workspace,
     pub agents: Vec<Installed>,
+}
+
+/// The result of `--all`.
+#[derive(Serialize)]
+struct Reports {
+    workspaces: Vec<Workspace>,
+    agents: Vec<Installed>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Workspace {
+    #[serde(flatten)]
+    pub enrolled: Enrolled,
+    pub imported: Option<Imported>,
 }
 
 #[derive(Serialize)]
@@ -45,7 +63,9 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     let (place, home) = (here()?, home()?);
     let user = crate::machine::user()?;
     let user_home = user.home_dir();
-    refuse_too_wide(&place.cwd.0, user_home)?;
+    if !args.all {
+        refuse_too_wide(&place.cwd.0, user_home)?;
+    }
 
     let is_wanted = |agent: &&Agent| match args.agents.as_slice() {
         [] => (agent.is_installed)(user_home),
@@ -56,27 +76,62 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     // Settings that cannot take the hooks must stop the command before it changes anything.
     agents.iter().try_for_each(|agent| plan(agent).map(drop))?;
 
-    let mut report = Report { enrolled: enrol(&home, &place)?, agents: Vec::new() };
-    for agent in agents {
+    let install = |agent: &&Agent| {
         // A first snapshot can take minutes, during which a running agent may have saved its settings.
         let plan = plan(agent)?;
         plan.apply()?;
         let (settings, title) = (plan.path().display().to_string(), agent.title);
-        report.agents.push(Installed {
-            agent: agent.name,
-            title,
-            settings,
-            hooks: plan.changes,
-            warnings: plan.warnings,
-        });
+        Ok(Installed { agent: agent.name, title, settings, hooks: plan.changes, warnings: plan.warnings })
+    };
+    let folders =
+        import::folders(user_home, |name| args.agents.is_empty() || args.agents.iter().any(|agent| agent.name == name));
+    let places = if args.all { choose(context, &home, &folders)? } else { vec![place.clone()] };
+    let (mut enrolled, mut warnings) = (Vec::new(), Vec::new());
+    for place in places {
+        match enrol(&home, &place) {
+            // One project that cannot be recorded does not stop the others.
+            Err(error) if args.all => {
+                warnings.push(format!("{}: {}; {}", place.cwd.0.display(), error.cause, error.cure))
+            }
+            result => enrolled.push((place, result?)),
+        }
     }
-
-    context.conclude(&report, render)?;
-    report.agents.iter().flat_map(|agent| &agent.warnings).for_each(|warning| context.terminal.warn(warning));
-    if report.enrolled.new {
+    let agents: Vec<Installed> = agents.iter().map(install).collect::<Result<_>>()?;
+    warnings.extend(agents.iter().flat_map(|agent| agent.warnings.clone()));
+    let is_new = enrolled.iter().any(|(_, enrolled)| enrolled.new);
+    let mut workspaces = Vec::new();
+    for (Place { cwd }, enrolled) in enrolled {
+        let imported =
+            (!args.no_import).then(|| import::ask(&home, &Import { cwd, paths: Vec::new(), folders: folders.clone() }));
+        let failed =
+            |error: Error| warnings.push(format!("past sessions were not imported: {}; {}", error.cause, error.cure));
+        workspaces.push(Workspace { enrolled, imported: imported.and_then(|imported| imported.map_err(failed).ok()) });
+    }
+    match workspaces.pop_if(|_| !args.all) {
+        Some(workspace) => context.conclude(&Report { workspace, agents }, |page, report| {
+            render(page, std::slice::from_ref(&report.workspace), &report.agents, &place.cwd.0);
+        })?,
+        None => context.conclude(&Reports { workspaces, agents }, |page, all| {
+            render(page, &all.workspaces, &all.agents, &place.cwd.0)
+        })?,
+    }
+    warnings.iter().for_each(|warning| context.terminal.warn(warning));
+    if is_new {
         super::service::offer(context, &home)?;
     }
     Ok(())
+}
+
+/// The projects with past transcripts that the user wants recorded.
+fn choose(context: &Context, home: &Home, folders: &[OsPath]) -> Result<Vec<Place>> {
+    let request = TranscriptFolders { folders: folders.to_vec() };
+    let PastProjects { projects } = daemon::reach(home)?.0.call("past_projects", &request)?.result()?;
+    let is_wanted = |PastProject { root, sessions, agents }: &PastProject| {
+        let question =
+            format!("Record {} ({} of {})?", root.0.display(), count(*sessions, "session"), agents.join(", "));
+        !context.terminal.can_ask() || context.terminal.confirm(&question, true)
+    };
+    Ok(projects.into_iter().filter(is_wanted).map(|project| Place { cwd: project.root }).collect())
 }
 
 /// The daemon refuses these too, but it may have been started with another `HOME`.
@@ -108,9 +163,7 @@ fn sender(home: &Home) -> Result<Sender> {
 }
 
 fn enrol(home: &Home, place: &Place) -> Result<Enrolled> {
-    let style = ProgressStyle::with_template("Reading files {wide_bar} {human_pos}/{human_len}");
-    // The bar draws itself only on a terminal, and only from its first update on.
-    let bar = ProgressBar::no_length().with_style(style.expect("the template is valid").progress_chars("━╸ "));
+    let bar = import::progress("Reading files {wide_bar} {human_pos}/{human_len}");
     let answer = daemon::reach(home)?.0.call_with_notices("enrol", place, |notice| {
         if let Notice::Progress { root, done, total } = notice
             && place.cwd.0.starts_with(root)
@@ -123,11 +176,21 @@ fn enrol(home: &Home, place: &Place) -> Result<Enrolled> {
     answer?.result()
 }
 
-pub(super) fn render(page: &mut Page, Report { enrolled, agents }: &Report) {
-    let files = count(enrolled.files, "file");
-    let state = if enrolled.new { format!("now recording {files}") } else { format!("already recording {files}") };
-    page.whole_block("Workspace", [Line::new(STRONG, &enrolled.root).plain(format!(": {state}"))]);
-    workspace::passed_over(page, &enrolled.passed_over);
+/// `cwd` is where the suggested commands will be typed.
+pub(super) fn render(page: &mut Page, workspaces: &[Workspace], agents: &[Installed], cwd: &Path) {
+    if workspaces.is_empty() {
+        page.whole_block("Workspace", [Line::new(DOUBT, "none was enrolled; run `rgt init` in a project's folder")]);
+    }
+    for Workspace { enrolled, imported } in workspaces {
+        let files = count(enrolled.files, "file");
+        let state = if enrolled.new { format!("now recording {files}") } else { format!("already recording {files}") };
+        page.whole_block("Workspace", [Line::new(STRONG, &enrolled.root).plain(format!(": {state}"))]);
+        workspace::passed_over(page, &enrolled.passed_over);
+        imported.iter().for_each(|imported| import::render(page, imported));
+        if workspaces.len() > 1 {
+            page.gap();
+        }
+    }
 
     let hooks = |agent: &Installed| {
         let Changes { added, updated, unchanged } = agent.hooks;
@@ -151,12 +214,22 @@ pub(super) fn render(page: &mut Page, Report { enrolled, agents }: &Report) {
     for agent in agents.iter().filter(|agent| agent.hooks.any()) {
         next.push(Line::new(PLAIN, format!("Restart {} if it is running, so that it loads the hooks.", agent.title)));
     }
-    next.push(Line::new(PLAIN, "Let an agent change a file, then try:"));
-    next.extend(view::suggestions([
-        ("  rgt why PATH:LINE".into(), "the prompt and the thinking behind a line"),
-        ("  rgt log".into(), "what the agents did"),
-    ]));
     next.push(Line::new(FAINT, "`rgt doctor` checks the set-up; `rgt service install` keeps the daemon running."));
+    let imports = workspaces.iter().filter_map(|workspace| workspace.imported.as_ref());
+    let lines = count(imports.clone().map(|imported| imported.lines).sum(), "line");
+    match imports.filter(|imported| imported.example.is_some()).max_by_key(|imported| imported.lines) {
+        Some(imported) => {
+            next.push(Line::new(PLAIN, format!("regent can already explain {lines}. Try:")));
+            next.extend(import::example(imported, cwd).into_iter().map(|line| Line::new(PLAIN, "  ").then(line)));
+        }
+        None => {
+            next.push(Line::new(PLAIN, "Let an agent change a file, then try:"));
+            next.extend(view::suggestions([
+                ("  rgt why PATH:LINE".into(), "the prompt and the thinking behind a line"),
+                ("  rgt log".into(), "what the agents did"),
+            ]));
+        }
+    }
     page.gap();
     page.whole_block("Next", next);
 }

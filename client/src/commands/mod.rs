@@ -8,6 +8,7 @@ pub mod doctor;
 pub mod erase;
 pub mod fsck;
 pub mod gc;
+pub mod import;
 pub mod init;
 pub mod log;
 pub mod pause;

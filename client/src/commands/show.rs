@@ -53,9 +53,19 @@ pub(super) fn render(page: &mut Page, show: &Show, full: bool) {
         page.gap();
         page.whole_block("Files", step::stat(&step.changes));
     }
+    if step.imported {
+        page.whole_block(
+            "Source",
+            [Line::new(FAINT, "a past transcript, so there is no snapshot and no line numbers")],
+        );
+    }
     if !show.diff.is_empty() {
         page.gap();
-        let lines = if page.width().is_some() { diff::numbered(&show.diff) } else { diff::unified(&show.diff) };
+        let lines = if page.width().is_some() && !step.imported {
+            diff::numbered(&show.diff)
+        } else {
+            diff::unified(&show.diff)
+        };
         lines.into_iter().for_each(|line| page.line(line));
     }
 }

@@ -1,6 +1,7 @@
 //! `rgt transcript`: a session's conversation from start to end.
 
-use regent_protocol::{Message, Role, Transcript};
+use indicatif::HumanCount;
+use regent_protocol::{Message, Role, Tokens, Transcript};
 
 use super::{Context, ask, lookup, show};
 use crate::error::Result;
@@ -29,6 +30,7 @@ pub(super) fn render(page: &mut Page, transcript: &Transcript, full: bool) {
     let limit = (!full).then_some(ASIDE_LINES);
     let length = Line::new(FAINT, view::count(transcript.messages.len() as u64, "message"));
     page.line(facts([Line::new(color, &transcript.agent), Line::new(color, &transcript.session), length]));
+    page.whole_block("Tokens", transcript.tokens.iter().map(tokens));
 
     let mut subagent = &None;
     for message in &transcript.messages {
@@ -58,6 +60,16 @@ pub(super) fn render(page: &mut Page, transcript: &Transcript, full: bool) {
             }
         }
     }
+}
+
+fn tokens(Tokens { model, input, output, cache_read, cache_write }: &Tokens) -> Line {
+    let parts = [(input, "in"), (output, "out"), (cache_read, "read from cache"), (cache_write, "cached")];
+    let parts =
+        parts.iter().filter(|(count, _)| **count > 0).map(|(count, kind)| format!("{} {kind}", HumanCount(**count)));
+    view::spaced([
+        Line::new(PLAIN, parts.collect::<Vec<_>>().join(", ")),
+        Line::new(FAINT, model.as_deref().unwrap_or_default()),
+    ])
 }
 
 fn call(page: &mut Page, message: &Message, color: anstyle::Style, full: bool) {

@@ -173,6 +173,23 @@ pub enum Body {
     Usage(Usage),
     /// The row only gives the folder or the model.
     Context,
+    /// A subagent's message, in its parent's transcript. `launch` is the id of the call that started it.
+    Aside {
+        subagent: String,
+        launch: Option<String>,
+        body: Box<Body>,
+    },
+}
+
+impl Body {
+    /// The call that it makes, a subagent's included.
+    pub fn call(&self) -> Option<&CallInput> {
+        match self {
+            Self::Call(input) => Some(input),
+            Self::Aside { body, .. } => body.call(),
+            _ => None,
+        }
+    }
 }
 
 /// The tokens of one response of the model.

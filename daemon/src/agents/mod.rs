@@ -5,7 +5,7 @@ mod codex;
 mod event;
 mod gemini;
 mod generic;
-mod json;
+pub mod json;
 mod opencode;
 mod past;
 #[cfg(test)]

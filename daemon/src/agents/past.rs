@@ -18,6 +18,11 @@ pub trait Files {
     /// Without a BOM.
     fn read(&self, path: &Path) -> Option<Vec<u8>>;
 
+    /// A file's last bytes, which may start in the middle of a row.
+    fn tail(&self, _: &Path) -> Option<Vec<u8>> {
+        None
+    }
+
     /// The entries of a folder, sorted.
     fn list(&self, folder: &Path) -> Vec<PathBuf>;
 

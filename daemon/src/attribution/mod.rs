@@ -9,6 +9,7 @@ mod hunks;
 pub mod labels;
 pub mod lines;
 pub mod moves;
+pub mod passages;
 pub mod patch;
 pub mod recall;
 pub mod renames;

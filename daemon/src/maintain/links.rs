@@ -180,6 +180,7 @@ fn of_step(step: &Step) -> Vec<Link> {
         result,
         reads: _,
         changes,
+        passages: _,
         tree,
         parent,
         secondary_parent,

@@ -1,5 +1,7 @@
 //! The origin of each line of one version of a file.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Evidence, Kind, Object, StepId};
@@ -85,6 +87,14 @@ impl BlameMap {
     /// The label of each run.
     pub fn run_labels(&self) -> impl Iterator<Item = Label> {
         self.runs.iter().map(|(_, label)| *label)
+    }
+
+    /// Each run's lines, from 0, and its label.
+    pub fn runs(&self) -> impl Iterator<Item = (Range<usize>, Label)> {
+        self.runs.iter().scan(0, |end, (count, label)| {
+            *end += *count as usize;
+            Some((*end - *count as usize..*end, *label))
+        })
     }
 
     pub fn steps(&self) -> impl Iterator<Item = StepId> {

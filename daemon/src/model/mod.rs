@@ -4,6 +4,7 @@ mod blame;
 mod id;
 mod object;
 mod operation;
+mod passage;
 mod path;
 mod refs;
 
@@ -11,6 +12,7 @@ pub use blame::{BlameMap, Label, Origin, Touch};
 pub use id::{Hash, Id, Kind, Object, Prefix, short_hash};
 pub use object::*;
 pub use operation::{Action, Destination, HeadMove, Operation};
+pub use passage::{Mark, Passage, Writing};
 pub use path::{Name, RepoPath};
 pub use refs::*;
 pub use regent_protocol::{Evidence, Outcome, SessionStatus};

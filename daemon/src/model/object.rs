@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{BlameMap, Id, Kind, Name, Object, Outcome, RepoPath};
+use super::{BlameMap, Id, Kind, Name, Object, Outcome, Passage, RepoPath};
 
 /// Bytes: a file's content, a prompt, a call's arguments or result, rows of a transcript.
 pub enum Blob {}
@@ -197,7 +197,9 @@ pub struct Step {
     pub reads: Vec<RepoPath>,
     /// A file is listed twice if somebody else changed it in between.
     pub changes: Vec<FileChange>,
-    /// The worktree after it. Absent for a call that was learned of too late to know.
+    /// What it wrote, if it was imported and so has no changes.
+    pub passages: Vec<Passage>,
+    /// The worktree after it. Absent for an imported call.
     pub tree: Option<TreeId>,
     pub parent: Option<StepId>,
     /// A subagent's last step, or a fork's source.
@@ -217,6 +219,7 @@ impl Step {
             result: None,
             reads: Vec::new(),
             changes: Vec::new(),
+            passages: Vec::new(),
             tree: None,
             parent: None,
             secondary_parent: None,

@@ -98,7 +98,14 @@ impl Query<'_> {
         let call = cause.as_ref().and_then(Cause::call);
         let (diff, diff_line) = match &history.writing {
             Some((change, line)) => (Some(self.diff(std::slice::from_ref(change))?), Some(*line as u32 + 1)),
-            None => (None, None),
+            None => match label.origin.step().zip(call).filter(|_| evidence(label.origin) == Some(Evidence::Matched)) {
+                Some((step, call)) => {
+                    let passages = self.index().step(step)?.map(|step| step.passages).unwrap_or_default();
+                    let (diff, line) = self.stated_diff(call, &passages, Some((text[line], query.line)))?;
+                    (line.map(|_| diff), line)
+                }
+                None => (None, None),
+            },
         };
         Ok(wire::Why {
             path: self.path.to_string(),
@@ -165,8 +172,10 @@ impl Query<'_> {
         let tree = match at {
             None => worktree.tree,
             Some(id) => self.find_step(id)?.tree.ok_or_else(|| {
-                NotRecorded
-                    .because(format!("step {id} has no snapshot"), "it may still be running; name the step before it")
+                NotRecorded.because(
+                    format!("step {id} has no snapshot: it was imported from a transcript, or is still running"),
+                    "name a step that regent recorded to its end",
+                )
             })?,
         };
         let is_live = at.is_none();

@@ -1,10 +1,9 @@
-//! What was said: around one call, or in a whole session.
+//! What was said around one call.
 
-use bstr::ByteSlice;
-use foldhash::{HashMap, HashSet};
-use regent_protocol::{self as wire, Conversation, Role};
+use foldhash::HashSet;
+use regent_protocol::Conversation;
 
-use super::{Answer, Query};
+use super::Query;
 use crate::agents::{self, Agent, Body, Message};
 use crate::model::{Actor, Call, StepId, TranscriptId};
 use crate::store::Result;
@@ -29,37 +28,47 @@ fn leans_on(prompt: &str, message: &str) -> bool {
             || message.trim_end().ends_with(['?', '？']))
 }
 
-/// Of a call or a result that is given several times, keeps the last in the place of the first.
-fn drop_repeats(messages: &mut Vec<wire::Message>) {
-    let mut places = HashMap::default();
-    for message in std::mem::take(messages) {
-        let key = message.tool_call_id.clone().map(|id| (id, message.role == Role::Call));
-        match key.map(|key| *places.entry(key).or_insert(messages.len())).and_then(|at| messages.get_mut(at)) {
-            Some(first) => *first = message,
-            None => messages.push(message),
-        }
-    }
-}
-
 impl Query<'_> {
-    fn messages(&self, agent: &dyn Agent, id: TranscriptId) -> Result<(Vec<Message>, Option<TranscriptId>)> {
+    /// One chunk's messages. With `aside`, only those of that subagent in its parent's transcript.
+    pub(super) fn messages(
+        &self,
+        agent: &dyn Agent,
+        id: TranscriptId,
+        aside: Option<&str>,
+    ) -> Result<(Vec<Message>, Option<TranscriptId>)> {
         let transcript = self.objects().get(id)?;
-        Ok((agents::messages(agent, &self.objects().blob(transcript.rows)?), transcript.prev))
+        let own = |message: Message| match (message.body, aside) {
+            (Body::Aside { subagent, body, .. }, Some(aside)) => {
+                (subagent == aside).then(|| Message { body: *body, ..message })
+            }
+            (body, _) => aside.is_none().then(|| Message { body, ..message }),
+        };
+        let messages = agents::messages(agent, &self.objects().blob(transcript.rows)?);
+        Ok((messages.into_iter().filter_map(own).collect(), transcript.prev))
+    }
+
+    /// The chunks from the one that makes the call on, and its subagent if they are that one's parent's.
+    pub(super) fn chunks_from<'c>(&self, call: &'c Call, own_id: &str) -> Result<(Vec<TranscriptId>, Option<&'c str>)> {
+        let subagent = call.subagent.as_ref().map(|subagent| subagent.id.as_str());
+        let chunks = |subagent: Option<&str>| {
+            let actor = Actor { session: call.session.clone(), subagent: subagent.map(String::from) };
+            self.index().chunks_from_call(&actor, own_id, REACH)
+        };
+        match chunks(subagent)? {
+            none if none.is_empty() && subagent.is_some() => Ok((chunks(None)?, subagent)),
+            own => Ok((own, None)),
+        }
     }
 
     /// Also the call's result, as the model read it.
     pub(super) fn conversation(&self, step: StepId, call: &Call) -> Result<(Conversation, Option<String>)> {
         let (mut found, mut result) = (Conversation::default(), None);
-        let actor = Actor {
-            session: call.session.clone(),
-            subagent: call.subagent.as_ref().map(|subagent| subagent.id.clone()),
-        };
         let own_id = self.call_id(step, call)?;
-        let chunks = self.index().chunks_from_call(&actor, &own_id, REACH)?;
+        let (chunks, aside) = self.chunks_from(call, &own_id)?;
         let (agent, Some((first, later))) = (agents::of(&call.session.agent), chunks.split_first()) else {
             return Ok((found, result));
         };
-        let (mut before, mut prev) = self.messages(agent, *first)?;
+        let (mut before, mut prev) = self.messages(agent, *first, aside)?;
         let at = before.iter().position(|message| matches!(&message.body, Body::Call(input) if input.id == own_id));
         let mut after = before.split_off(at.unwrap_or(0)).into_iter();
 
@@ -74,7 +83,7 @@ impl Query<'_> {
                 Some(Body::Result { call: id, text, .. }) if id == own_id => result = Some(text),
                 Some(_) => {}
                 None => match later.next() {
-                    Some(id) => after = self.messages(agent, *id)?.0.into_iter(),
+                    Some(id) => after = self.messages(agent, *id, aside)?.0.into_iter(),
                     None => break,
                 },
             }
@@ -101,7 +110,7 @@ impl Query<'_> {
                 }
                 (Some(_), _) => {}
                 (None, _) => match prev.filter(|_| reach > 0) {
-                    Some(id) => ((before, prev), reach) = (self.messages(agent, id)?, reach - 1),
+                    Some(id) => ((before, prev), reach) = (self.messages(agent, id, aside)?, reach - 1),
                     None => break,
                 },
             }
@@ -110,65 +119,5 @@ impl Query<'_> {
             [&found.reply_before, &found.reply_after].into_iter().flatten().map(String::as_str).collect();
         found.reply = (!replies.is_empty()).then(|| replies.join("\n\n"));
         Ok((found, result))
-    }
-
-    pub fn transcript(&self, id: &str) -> Answer<wire::Transcript> {
-        self.catch_up()?;
-        let session = self.find_session(id)?;
-        let (mut messages, mut rows) = (Vec::new(), HashSet::default());
-        let agent = agents::of(&session.agent);
-        for chunk in self.index().chunks(&session)? {
-            let text = self.objects().blob(self.objects().get(chunk.id)?.rows)?;
-            for mut new in text.lines().filter_map(|row| agent.messages(row)) {
-                new.retain(|message| message.row.as_ref().is_none_or(|row| !rows.contains(row)));
-                rows.extend(new.iter().filter_map(|message| message.row.clone()));
-                messages.extend(
-                    new.into_iter().filter_map(|message| self.message(&session.agent, message, &chunk.subagent)),
-                );
-            }
-        }
-        drop_repeats(&mut messages);
-        let mut calls: Vec<&mut wire::Message> =
-            messages.iter_mut().filter(|message| message.role == Role::Call).collect();
-        let ids: Vec<&str> = calls.iter().map(|call| call.tool_call_id.as_deref().unwrap_or_default()).collect();
-        // A fork's copies have their steps in its source. Some agents' ids are unique only within a session.
-        let mut steps = self.index().steps_of_calls(&ids, None)?;
-        steps.extend(self.index().steps_of_calls(&ids, Some(&session))?);
-        for (at, record) in steps {
-            calls[at].step = Some(self.objects().get(record)?.cause.to_string());
-        }
-        Ok(wire::Transcript { agent: session.agent, session: session.id, messages })
-    }
-
-    fn message(&self, agent: &str, message: Message, subagent: &Option<String>) -> Option<wire::Message> {
-        let (time, subagent) = (message.time.map(|time| time.timestamp()), subagent.clone());
-        let is_typed = subagent.is_none();
-        let plain = |role, text| wire::Message {
-            role,
-            text,
-            time,
-            subagent,
-            tool: None,
-            tool_call_id: None,
-            summary: None,
-            step: None,
-            outcome: None,
-        };
-        Some(match message.body {
-            Body::Usage(_) | Body::Context | Body::Continues(_) => return None,
-            Body::Prompt { text, .. } if is_typed => plain(Role::User, text),
-            Body::Prompt { text, .. } | Body::System(text) | Body::ScriptEnd(text) => plain(Role::System, text),
-            Body::Reply(text) => plain(Role::Assistant, text),
-            Body::Thinking(text) => plain(Role::Thinking, text),
-            Body::Call(input) => wire::Message {
-                summary: self.call_summary(agent, &input.tool, &input.arguments),
-                tool: Some(input.tool),
-                tool_call_id: Some(input.id),
-                ..plain(Role::Call, input.arguments.to_string())
-            },
-            Body::Result { call, text, outcome, .. } => {
-                wire::Message { tool_call_id: Some(call), outcome: Some(outcome), ..plain(Role::Result, text) }
-            }
-        })
     }
 }

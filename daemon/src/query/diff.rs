@@ -17,7 +17,7 @@ fn mode(file: File) -> &'static str {
 }
 
 /// A name as git writes it with `core.quotePath` off.
-fn quoted(prefix: &str, path: &RepoPath) -> String {
+pub(super) fn quoted(prefix: &str, path: &RepoPath) -> String {
     let is_special = |byte: &u8| byte.is_ascii_control() || b"\"\\".contains(byte);
     match str::from_utf8(path.bytes()) {
         Ok(name) if !path.bytes().iter().any(is_special) => format!("{prefix}{name}"),

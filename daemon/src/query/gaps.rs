@@ -18,10 +18,7 @@ impl Query<'_> {
     /// The gaps, and the time of the project's last event.
     pub fn gaps(&self, transcripts: &[TranscriptFile]) -> Answer<(Vec<wire::Gap>, Option<jiff::Timestamp>)> {
         self.catch_up()?;
-        let project = &self.checkout.project;
-        let enrolled = project.folder.metadata().and_then(|folder| folder.created());
-        let enrolled = enrolled.or_else(|_| project.folder.join("roots.json").metadata()?.modified());
-        let enrolled = enrolled.ok().and_then(|time| jiff::Timestamp::try_from(time).ok()).unwrap_or_default();
+        let enrolled = self.checkout.project.enrolled();
         let mut gaps = Vec::new();
         for file in transcripts {
             let session = SessionId { agent: file.agent.clone(), id: file.session.clone() };
@@ -29,7 +26,7 @@ impl Query<'_> {
                 Some(Ref::Session(session)) => Some(session.updated),
                 _ => None,
             };
-            let after = heard.map_or(enrolled.into(), |heard| heard.plus_ms(SLACK_MS));
+            let after = heard.map_or(enrolled, |heard| heard.plus_ms(SLACK_MS));
             gaps.extend(self.last_work(file, after).map(|worked| wire::Gap {
                 agent: session.agent,
                 session: session.id,

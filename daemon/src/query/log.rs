@@ -61,7 +61,10 @@ impl Query<'_> {
             arguments: cause.call().map(|call| self.arguments(call)).transpose()?,
             result,
             conversation,
-            diff: self.diff(&step.changes)?,
+            diff: match cause.call().filter(|_| !step.passages.is_empty()) {
+                Some(call) => self.stated_diff(call, &step.passages, None)?.0,
+                None => self.diff(&step.changes)?,
+            },
         })
     }
 }

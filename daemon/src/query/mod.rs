@@ -8,9 +8,11 @@ mod diff;
 mod gaps;
 mod history;
 mod ids;
+mod imported;
 mod log;
 mod operations;
 mod status;
+mod transcript;
 mod views;
 
 use std::borrow::Cow;

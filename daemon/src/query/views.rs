@@ -73,16 +73,21 @@ impl Query<'_> {
 
     pub(super) fn summary(&self, cause: &Cause) -> Result<Option<String>> {
         Ok(match &cause.writer {
-            Writer::Call(call) => self.call_summary(&call.session.agent, &call.tool, &self.arguments(call)?),
+            Writer::Call(call) => {
+                self.call_summary(&call.session.agent, &call.tool, &self.arguments(call)?, Some(&call.cwd))
+            }
             Writer::Git { .. } => Some("git".into()),
             Writer::Operation(operation) => Some(super::describe_operation(operation).command),
             _ => None,
         })
     }
 
-    pub(super) fn call_summary(&self, agent: &str, tool: &str, arguments: &Value) -> Option<String> {
+    pub(super) fn call_summary(&self, agent: &str, tool: &str, arguments: &Value, cwd: Option<&str>) -> Option<String> {
         let summary = agents::of(agent).summary(tool, arguments)?;
-        let inside = self.checkout.root.to_str().and_then(|root| summary.strip_prefix(root)?.strip_prefix('/'));
+        // A call from another machine had another root.
+        let inside = [self.checkout.root.to_str(), cwd]
+            .into_iter()
+            .find_map(|root| summary.strip_prefix(root?)?.strip_prefix('/'));
         Some(excerpt(inside.unwrap_or(&summary).to_owned()))
     }
 
@@ -106,7 +111,9 @@ impl Query<'_> {
                 removed: group.iter().map(|change| change.removed).sum(),
             });
         }
+        changes.extend(super::imported::changes(&step.passages));
         Ok(wire::Step {
+            imported: step.tree.is_none() && step.outcome.is_some_and(|outcome| outcome != Outcome::Running),
             cause: wire::Cause::clone(&*self.cause(Some(step.cause))?),
             summary: self.summary(&cause)?,
             outcome: cause.call().map(|_| step.outcome.unwrap_or(Outcome::Running)),

@@ -34,6 +34,8 @@ pub enum Look {
     Saved(RepoPath),
     /// Nobody is asking: the watcher has heard something, and it has been quiet since.
     Heard,
+    /// Everything, and then what the calls that were just imported explain of it.
+    Imported,
 }
 
 pub struct Capture {
@@ -149,7 +151,7 @@ impl Capture {
                 (Reach::Asked, std::slice::from_ref(path))
             }
             Look::Heard if self.scanner.sweep_reason().is_some() => (Reach::Named, &targets[..]),
-            Look::Everything | Look::Heard => (Reach::Thorough, &[][..]),
+            Look::Everything | Look::Heard | Look::Imported => (Reach::Thorough, &[][..]),
         };
         let was_new = self.is_new;
         let Some(mut entry) = self.barrier(reach, named, true, spool)? else { return Ok(None) };
@@ -159,9 +161,10 @@ impl Capture {
             _ => entry.transcripts = self.tails.grown(self.scanner.watcher()),
         }
         entry.ended = self.living.ended(entry.time, lineage::is_gone);
+        entry.imported = matches!(look, Look::Imported);
         let Findings { changes, git, .. } = &entry.findings;
         let has_news = entry.saved.is_some() || !entry.transcripts.is_empty() || !entry.ended.is_empty();
-        Ok((was_new || has_news || !changes.is_empty() || git.is_some()).then_some(entry))
+        Ok((was_new || entry.imported || has_news || !changes.is_empty() || git.is_some()).then_some(entry))
     }
 
     /// Records what has been heard, and saves what makes the next start quick.
@@ -212,6 +215,7 @@ impl Capture {
             env_files: self.scanner.env_files(),
             ended: Vec::new(),
             operated: None,
+            imported: false,
         }
     }
 }

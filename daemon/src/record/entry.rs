@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::hold::Halt;
 use super::lineage::Process;
 use super::living::Life;
+use super::recorder::Recorder;
 use crate::agents::{self, Agent, BadPayload, Event, Located, Place};
 use crate::attribution::Intent;
 use crate::model::{Actor, RepoPath, SessionId, Time, TreeId, WorktreeId};
@@ -39,6 +39,8 @@ pub struct Entry {
     /// The active sessions that were found dead.
     pub ended: Vec<(SessionId, Life)>,
     pub operated: Option<super::Operated>,
+    /// An import has just ended, whose calls may have written lines that have no author.
+    pub imported: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,8 +79,11 @@ pub struct Delivery {
     pub event: Option<Arc<Understood>>,
     /// Told once the entry, and all before it, are attributed.
     pub done: Option<SyncSender<()>>,
-    pub halt: Option<Halt>,
+    pub task: Option<Task>,
 }
+
+/// Work for the recorder between two entries. An error ends the recorder, as an entry's does.
+pub type Task = Box<dyn FnOnce(&mut Recorder) -> crate::store::Result<()> + Send>;
 
 /// A hook's event, with its paths resolved.
 pub struct Understood {

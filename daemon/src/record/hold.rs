@@ -3,10 +3,9 @@
 //! Hooks go on meanwhile: their entries wait in the journal, and are applied when the hold ends. Queries wait.
 
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{SyncSender, sync_channel};
 
 use super::project::{Project, stopped};
-use super::recorder::Recorder;
 use crate::model::{BlobId, WorktreeId};
 use crate::store::{At, Result};
 
@@ -15,20 +14,6 @@ pub struct Hold {
     /// Snapshots that have been taken and not yet recorded.
     pub unrecorded: Vec<BlobId>,
     outdated: SyncSender<()>,
-}
-
-/// The recorder's end of a [`Hold`].
-pub struct Halt {
-    halted: SyncSender<Vec<BlobId>>,
-    outdated: Receiver<()>,
-}
-
-impl Halt {
-    pub(super) fn obey(self, recorder: &mut Recorder) {
-        if self.halted.send(recorder.unrecorded()).is_ok() {
-            self.outdated.iter().for_each(|()| recorder.forget());
-        }
-    }
 }
 
 impl Hold {
@@ -51,7 +36,12 @@ impl Project {
             unrecorded.extend(withheld.filter_map(|change| change.content?.blob()));
         }
         let ((halted, is_halted), (outdate, outdated)) = (sync_channel(1), sync_channel(1));
-        run.halt(Halt { halted, outdated })?;
+        run.assign(Box::new(move |recorder| {
+            if halted.send(recorder.unrecorded()).is_ok() {
+                outdated.iter().for_each(|()| recorder.forget());
+            }
+            Ok(())
+        }))?;
         unrecorded.extend(is_halted.recv().map_err(|_| stopped(&self.folder))?);
         Ok(Hold { unrecorded, outdated: outdate })
     }

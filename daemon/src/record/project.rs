@@ -15,13 +15,12 @@ use tokio::sync::{Notify, broadcast};
 use uuid::Uuid;
 
 use super::capture::Capture;
-use super::entry::{Delivery, Entry, Understood};
-use super::hold::Halt;
+use super::entry::{Delivery, Entry, Task, Understood};
 use super::living::Living;
 use super::meters::{Latencies, Sizes};
 use super::pauses::Pauses;
 use super::recorder::{Recorder, Secrets};
-use crate::model::{StepRecordId, Worktree, WorktreeId};
+use crate::model::{StepRecordId, Time, Worktree, WorktreeId};
 use crate::settings::Settings;
 use crate::store::{At, Error, Index, Journal, Objects, Result, Scratch};
 use crate::workspace::transaction::Transaction;
@@ -193,8 +192,35 @@ impl Project {
         Ok(run)
     }
 
-    pub(super) fn announce(&self, root: &Path, steps: &[StepRecordId]) -> Result<()> {
+    /// Has the recorder do something once it has applied all that was delivered before.
+    pub fn with_recorder<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&mut Recorder) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let ((tell, told), folder) = (sync_channel(1), self.folder.clone());
+        self.run()?.assign(Box::new(move |recorder| {
+            let result = work(recorder);
+            let fate = if result.is_ok() { Ok(()) } else { Err(stopped(&folder)) };
+            // The asker may have hung up.
+            tell.send(result).unwrap_or_default();
+            fate
+        }))?;
+        told.recv().map_err(|_| stopped(&self.folder))?
+    }
+
+    /// When recording began.
+    pub fn enrolled(&self) -> Time {
+        let made = self.folder.metadata().and_then(|folder| folder.created());
+        let made = made.or_else(|_| self.folder.join("roots.json").metadata()?.modified());
+        made.ok().and_then(|time| jiff::Timestamp::try_from(time).ok()).unwrap_or_default().into()
+    }
+
+    pub(super) fn note_written(&self) {
         self.written.notify_one();
+    }
+
+    pub(super) fn announce(&self, root: &Path, steps: &[StepRecordId]) -> Result<()> {
+        self.note_written();
         let notices = &self.services.notices;
         for record in steps.iter().filter(|_| notices.receiver_count() > 0) {
             let step = self.objects.get(*record)?.cause.to_string();
@@ -252,14 +278,14 @@ impl Run {
         let (journal, sender) = outlet.as_mut().ok_or_else(|| stopped(Path::new("the project")))?;
         let entry = entry.map(|entry| Ok::<_, Error>((journal.append(&entry)?, entry))).transpose()?;
         // If the recorder has just failed, the entry is safe in the journal, and `done` is dropped.
-        if sender.send(Delivery { entry, event, done, halt: None }).is_err() {
+        if sender.send(Delivery { entry, event, done, task: None }).is_err() {
             *outlet = None;
         }
         Ok(())
     }
 
-    pub(super) fn halt(&self, halt: Halt) -> Result<()> {
-        let delivery = Delivery { entry: None, event: None, done: None, halt: Some(halt) };
+    pub(super) fn assign(&self, task: Task) -> Result<()> {
+        let delivery = Delivery { entry: None, event: None, done: None, task: Some(task) };
         let sent = self.outlet.lock().as_ref().and_then(|(_, sender)| sender.send(delivery).ok());
         sent.ok_or_else(|| stopped(Path::new("the project")))
     }
@@ -273,7 +299,7 @@ impl Run {
 
     fn serve(&self, mut recorder: Recorder, deliveries: Receiver<Delivery>) -> Result<()> {
         let mut applied = None;
-        for Delivery { entry, event, done, halt } in deliveries {
+        for Delivery { entry, event, done, task } in deliveries {
             if let Some((number, entry)) = entry {
                 recorder.apply(number, &entry, event.as_deref())?;
                 applied = Some(number);
@@ -287,7 +313,7 @@ impl Run {
             }
             // The asker may have hung up.
             done.into_iter().for_each(|done| done.send(()).unwrap_or_default());
-            halt.into_iter().for_each(|halt| halt.obey(&mut recorder));
+            task.into_iter().try_for_each(|task| task(&mut recorder))?;
         }
         Ok(())
     }

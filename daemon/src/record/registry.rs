@@ -21,7 +21,7 @@ use crate::model::WorktreeId;
 use crate::store::{At, Result, write_atomically};
 use crate::workspace::git::Repository;
 use crate::workspace::transaction::Transaction;
-use crate::workspace::{self, marker};
+use crate::workspace::{self, is_too_wide, marker};
 
 /// One line of a project's `roots.json`.
 #[derive(Clone, Serialize, Deserialize)]
@@ -190,10 +190,6 @@ impl Registry {
     /// Enrols the git worktree around `cwd`, or else `cwd` itself. Also says whether that is new.
     pub fn enrol(&self, cwd: &Path) -> Result<(Checkout, bool), Failure> {
         let (cwd, _alone) = (workspace::resolve(cwd), self.membership.lock());
-        let user_home = std::env::home_dir().map(|home| workspace::resolve(&home));
-        let is_too_wide = |folder: &Path| {
-            folder.parent().is_none() || user_home.as_ref().is_some_and(|home| home.starts_with(folder))
-        };
         if is_too_wide(&cwd) || cwd.starts_with(workspace::resolve(self.services.home.path())) || !cwd.is_dir() {
             let cause = format!("{} is not a project's folder", cwd.display());
             return Err(FailureKind::Refused.because(cause, "run `rgt init` inside the project to record"));

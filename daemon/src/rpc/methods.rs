@@ -11,6 +11,7 @@ use tokio::sync::Notify;
 use tokio::sync::broadcast::error::RecvError;
 
 use super::connection::Peer;
+use crate::exchange::import;
 use crate::maintain;
 use crate::query::{self, Caches, Query};
 use crate::record::Intake;
@@ -88,6 +89,15 @@ impl RegentServer for Server {
             query::enrolled(&checkout, new)
         })
         .await
+    }
+
+    async fn import(&self, request: Import) -> RpcResult<Imported> {
+        self.run(move |core| import::import(&core.intake.registry, core.query(&request.cwd.0)?.checkout(), &request))
+            .await
+    }
+
+    async fn past_projects(&self, request: TranscriptFolders) -> RpcResult<PastProjects> {
+        self.run(move |core| Ok(import::past_projects(&core.intake.registry, &request))).await
     }
 
     async fn saved(&self, file: Saved) -> RpcResult<()> {

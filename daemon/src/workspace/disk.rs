@@ -137,3 +137,8 @@ pub fn resolve(path: &Path) -> PathBuf {
         _ => path.to_owned(),
     }
 }
+
+/// Whether a real path is the user's home or above it, and so no project's folder.
+pub fn is_too_wide(folder: &Path) -> bool {
+    folder.parent().is_none() || std::env::home_dir().is_some_and(|home| resolve(&home).starts_with(folder))
+}

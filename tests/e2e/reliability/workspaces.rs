@@ -76,7 +76,7 @@ fn an_unrelated_repository_at_the_same_path_is_not_the_project() {
         assert_eq!(sandbox.json(&["projects"])["projects"][0]["roots"][0]["exists"], false);
         sandbox.sh("git commit -q --allow-empty -m more && git worktree add -q ../linked && cd ../linked && ! rgt log");
 
-        sandbox.ok(&["init"]);
+        sandbox.ok(&["init", "--no-import"]);
         assert_ne!(sandbox.json(&["status"])["project"], old["project"]);
         assert!(calls(&sandbox).is_empty());
         let log = sandbox.sh(&format!(

@@ -68,7 +68,7 @@ impl<'a> Agent<'a> {
     pub fn row(&self, kind: &str, content: Value, more: Value) {
         let row = json!({
             "type": kind, "uuid": Uuid::new_v4(), "timestamp": jiff::Timestamp::now(), "cwd": self.cwd,
-            "promptId": self.turn, "message": {"role": kind, "content": content},
+            "sessionId": self.session, "promptId": self.turn, "message": {"role": kind, "content": content},
         });
         let mut file = std::fs::File::options().create(true).append(true).open(&self.transcript).unwrap();
         file.write_all(format!("{}\n", merged(row, more)).as_bytes()).unwrap();

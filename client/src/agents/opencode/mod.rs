@@ -18,6 +18,11 @@ pub const AGENT: Agent = Agent {
     inspect,
     probe: |mark, cwd| json!({"event": "probe", "session": mark, "cwd": cwd.to_string_lossy()}).to_string(),
     transcripts: |_, _| Vec::new(),
+    history: |user_home| {
+        ["opencode.db", "storage/session"]
+            .map(|name| folder(user_home, "XDG_DATA_HOME", ".local/share").join(name))
+            .into()
+    },
 };
 
 const PLUGIN: &str = include_str!("plugin.js");

@@ -149,7 +149,12 @@ fn init_says_what_changed_and_what_is_next() {
         hooks: Changes { added: 11, updated: 0, unchanged: 1 },
         warnings: Vec::new(),
     };
-    assert_snapshot!(on_terminal(|page| init::render(page, &init::Report { enrolled, agents: vec![claude] })));
+    assert_snapshot!(on_terminal(|page| init::render(
+        page,
+        &[init::Workspace { enrolled, imported: None }],
+        &[claude],
+        "/".as_ref()
+    )));
 }
 
 #[test]

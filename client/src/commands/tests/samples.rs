@@ -125,6 +125,7 @@ fn step(cause: Cause, summary: Option<&str>, parent: Option<char>, files: &[&str
     let change = |path| from(json!({"path": path, "kind": "modified", "added": 3, "removed": 1}));
     Step {
         taken_back_by: None,
+        imported: false,
         summary: summary.map(String::from),
         outcome: cause.tool.as_ref().map(|_| Outcome::Succeeded),
         turn: cause.prompt.clone(),

@@ -47,7 +47,7 @@ impl Agent for Claude {
     }
 
     fn messages(&self, row: &[u8]) -> Option<Vec<Message>> {
-        super::json::parse(row).ok().map(transcript::messages)
+        super::json::parse(row).ok().and_then(transcript::messages)
     }
 
     fn identify(&self, source: Source) -> Vec<Past> {

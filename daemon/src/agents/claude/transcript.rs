@@ -1,39 +1,103 @@
 //! The messages in Claude Code's transcript rows.
 
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
 use serde_json::Value;
 
 use super::events::{is_notification, tagged};
-use super::wire::{Owner, Row};
-use crate::agents::{Body, CallInput, Message, Past, Source, json};
+use super::wire::{Hunk, Owner, Progress, Row, RowMessage, SubagentFacts, ToolResult};
+use crate::agents::{Body, CallInput, Message, Past, Source, Usage, json};
+use crate::attribution::{Declaration, Replacement};
 use crate::model::{Actor, Outcome, SessionId};
 
 /// How rows start that have the user's role and are not prompts.
-const NOT_TYPED: [&str; 5] =
-    ["<local-command-", "<bash-", "<system-reminder>", "<ide_", "[Request interrupted by user"];
+const NOT_TYPED: [&str; 7] = [
+    "<local-command-",
+    "<bash-",
+    "<system-reminder>",
+    "<ide_",
+    "[Request interrupted by user",
+    "This session is being continued from a previous conversation",
+    "Operation stopped by hook",
+];
+
+/// Rows that hold nothing of the conversation.
+const BOOKKEEPING: &str = "agent-name agent-color agent-setting ai-title api-request api-request-blob api-request-route \
+    api-request-shape atis-latch attachment call-started cost-state custom-title declined-call file-history-delta \
+    file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation summary system tag \
+    tools-used worktree-state";
+
+/// The name for subagents in versions that gave them no id and no transcript of their own.
+const SIDECHAIN: &str = "sidechain";
 
 pub fn identify(source: Source) -> Option<Past> {
-    let owner: Owner = source.head.split(|byte| *byte == b'\n').find_map(|row| json::parse(row).ok())?;
-    let session = SessionId { agent: super::NAME.into(), id: owner.session_id };
-    Some(Past::of(Actor { session, subagent: owner.agent_id.filter(|_| owner.is_sidechain == Some(true)) }))
+    let owner = |row| json::parse::<Owner>(row).ok().filter(|owner| ["user", "assistant"].contains(&&*owner.kind));
+    let first = source.head.lines().find_map(owner)?;
+    // A session can begin with rows of the one that it continues, under that one's id.
+    let tail = source.files.tail(source.path).unwrap_or_default();
+    let id = tail.lines().rev().find_map(owner).map_or(first.session_id, |last| last.session_id);
+    let subagent = first.agent_id.filter(|_| first.is_sidechain == Some(true));
+    let facts = subagent.as_ref().and_then(|_| source.files.read(&source.path.with_extension("meta.json")));
+    let facts = facts.and_then(|facts| json::parse::<SubagentFacts>(&facts).ok());
+    let (subagent_kind, launch) = facts.map(|facts| (facts.agent_type, facts.tool_use_id)).unwrap_or_default();
+    Some(Past {
+        subagent_kind,
+        launch,
+        ..Past::of(Actor { session: SessionId { agent: super::NAME.into(), id }, subagent })
+    })
 }
 
-pub fn messages(mut row: Row) -> Vec<Message> {
-    let (content, model) = row.message.take().map(|message| (message.content, message.model)).unwrap_or_default();
+pub fn messages(mut row: Row) -> Option<Vec<Message>> {
+    if let Some(Progress { agent_id: Some(subagent), message: Some(inner) }) = row.data.take() {
+        let inner: Row = serde_json::from_str(inner.get()).ok()?;
+        let inner = Row {
+            cwd: inner.cwd.or(row.cwd),
+            timestamp: inner.timestamp.or(row.timestamp),
+            is_sidechain: None,
+            ..inner
+        };
+        return Some(
+            messages(inner)?.into_iter().map(|message| aside(message, &subagent, &row.parent_tool_use_id)).collect(),
+        );
+    }
+    let RowMessage { id, model, usage, content } = row.message.take().unwrap_or_default();
+    // Errors and other words of Claude Code's own are put in the model's mouth.
+    let model = model.filter(|model| model != "<synthetic>");
+    let usage = id.zip(usage).filter(|_| model.is_some()).map(|(response, tokens)| Usage {
+        response,
+        input: tokens.input_tokens.unwrap_or(0),
+        output: tokens.output_tokens.unwrap_or(0),
+        cache_read: tokens.cache_read_input_tokens.unwrap_or(0),
+        cache_write: tokens.cache_creation_input_tokens.unwrap_or(0),
+    });
     let bodies = match (row.kind.as_str(), row.attachment.take()) {
         ("user", _) => user(&row, content),
-        ("assistant", _) => blocks(content).into_iter().filter_map(assistant).collect(),
+        ("assistant", _) => blocks(content).into_iter().filter_map(assistant).chain(usage.map(Body::Usage)).collect(),
         // A prompt typed during a turn.
         ("attachment", Some(attachment)) if attachment.kind == "queued_command" => user(&row, attachment.prompt),
         ("system", _) if row.subtype.as_deref() == Some("compact_boundary") => {
             vec![Body::System("The conversation was compacted.".into())]
         }
-        _ => Vec::new(),
+        (kind, _) => return BOOKKEEPING.split_ascii_whitespace().any(|known| known == kind).then(Vec::new),
     };
     let time = row.timestamp.map(Into::into);
-    bodies
-        .into_iter()
-        .map(|body| Message { row: row.uuid.clone(), time, cwd: row.cwd.clone(), model: model.clone(), body })
-        .collect()
+    let message = |body| Message { row: row.uuid.clone(), time, cwd: row.cwd.clone(), model: model.clone(), body };
+    let is_aside = row.is_sidechain == Some(true) && row.agent_id.is_none();
+    Some(
+        bodies
+            .into_iter()
+            .map(message)
+            .map(|message| if is_aside { aside(message, SIDECHAIN, &None) } else { message })
+            .collect(),
+    )
+}
+
+fn aside(message: Message, subagent: &str, launch: &Option<String>) -> Message {
+    Message {
+        body: Body::Aside { subagent: subagent.into(), launch: launch.clone(), body: message.body.into() },
+        ..message
+    }
 }
 
 fn blocks(content: Value) -> Vec<Value> {
@@ -93,11 +157,21 @@ fn user(row: &Row, content: Value) -> Vec<Body> {
 }
 
 fn result(row: &Row, mut block: Value) -> Option<Body> {
+    // Most results are a file's text or a command's output, and say nothing more.
+    let is_telling = |raw: &&str| {
+        ["\"structuredPatch\"", "\"agentId\"", "\"backgroundTaskId\"", "\"interrupted\":true"]
+            .iter()
+            .any(|key| raw.as_bytes().contains_str(key))
+    };
+    let raw = row.tool_use_result.as_ref().map(|raw| raw.get()).filter(is_telling);
+    let mut details: ToolResult = raw.and_then(|raw| json::parse(raw.as_bytes()).ok()).unwrap_or_default();
     let outcome = match row.tool_denial_kind.as_deref() {
         // Esc gives this kind both at a permission prompt and during the command.
         Some("user-rejected") if row.tool_denial_before_run != Some(true) => Outcome::Interrupted,
         Some(_) => Outcome::Denied,
         _ if block["is_error"] == true => Outcome::Failed,
+        _ if details.interrupted => Outcome::Interrupted,
+        _ if details.is_async || details.background_task_id.is_some() => Outcome::Background,
         _ => Outcome::Succeeded,
     };
     let text = |mut part: Value| match part["type"].as_str()? {
@@ -105,11 +179,28 @@ fn result(row: &Row, mut block: Value) -> Option<Body> {
         kind => Some(format!("[{kind}]")),
     };
     let parts: Vec<String> = blocks(block["content"].take()).into_iter().filter_map(text).collect();
-    Some(Body::Result {
-        call: take_text(&mut block, "tool_use_id")?,
-        text: parts.join("\n"),
-        outcome,
-        changes: Vec::new(),
-        subagent: None,
-    })
+    let (call, subagent) = (take_text(&mut block, "tool_use_id")?, details.agent_id.take());
+    Some(Body::Result { call, text: parts.join("\n"), outcome, subagent, changes: Vec::from_iter(change(details)) })
+}
+
+/// The patch has whole lines and their neighbours, where an edit's input may have part of one line.
+fn change(details: ToolResult) -> Option<(PathBuf, Declaration)> {
+    // What a person changed before allowing the call is in the patch, and is not the agent's.
+    let path = details.file_path.filter(|_| !details.user_modified)?;
+    let side = |hunk: &Hunk, sign| {
+        hunk.lines.iter().filter_map(|line| line.strip_prefix([' ', sign])).flat_map(|line| [line, "\n"]).collect()
+    };
+    let replacements = match details.kind.as_deref() {
+        Some("create") => vec![Replacement {
+            old: String::new(),
+            new: serde_json::from_str(details.content?.get()).ok()?,
+            all: false,
+        }],
+        _ => details
+            .structured_patch
+            .iter()
+            .map(|hunk| Replacement { old: side(hunk, '-'), new: side(hunk, '+'), all: false })
+            .collect(),
+    };
+    (!replacements.is_empty()).then_some((path, Declaration::Replacements(replacements)))
 }

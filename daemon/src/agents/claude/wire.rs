@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 #[derive(Deserialize)]
 pub struct Payload {
@@ -53,6 +54,58 @@ pub struct Row {
     pub is_compact_summary: Option<bool>,
     pub tool_denial_kind: Option<String>,
     pub tool_denial_before_run: Option<bool>,
+    /// Any JSON. Only a few tools' is worth reading, as a [`ToolResult`].
+    pub tool_use_result: Option<Box<RawValue>>,
+    pub is_sidechain: Option<bool>,
+    pub agent_id: Option<String>,
+    pub data: Option<Progress>,
+    #[serde(rename = "parentToolUseID")]
+    pub parent_tool_use_id: Option<String>,
+}
+
+/// Some versions repeat each of a subagent's rows in its parent's transcript.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Progress {
+    pub agent_id: Option<String>,
+    pub message: Option<Box<RawValue>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ToolResult {
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub file_path: Option<PathBuf>,
+    pub content: Option<Box<RawValue>>,
+    pub structured_patch: Vec<Hunk>,
+    pub user_modified: bool,
+    pub agent_id: Option<String>,
+    pub background_task_id: Option<String>,
+    pub is_async: bool,
+    pub interrupted: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Hunk {
+    /// Each starts with a space, `+` or `-`.
+    pub lines: Vec<String>,
+}
+
+/// The file beside a subagent's transcript.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SubagentFacts {
+    pub agent_type: Option<String>,
+    pub tool_use_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Tokens {
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub cache_read_input_tokens: Option<u64>,
+    pub cache_creation_input_tokens: Option<u64>,
 }
 
 /// What a row of the conversation says of whose it is.
@@ -60,17 +113,25 @@ pub struct Row {
 #[serde(rename_all = "camelCase")]
 pub struct Owner {
     pub session_id: String,
-    #[serde(rename = "uuid")]
-    _uuid: String,
+    #[serde(rename = "type")]
+    pub kind: String,
     #[serde(rename = "message")]
-    _message: serde::de::IgnoredAny,
+    _message: Said,
     pub is_sidechain: Option<bool>,
     pub agent_id: Option<String>,
 }
 
 #[derive(Deserialize)]
+struct Said {
+    #[serde(rename = "content")]
+    _content: serde::de::IgnoredAny,
+}
+
+#[derive(Default, Deserialize)]
 pub struct RowMessage {
+    pub id: Option<String>,
     pub model: Option<String>,
+    pub usage: Option<Tokens>,
     /// A string, or a list of blocks.
     #[serde(default)]
     pub content: Value,

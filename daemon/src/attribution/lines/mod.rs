@@ -25,4 +25,4 @@ pub use line::{BOM, fingerprint, is_trivial, key, weight};
 pub use moves::{Move, Print, find_moves};
 pub use resemblance::similarity;
 pub use text::{count, is_binary, shown, split};
-pub use unified::unified_as;
+pub use unified::{unified_as, unified_from};

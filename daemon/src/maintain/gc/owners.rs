@@ -5,6 +5,7 @@ use regent_protocol::Failure;
 use regent_protocol::FailureKind::Refused;
 
 use crate::attribution::lines;
+use crate::attribution::passages::Page;
 use crate::attribution::recall::recognise;
 use crate::maintain::inventory::Inventory;
 use crate::model::*;
@@ -68,6 +69,7 @@ impl Owners {
         branch: &str,
     ) -> Result<()> {
         let Project { objects, index, .. } = project;
+        let mut page = None;
         let exact = file.map(|(_, blob)| index.version(path, blob)).transpose()?.flatten();
         let content = file.map(|(content, _)| content).filter(|_| exact.is_none());
         let mut versions = exact.map_or_else(|| index.recent_versions(path), |exact| Ok(vec![exact]))?;
@@ -79,6 +81,13 @@ impl Owners {
                 versions.extend(index.versions_with(path, &prints)?.into_iter().map(|(version, _)| version));
             }
             None => {}
+        }
+        for record in index.steps_with_passages(Some(&[path]))? {
+            let Step { cause, passages, .. } = objects.get(record)?;
+            let own = passages.iter().filter(|passage| passage.path == *path);
+            let page = file.map(|(content, _)| &*page.get_or_insert_with(|| Page::new(content)));
+            let is_there = page.is_none_or(|page| !page.claims(own).is_empty());
+            self.add(is_there.then_some(cause).into_iter(), path, Some(branch));
         }
         for StoredVersion { same_path, blob, blame, .. } in versions {
             let blame = blame.map(|id| objects.get(id)).transpose()?.unwrap_or_default();

@@ -10,9 +10,12 @@ mod changes;
 mod edits;
 mod endings;
 mod hearsay;
+mod matching;
 mod operations;
+mod past;
 mod recall;
 mod revise;
+pub mod rows;
 mod secrets;
 mod sessions;
 mod shorten;
@@ -24,6 +27,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+pub use past::PastSession;
 use uuid::Uuid;
 
 pub use self::secrets::Secrets;
@@ -56,6 +60,8 @@ pub struct Recorder {
     /// The processes behind each session's last hook, until the agent's is known.
     lineages: HashMap<SessionId, Vec<Process>>,
     last_place: Time,
+    /// The journal's number for the last update.
+    last_entry: u64,
 }
 
 /// The work on one entry.
@@ -72,6 +78,8 @@ struct Round<'a> {
     /// The causes made for changes that are no call's.
     causes: Vec<(revise::Author, StepId)>,
     sessions: HashSet<SessionId>,
+    /// The files that came through git.
+    arrived: HashSet<RepoPath>,
     update: Update,
 }
 
@@ -117,6 +125,7 @@ impl Recorder {
             memory: HashMap::default(),
             lineages: HashMap::default(),
             last_place: project.index.last_place()?,
+            last_entry: project.index.catch_up()?,
             project,
         };
         recorder.secrets.adopt(&recorder.project.services.config.get().mask);
@@ -160,6 +169,7 @@ impl Recorder {
             changes: Vec::new(),
             causes: Vec::new(),
             sessions: HashSet::default(),
+            arrived: HashSet::default(),
             update: Update { entry: number, event: hook.map(|hook| hook.id), ..Update::default() },
         };
         self.heed_clock(&mut round, understood.map(|understood| &understood.event))?;
@@ -191,6 +201,7 @@ impl Recorder {
             _ => self.attribute(&mut round, &git_before, known.is_none())?,
         }
         self.take_operation(&mut round)?;
+        self.match_passages(&mut round)?;
         if !round.files.is_empty() {
             round.worktree.tree = self.objects.edit_tree(Some(round.worktree.tree), &round.files)?;
         }
@@ -216,6 +227,7 @@ impl Recorder {
         update.refs.extend(sessions.iter().filter_map(|id| self.sessions.get(id)).cloned().map(Ref::Session));
         update.refs.extend(worktree_moved.then(|| Ref::Worktree(worktree.clone())));
         self.objects.commit(&update)?;
+        self.last_entry = update.entry;
         sessions.iter().filter_map(|id| self.sessions.get(id)).for_each(|session| self.project.living.note(session));
         if worktree_moved {
             self.project.heads.lock().insert(worktree.id, worktree.clone());

@@ -180,6 +180,7 @@ impl Recorder {
             _ => Author::Git,
         };
         let step = self.step_of(round, hearing, &author, subject.time)?;
+        round.arrived.insert(subject.path.clone());
         let blame = match known.filter(|_| foreign.is_empty()) {
             Some(version) => version.blame.map(|id| self.objects.get(id)).transpose()?.unwrap_or_default(),
             None => {

@@ -227,7 +227,7 @@ impl Recorder {
     }
 }
 
-fn new_session(id: &SessionId, now: Time) -> Session {
+pub(super) fn new_session(id: &SessionId, now: Time) -> Session {
     Session {
         id: id.clone(),
         status: SessionStatus::Active,

@@ -1,26 +1,18 @@
 //! Takes in the rows of transcripts, from files and from events, and learns from them what the hooks did not say.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
-use std::os::unix::fs::FileExt;
+use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::{Recorder, Round, shorten};
+use super::rows::{self, Rows, tail_hash};
+use super::{Recorder, Round};
 use crate::agents::{self, Agent, Body, CallInput, Event, EventKind, Message};
 use crate::model::*;
 use crate::record::entry::{self, Growth};
 use crate::store::Result;
 use crate::workspace::{self, open_regular};
-
-const CHUNK_BYTES: usize = 256 << 10;
-/// A longer row is passed over.
-const MAX_ROW_BYTES: u64 = 128 << 20;
-/// Smaller chunks are compressed against the one before, whose keys and ids they share.
-const SMALL_CHUNK: usize = 64 << 10;
 
 /// A call that a transcript makes, and that no hook has reported.
 pub struct Unhooked {
@@ -34,35 +26,6 @@ struct Position<'a> {
     path: &'a str,
     offset: u64,
     tail: u64,
-}
-
-fn tail_hash(file: &File, offset: u64) -> Option<u64> {
-    let mut bytes = vec![0; offset.min(512) as usize];
-    let start = offset - bytes.len() as u64;
-    file.read_exact_at(&mut bytes, start).ok()?;
-    Some(short_hash(&[&bytes]))
-}
-
-/// The next whole rows, and how many bytes they took in the file.
-fn next_rows(reader: &mut impl BufRead) -> std::io::Result<(Vec<u8>, u64)> {
-    let (mut rows, mut length) = (Vec::new(), 0);
-    while rows.len() < CHUNK_BYTES && !rows.ends_with(b"}") {
-        let start = rows.len();
-        let read = reader.take(MAX_ROW_BYTES).read_until(b'\n', &mut rows)? as u64;
-        // The last row may lack its line feed for good.
-        let is_whole = |row: &[u8]| row.ends_with(b"}") && serde_json::from_slice::<IgnoredAny>(row).is_ok();
-        if read > 0 && (rows.ends_with(b"\n") || is_whole(&rows[start..])) {
-            length += read;
-            continue;
-        }
-        rows.truncate(start);
-        if read < MAX_ROW_BYTES {
-            break;
-        }
-        tracing::warn!("passed over a transcript row of more than {MAX_ROW_BYTES} bytes");
-        length += read + reader.skip_until(b'\n')? as u64;
-    }
-    Ok((rows, length))
 }
 
 /// An event's rows as a file would hold them.
@@ -125,14 +88,17 @@ impl Recorder {
         let mut reader = BufReader::with_capacity(64 << 10, (&*file).take(growth.length.saturating_sub(offset)));
         let mut sought = (&*file).seek(SeekFrom::Start(offset));
         loop {
-            let (rows, length) = match sought.and_then(|_| next_rows(&mut reader)) {
-                Ok((_, 0)) => return Ok(()),
+            let Rows { bytes: rows, length, ends_too_long, .. } = match sought.and_then(|_| rows::next(&mut reader)) {
+                Ok(Rows { length: 0, .. }) => return Ok(()),
                 Ok(read) => read,
                 Err(error) => {
                     tracing::warn!(%error, path = growth.path, "a transcript cannot be read");
                     return Ok(());
                 }
             };
+            if ends_too_long {
+                tracing::warn!("passed over a transcript row of more than {} bytes", rows::MAX_ROW_BYTES);
+            }
             (offset, sought) = (offset + length, Ok(0));
             let position = Position { path: &growth.path, offset, tail: tail_hash(&file, offset).unwrap_or_default() };
             self.append_rows(round, &growth.actor, rows, Some(position), ending)?;
@@ -151,16 +117,10 @@ impl Recorder {
         let agent = agents::of(&actor.session.agent);
         let rows = self.project.pauses.censor(agent, rows);
         let messages = agents::messages(agent, &rows);
-        let calls = messages.iter().filter_map(|message| match &message.body {
-            Body::Call(input) => Some(input.id.clone()),
-            _ => None,
-        });
+        let calls = messages.iter().filter_map(|message| Some(message.body.call()?.id.clone())).collect();
         let last = self.transcript_head(actor)?;
         let prev = last.as_ref().map(|last| last.head);
-        let base = prev.filter(|_| rows.len() < SMALL_CHUNK).map(|prev| self.objects.get(prev)).transpose()?;
-        let rows = shorten::results(agent, self.secrets.masker.json(&rows));
-        let rows = self.objects.put_blob(rows, base.map(|base| base.rows))?;
-        let transcript = Transcript { prev, rows, calls: calls.collect() };
+        let transcript = rows::transcript(&self.objects, agent, self.secrets.masker.json(&rows), calls, prev)?;
         self.resolve_fork(round, &actor.session, &transcript.calls)?;
 
         let head = self.objects.put(&transcript, None)?;

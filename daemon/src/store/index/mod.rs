@@ -3,6 +3,7 @@
 //! Its methods block, and must not be called on the runtime's own threads. Each reads after catching up.
 
 mod operations;
+mod passages;
 mod read;
 mod rebuild;
 mod write;

@@ -51,7 +51,7 @@ pub struct StoredVersion {
 
 type VersionRow = (i64, bool, Vec<u8>, Option<Vec<u8>>);
 
-fn id<T>(bytes: Vec<u8>) -> Id<T> {
+pub(super) fn id<T>(bytes: Vec<u8>) -> Id<T> {
     Id::new(Hash(bytes.try_into().unwrap_or_default()))
 }
 

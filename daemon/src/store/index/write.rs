@@ -62,6 +62,7 @@ enum Table {
     WithdrawnSteps,
     StepPaths,
     StepMarks,
+    Passages,
     SessionFiles,
     Chunks,
     ChunkCalls,
@@ -90,6 +91,7 @@ impl Table {
             Self::WithdrawnSteps => "DELETE FROM steps WHERE key IN (SELECT value FROM json_each(?))",
             Self::StepPaths => "INSERT OR IGNORE INTO step_paths SELECT value->>0, value->>1 FROM json_each(?)",
             Self::StepMarks => "INSERT OR IGNORE INTO step_marks SELECT value->>0, value->>1 FROM json_each(?)",
+            Self::Passages => "INSERT OR IGNORE INTO passages SELECT value->>0, value->>1 FROM json_each(?)",
             Self::SessionFiles => {
                 "INSERT OR IGNORE INTO session_files SELECT value->>0, value->>1, value->>2 FROM json_each(?)"
             }
@@ -159,7 +161,8 @@ impl Batch {
 
     fn add_step(&mut self, objects: &Objects, record: StepRecordId) -> Result<()> {
         let step = objects.get(record)?;
-        let (cause, key, changed) = (objects.get(step.cause)?, id_key(step.cause.hash), !step.changes.is_empty());
+        let (cause, key) = (objects.get(step.cause)?, id_key(step.cause.hash));
+        let changed = !(step.changes.is_empty() && step.passages.is_empty());
         let (session, call) = cause
             .call()
             .map(|call| (session_key(&call.session), call_key(step.call_id.as_ref().unwrap_or(&call.id))))
@@ -176,7 +179,9 @@ impl Batch {
         self.row(Table::Steps, (step.place.0, key, record, cause.time.0, cause.worktree, changed, session, call));
         mark.into_iter().for_each(|mark| self.row(Table::StepMarks, (mark as u8, step.place.0)));
         let mut paths: BTreeSet<RepoPath> = BTreeSet::new();
-        for file in step.changes.iter().flat_map(|change| change.from.iter().chain([&change.path])) {
+        let written = step.passages.iter().map(|passage| &passage.path);
+        written.clone().for_each(|path| self.row(Table::Passages, (path_key(path), step.place.0)));
+        for file in step.changes.iter().flat_map(|change| change.from.iter().chain([&change.path])).chain(written) {
             if let Some(session) = session {
                 self.row(Table::SessionFiles, (session, cause.worktree, file));
             }

@@ -1,5 +1,6 @@
 //! Git, read from its files and through plumbing commands. Nothing here changes a repository or uses the network.
 
+mod ages;
 mod blame;
 mod descent;
 mod sources;
@@ -9,11 +10,12 @@ mod tips;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+pub use ages::{Ages, commit_before};
 pub use blame::{CommittedFile, blame};
 pub use descent::settings_stamp;
 pub use sources::{Reader, Sources};
 pub use state::Repository;
-pub use tips::{files_in, tips};
+pub use tips::{files_in, tips, worktrees};
 
 /// The daemon may have been started by a git hook or alias, whose variables would name another repository.
 const REPOSITORY_VARIABLES: [&str; 7] = [

@@ -111,8 +111,17 @@ impl Reader {
     }
 
     pub fn file(&mut self, revision: &str, path: &RepoPath) -> Option<Vec<u8>> {
-        let (_, kind, content) = self.ask(&[revision.as_bytes(), b":", path.bytes()].concat())?;
-        (kind == "blob").then_some(content)
+        self.version(revision, path).map(|(_, content)| content)
+    }
+
+    /// A file with git's id for its content.
+    pub fn version(&mut self, revision: &str, path: &RepoPath) -> Option<(String, Vec<u8>)> {
+        let (id, kind, content) = self.ask(&[revision.as_bytes(), b":", path.bytes()].concat())?;
+        (kind == "blob").then_some((id, content))
+    }
+
+    pub fn object(&mut self, id: &str) -> Option<Vec<u8>> {
+        self.ask(id.as_bytes()).map(|(.., content)| content)
     }
 
     fn ask(&mut self, name: &[u8]) -> Option<(String, String, Vec<u8>)> {

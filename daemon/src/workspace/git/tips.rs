@@ -44,3 +44,9 @@ pub fn files_in(root: &Path, commit: &str) -> Option<Vec<(RepoPath, String)>> {
     };
     Some(listing.split(|byte| *byte == 0).filter_map(file).collect())
 }
+
+/// The folders in which the repository is checked out, or was until they were deleted.
+pub fn worktrees(root: &Path) -> Vec<std::path::PathBuf> {
+    let lines = super::output_lines(root, &["worktree", "list", "--porcelain"]);
+    lines.iter().filter_map(|line| line.strip_prefix("worktree ")).map(Into::into).collect()
+}

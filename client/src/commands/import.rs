@@ -1,0 +1,110 @@
+//! `rgt import`: reads past transcripts, and says what they explain.
+
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use regent_protocol::{Home, Import, Imported, ImportedAgent, Notice, OsPath, Skipped};
+
+use super::{Context, here, home};
+use crate::agents::AGENTS;
+use crate::daemon;
+use crate::error::Result;
+use crate::term::theme::{DOUBT, FAINT, GOOD, PLAIN};
+use crate::term::{Line, Page};
+use crate::view::{self, count};
+
+/// `--json` lists them all.
+const MOST_SKIPPED: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Transcripts or folders of them, from any machine; by default, this project's in the agents' own folders
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<()> {
+    let cwd = here()?.cwd;
+    let folders =
+        if args.paths.is_empty() { folders(crate::machine::user()?.home_dir(), |_| true) } else { Vec::new() };
+    let request = Import { paths: args.paths.iter().map(|path| OsPath(cwd.0.join(path))).collect(), cwd, folders };
+    context.conclude(&ask(&home()?, &request)?, |page, imported| {
+        if imported.agents.is_empty() {
+            page.line(Line::new(PLAIN, "No past session of this project was found."));
+            page.line(Line::new(FAINT, "Name transcripts from another folder or machine: `rgt import PATH`."));
+        }
+        render(page, imported);
+        page.whole_block("Try", example(imported, &request.cwd.0));
+    })
+}
+
+/// Where the wanted agents keep their transcripts.
+pub(super) fn folders(user_home: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<OsPath> {
+    let folders = AGENTS.iter().filter(|agent| is_wanted(agent.name)).flat_map(|agent| (agent.history)(user_home));
+    folders.filter_map(|folder| std::path::absolute(folder).ok()).map(OsPath).collect()
+}
+
+pub(super) fn ask(home: &Home, request: &Import) -> Result<Imported> {
+    let bar = progress("Reading transcripts {wide_bar} {bytes}/{total_bytes}");
+    let answer = daemon::reach(home)?.0.call_with_notices("import", request, |notice| {
+        if let Notice::Importing { root, done, total } = notice
+            && request.cwd.0.starts_with(root)
+        {
+            bar.set_length(total);
+            bar.set_position(done);
+        }
+    });
+    bar.finish_and_clear();
+    answer?.result()
+}
+
+/// The bar draws itself only on a terminal, and only from its first update on.
+pub(super) fn progress(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    ProgressBar::no_length().with_style(style.progress_chars("━╸ "))
+}
+
+pub(super) fn render(page: &mut Page, imported: &Imported) {
+    let agent = |ImportedAgent { agent, sessions, steps, known }: &ImportedAgent| {
+        let title = AGENTS.iter().find(|known| known.name == agent).map_or(&**agent, |known| known.title);
+        let new = match sessions {
+            0 => Line::new(PLAIN, "nothing new"),
+            _ => Line::new(GOOD, format!("{}, {}", count(*sessions, "session"), count(*steps, "step"))),
+        };
+        let known =
+            if *known > 0 { format!(" ({} on record already)", count(*known, "session")) } else { String::new() };
+        Line::new(PLAIN, format!("{title}: ")).then(new).with(FAINT, known)
+    };
+    page.whole_block("Imported", imported.agents.iter().map(agent));
+
+    let skipped = |Skipped { path, reason, rows, line }: &Skipped| {
+        let place = Line::new(PLAIN, path).with(FAINT, line.map(|line| format!(":{line}")).unwrap_or_default());
+        place.with(DOUBT, if *rows > 0 { format!(": {} {reason}", count(*rows, "row")) } else { format!(": {reason}") })
+    };
+    let more = imported.skipped.len().saturating_sub(MOST_SKIPPED);
+    let more = (more > 0).then(|| Line::new(FAINT, format!("and {more} more (--json lists them all)")));
+    page.whole_block("Skipped", imported.skipped.iter().take(MOST_SKIPPED).map(skipped).chain(more));
+
+    if !imported.agents.is_empty() {
+        let lines = match imported.lines {
+            0 => Line::new(PLAIN, "none of the lines that are here now"),
+            lines => Line::new(GOOD, count(lines, "line")).plain(format!(" in {}", count(imported.files, "file"))),
+        };
+        page.whole_block("Explains", [lines]);
+    }
+}
+
+/// A `rgt why` that works in the folder `from`.
+pub(super) fn example(imported: &Imported, from: &Path) -> Vec<Line> {
+    let command = imported.example.iter().map(|example| {
+        let file = imported.root.0.join(&example.path);
+        let ups =
+            from.ancestors().position(|folder| file.starts_with(folder)).filter(|_| from.starts_with(&imported.root.0));
+        let inner = ups.and_then(|ups| {
+            Some(Path::new(&"../".repeat(ups)).join(file.strip_prefix(from.ancestors().nth(ups)?).ok()?))
+        });
+        let path = inner.unwrap_or(file);
+        (format!("rgt why {}:{}", view::quoted(&path.to_string_lossy()), example.line), "the prompt behind that line")
+    });
+    view::suggestions(command)
+}

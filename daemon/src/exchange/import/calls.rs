@@ -1,0 +1,369 @@
+//! Follows a past session's messages, and makes a step of each call that has none.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, VecDeque};
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::Import;
+use super::roots::{Roots, plain};
+use super::sources::Found;
+use super::writings::{self, Seen};
+use crate::agents::{Agent, Body, CallInput, Message, Place};
+use crate::attribution::{Declaration, Intent, passages};
+use crate::model::*;
+use crate::record::PastSession;
+use crate::store::Result;
+
+/// A call stays open for this many later ones, since its result may come late or be repeated.
+const OPEN_CALLS: usize = 128;
+/// An id of this length is no other call's by chance.
+const RANDOM_ID: usize = 24;
+const MAX_ID: usize = 256;
+const OUTPUT_KEPT: usize = 1 << 20;
+
+/// A prompt or a task. It is stored only when something new names it.
+struct Text {
+    id: String,
+    text: String,
+    blob: OnceCell<BlobId>,
+}
+
+/// Where the session, or one of its subagents, stands.
+#[derive(Default)]
+struct Thread {
+    prompt: Option<Rc<Text>>,
+    task: Option<Rc<Text>>,
+    kind: Option<String>,
+    model: Option<String>,
+    /// The id of the call that started it.
+    launch: Option<String>,
+    head: Option<StepId>,
+}
+
+/// A call that starts a subagent.
+struct Launch {
+    call: String,
+    task: String,
+    time: Time,
+    prompt: Option<Rc<Text>>,
+    subagent: Option<String>,
+}
+
+struct Open {
+    input: CallInput,
+    subagent: Option<String>,
+    time: Time,
+    cwd: PathBuf,
+    model: Option<String>,
+    prompt: Option<Rc<Text>>,
+    task: Option<Rc<Text>>,
+    outcome: Outcome,
+    output: String,
+    changes: Vec<(PathBuf, Declaration)>,
+}
+
+/// A step, with the paths of its passages and of its reads as they were recorded.
+struct Draft {
+    step: Step,
+    written: Vec<PathBuf>,
+    read: Option<PathBuf>,
+    is_new: bool,
+}
+
+pub struct Calls<'a> {
+    import: &'a Import<'a>,
+    agent: &'static dyn Agent,
+    pub past: PastSession,
+    /// The session was on record before, so some of its text may have been erased.
+    is_known: bool,
+    worktree: WorktreeId,
+    threads: HashMap<Option<String>, Thread>,
+    launches: Vec<Launch>,
+    first_prompt: Option<Rc<Text>>,
+    time: Time,
+    cwd: PathBuf,
+    folders: Vec<PathBuf>,
+    open: VecDeque<Open>,
+    /// The calls that are closed, each with its step and that step's parent.
+    closed: HashMap<String, (StepId, Option<StepId>)>,
+    seen: Seen,
+    drafts: Vec<Draft>,
+}
+
+impl<'a> Calls<'a> {
+    pub fn new(import: &'a Import, first: &Found, is_known: bool) -> Self {
+        let start = first.past.cwd.as_deref().map(plain);
+        let inside = import
+            .worktrees
+            .iter()
+            .filter(|worktree| start.as_ref().is_some_and(|start| start.starts_with(&worktree.root)));
+        let id = first.past.actor.session.clone();
+        let fork = first.past.forked_from.clone().map(|source| (SessionId { id: source, ..id.clone() }, None));
+        Self {
+            import,
+            agent: first.agent,
+            past: PastSession::new(id, fork),
+            is_known,
+            worktree: inside.max_by_key(|worktree| worktree.root.as_os_str().len()).unwrap_or(import.checkout).id,
+            threads: HashMap::default(),
+            launches: Vec::new(),
+            first_prompt: None,
+            time: first.modified,
+            cwd: import.checkout.root.clone(),
+            folders: Vec::new(),
+            open: VecDeque::new(),
+            closed: HashMap::default(),
+            seen: Seen::default(),
+            drafts: Vec::new(),
+        }
+    }
+
+    /// The messages that follow are from this file.
+    pub fn begin(&mut self, found: &Found) {
+        self.time = found.modified;
+        found.past.cwd.iter().for_each(|cwd| self.enter(cwd.clone()));
+        let thread = self.threads.entry(found.past.actor.subagent.clone()).or_default();
+        thread.kind = found.past.subagent_kind.clone().or(thread.kind.take());
+        thread.launch = found.past.launch.clone().or(thread.launch.take());
+    }
+
+    fn enter(&mut self, cwd: PathBuf) {
+        if cwd != self.cwd || self.folders.is_empty() {
+            self.folders.extend(Some(plain(&cwd)).filter(|folder| !self.folders.contains(folder)));
+            self.cwd = cwd;
+        }
+    }
+
+    pub fn hear(&mut self, subagent: &Option<String>, message: Message) -> Result<()> {
+        // A clock that is ahead would keep the session at the top of the log.
+        self.time = message.time.unwrap_or(self.time).min(jiff::Timestamp::now().into());
+        message.cwd.into_iter().for_each(|cwd| self.enter(cwd));
+        let (subagent, launch, body) = match message.body {
+            Body::Aside { subagent, launch, body } => (Some(subagent), launch, *body),
+            body => (subagent.clone(), None, body),
+        };
+        if !matches!(body, Body::Context) {
+            (self.past.started, self.past.updated) =
+                (self.past.started.min(self.time), self.past.updated.max(self.time));
+        }
+        let thread = self.threads.entry(subagent.clone()).or_default();
+        thread.launch = launch.or(thread.launch.take());
+        thread.model = message.model.filter(|model| model.len() <= MAX_ID).or(thread.model.take());
+        match body {
+            Body::Prompt { text, turn } => self.prompt(subagent, text, turn),
+            Body::Call(input) if input.id.len().max(input.tool.len()) <= MAX_ID => self.call(subagent, input),
+            Body::Result { call, mut text, outcome, changes, subagent: started } => {
+                if let Some(launch) = self.launches.iter_mut().rfind(|launch| started.is_some() && launch.call == call)
+                {
+                    launch.subagent = started;
+                }
+                if let Some(open) =
+                    self.open.iter_mut().rfind(|open| open.input.id == call && outcome != Outcome::Running)
+                {
+                    text.truncate(text.floor_char_boundary(OUTPUT_KEPT));
+                    text.shrink_to_fit();
+                    (open.outcome, open.output) = (outcome, text);
+                    if !changes.is_empty() {
+                        open.changes = changes;
+                    }
+                }
+            }
+            _ => {}
+        }
+        if self.open.len() >= 2 * OPEN_CALLS { self.close(OPEN_CALLS) } else { Ok(()) }
+    }
+
+    fn prompt(&mut self, subagent: Option<String>, text: String, turn: Option<String>) {
+        let id = turn.filter(|id| id.len() <= MAX_ID).unwrap_or_else(|| self.time.0.to_string());
+        let (thread, text) =
+            (self.threads.entry(subagent.clone()).or_default(), Rc::new(Text { id, text, blob: OnceCell::new() }));
+        if subagent.is_none() {
+            self.first_prompt.get_or_insert_with(|| text.clone());
+            thread.prompt = Some(text);
+            return;
+        }
+        // The oldest transcripts have all subagents in one thread, told apart by their tasks alone.
+        let given = self.launches.iter().rfind(|launch| launch.task == text.text && launch.time <= self.time);
+        match (given, &thread.task) {
+            (Some(launch), Some(_)) => {
+                (thread.launch, thread.head, thread.task) = (Some(launch.call.clone()), None, Some(text))
+            }
+            (given, None) => {
+                thread.launch = thread.launch.take().or(given.map(|launch| launch.call.clone()));
+                thread.task = Some(text);
+            }
+            (None, Some(_)) => {}
+        }
+    }
+
+    fn call(&mut self, subagent: Option<String>, input: CallInput) {
+        if let Some(open) = self.open.iter_mut().rfind(|open| open.input.id == input.id) {
+            open.input = input;
+            return;
+        } else if self.closed.contains_key(&input.id) {
+            return;
+        }
+        let thread = self.threads.entry(subagent.clone()).or_default();
+        if subagent.is_some() {
+            // A subagent works for the prompt that started it. With several launches to choose from, that is not known.
+            let named = self
+                .launches
+                .iter()
+                .rfind(|launch| Some(&launch.call) == thread.launch.as_ref() || launch.subagent == subagent);
+            let mut unclaimed =
+                self.launches.iter().filter(|launch| launch.subagent.is_none() && launch.time <= self.time);
+            let launch = named.or_else(|| unclaimed.next().filter(|_| unclaimed.next().is_none()));
+            if let Some(launch) = launch {
+                (thread.launch, thread.prompt) = (Some(launch.call.clone()), launch.prompt.clone());
+                let task = || Rc::new(Text { id: String::new(), text: launch.task.clone(), blob: OnceCell::new() });
+                thread.task = thread.task.take().or_else(|| (!launch.task.is_empty()).then(task));
+            }
+        }
+        let (time, prompt, task, model) = (self.time, thread.prompt.clone(), thread.task.clone(), thread.model.clone());
+        // Only a command is costly to read, and none delegates.
+        if !input.arguments["command"].is_string()
+            && let Intent::Delegate(task) =
+                self.agent.intent(&input.tool, &input.arguments, Place { cwd: &self.cwd, home: None })
+        {
+            self.launches.push(Launch { call: input.id.clone(), task, time, prompt: prompt.clone(), subagent: None });
+        }
+        let (cwd, outcome, output, changes) = (self.cwd.clone(), Outcome::Unknown, String::new(), Vec::new());
+        self.open.push_back(Open { input, subagent, time, cwd, model, prompt, task, outcome, output, changes });
+    }
+
+    fn blob(&self, text: &Text) -> Result<BlobId> {
+        if let Some(blob) = text.blob.get() {
+            return Ok(*blob);
+        }
+        let (objects, hash) = (&self.import.checkout.project.objects, Kind::Blob.hash(text.text.as_bytes()));
+        // Storing an erased text again would bring it back.
+        let blob = if self.is_known && objects.contains(hash)? {
+            Id::new(hash)
+        } else {
+            objects.put_blob(&*text.text, None)?
+        };
+        Ok(*text.blob.get_or_init(|| blob))
+    }
+
+    fn turn(&self, prompt: Option<&Rc<Text>>) -> Result<Option<Turn>> {
+        prompt.map(|prompt| Ok(Turn { id: prompt.id.clone(), prompt: self.blob(prompt)? })).transpose()
+    }
+
+    /// The latest prompt of the session, or a subagent's task.
+    pub fn latest_prompt(&self, subagent: &Option<String>) -> Result<Option<Turn>> {
+        self.turn(
+            self.threads
+                .get(subagent)
+                .and_then(|thread| if subagent.is_some() { &thread.task } else { &thread.prompt }.as_ref()),
+        )
+    }
+
+    /// Closes the oldest open calls.
+    fn close(&mut self, count: usize) -> Result<()> {
+        let project = self.import.checkout.project.clone();
+        let calls = Vec::from_iter(self.open.drain(..count));
+        let ids = Vec::from_iter(calls.iter().map(|open| open.input.id.as_str()));
+        let mut records = project.index.steps_of_calls(&ids, None)?;
+        if self.is_known {
+            records.extend(project.index.steps_of_calls(&ids, Some(&self.past.id))?);
+        }
+        for (at, open) in calls.into_iter().enumerate() {
+            let arguments = open.input.arguments.to_string();
+            let known = records.get(&at).map(|record| project.objects.get(*record)).transpose()?;
+            let cause = known.as_ref().map(|step| project.objects.get(step.cause)).transpose()?;
+            let is_it = |call: &&Call| {
+                let is_copy =
+                    call.id.len() >= RANDOM_ID || call.arguments.hash == Kind::Blob.hash(arguments.as_bytes());
+                call.session == self.past.id || call.session.agent == self.past.id.agent && is_copy
+            };
+            let owner = cause.as_ref().and_then(Cause::call).filter(is_it).map(|call| call.session.clone());
+            let (step, is_new) = match known.zip(owner) {
+                Some((step, owner)) if owner != self.past.id => {
+                    self.closed.insert(open.input.id.clone(), (step.cause, step.parent));
+                    if open.subagent.is_none() {
+                        self.past.fork = Some((owner, Some(step.cause)));
+                    }
+                    continue;
+                }
+                Some((step, _)) => (step, false),
+                None => (self.step(&open, arguments)?, true),
+            };
+            self.closed.insert(open.input.id.clone(), (step.cause, step.parent));
+            self.threads.entry(open.subagent.clone()).or_default().head = Some(step.cause);
+            // An earlier import may have read the transcript while the call was running.
+            let has_ended_since =
+                step.tree.is_none() && step.outcome == Some(Outcome::Unknown) && open.outcome != Outcome::Unknown;
+            if is_new || has_ended_since {
+                self.draft(step, open, is_new);
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&self, open: &Open, arguments: String) -> Result<Step> {
+        let (objects, thread) = (&self.import.checkout.project.objects, &self.threads[&open.subagent]);
+        let task = open.task.as_ref().map(|task| self.blob(task)).transpose()?;
+        let call = Call {
+            session: self.past.id.clone(),
+            subagent: open.subagent.clone().map(|id| Subagent { id, kind: thread.kind.clone(), task }),
+            model: open.model.clone(),
+            turn: self.turn(open.prompt.as_ref())?,
+            tool: open.input.tool.clone(),
+            id: open.input.id.clone(),
+            arguments: objects.put_blob(arguments, None)?,
+            cwd: open.cwd.to_string_lossy().into_owned(),
+            head: None,
+        };
+        let cause = Cause { time: open.time, worktree: self.worktree, writer: Writer::Call(Box::new(call)) };
+        let base = thread.launch.as_ref().and_then(|launch| self.closed.get(launch)?.1);
+        Ok(Step { place: open.time, parent: thread.head.or(base), ..Step::blank(objects.put(&cause, None)?) })
+    }
+
+    fn draft(&mut self, step: Step, open: Open, is_new: bool) {
+        let mut draft =
+            Draft { step: Step { outcome: Some(open.outcome), ..step }, written: Vec::new(), read: None, is_new };
+        if open.outcome == Outcome::Succeeded {
+            let intent =
+                self.agent.intent(&open.input.tool, &open.input.arguments, Place { cwd: &open.cwd, home: None });
+            let reported = open.changes.into_iter().map(|(path, change)| (open.cwd.join(path), change)).collect();
+            for (path, declaration) in passages::declarations(&intent, reported) {
+                draft.step.passages.extend(writings::passages(&path, &declaration, &self.seen));
+                draft.written.resize(draft.step.passages.len(), path);
+            }
+            if let Intent::Read(path) = &intent {
+                draft.read = Some(path.clone());
+            }
+            self.seen.note(&intent, open.output);
+        }
+        self.drafts.push(draft);
+    }
+
+    /// None if the session has nothing that is not on record.
+    pub fn finish(mut self) -> Result<Option<PastSession>> {
+        self.close(self.open.len())?;
+        if self.drafts.is_empty() && self.past.transcripts.is_empty() {
+            return Ok(None);
+        }
+        let recorded: HashSet<&PathBuf> =
+            self.drafts.iter().flat_map(|draft| draft.written.iter().chain(&draft.read)).collect();
+        let real: HashMap<PathBuf, PathBuf> = recorded.into_iter().map(|path| (path.clone(), plain(path))).collect();
+        let paths = BTreeSet::from_iter(real.values().cloned());
+        let roots = Roots::infer(&self.import.roots, &self.import.checkout.root, &self.folders, &paths);
+        for Draft { mut step, written, read, is_new } in std::mem::take(&mut self.drafts) {
+            let here = |(passage, path)| Some(Passage { path: roots.path(&real[path])?, ..passage });
+            step.passages = std::mem::take(&mut step.passages).into_iter().zip(&written).filter_map(here).collect();
+            step.reads.extend(read.and_then(|path| roots.path(&real[&path])));
+            if is_new { self.past.steps.push(step) } else { self.past.completed.push(step) }
+        }
+        let join = |thread: &Thread| Some((self.closed.get(thread.launch.as_ref()?)?.0, thread.head?));
+        self.past.joins = self.threads.values().filter_map(join).collect();
+        self.past.first_prompt = self.turn(self.first_prompt.as_ref())?.map(|turn| turn.prompt);
+        self.past.model = self.threads.get(&None).and_then(|thread| thread.model.clone());
+        (self.past.started, self.past.updated) =
+            (self.past.started.min(self.time), self.past.updated.max(self.past.started.min(self.time)));
+        Ok(Some(self.past))
+    }
+}

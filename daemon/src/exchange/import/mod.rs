@@ -1,0 +1,138 @@
+//! `import`: reads agents' finished transcripts into sessions and steps, and has Recall find their lines.
+//!
+//! `sources` finds the conversations and `selection` those of this project. `reading` streams a session's rows,
+//! `calls` makes its steps, and `roots` works out where its paths lie in the workspace.
+
+mod calls;
+mod disk;
+mod explained;
+mod reading;
+mod roots;
+mod selection;
+mod sources;
+mod writings;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+use regent_protocol::{self as wire, Failure, FailureKind, Notice, Skipped};
+
+pub use selection::past_projects;
+
+use self::sources::Found;
+use crate::mask::Masker;
+use crate::model::SessionId;
+use crate::record::{Checkout, Look, Registry, STACK_BYTES};
+use crate::store::{At, Result};
+
+/// Hooks need a core too.
+const MAX_THREADS: usize = 4;
+
+/// One run of the command.
+struct Import<'a> {
+    checkout: &'a Checkout,
+    /// The project's folders on this machine, the longest path first.
+    roots: Vec<PathBuf>,
+    worktrees: Vec<Checkout>,
+    masker: Arc<Masker>,
+    read: AtomicU64,
+    total: u64,
+    skipped: Mutex<Vec<Skipped>>,
+}
+
+pub fn import(registry: &Registry, checkout: &Checkout, request: &wire::Import) -> Result<wire::Imported, Failure> {
+    let project = &checkout.project;
+    let paths = |paths: &[wire::OsPath]| Vec::from_iter(paths.iter().map(|path| path.0.clone()));
+    let (named, folders) = (paths(&request.paths), paths(&request.folders));
+    for path in &named {
+        let unreadable = |error| {
+            FailureKind::NotFound
+                .because(format!("{}: {error}", path.display()), "name a transcript, or a folder of them")
+        };
+        path.metadata().map_err(unreadable)?;
+    }
+    // `erase` and `gc` would take what is stored here, and not yet named by an update, for waste.
+    let _alone = project.upkeep.lock();
+    let worktrees = registry.worktrees(checkout);
+    let roots = selection::roots(&worktrees);
+    let (disk, mut skipped) = (disk::Disk::new(project.services.runtime.clone()), Vec::new());
+    let mut sessions = selection::not_elsewhere(sources::find(&disk, &named, None, &mut skipped), &roots, &mut skipped);
+    if let Some(first) = skipped.first().filter(|_| sessions.is_empty() && folders.is_empty()) {
+        let cause = format!("nothing was imported: {}: {}", first.path, first.reason);
+        return Err(FailureKind::Refused.because(cause, "docs/agents.md lists the formats that can be imported"));
+    }
+    sessions.extend(selection::of_project(&disk, &folders, &roots));
+    let root = wire::OsPath(checkout.root.clone());
+    if sessions.is_empty() {
+        return Ok(wire::Imported { root, skipped, ..Default::default() });
+    }
+
+    worktrees.iter().try_for_each(|worktree| worktree.look(&Look::Everything).map(drop))?;
+    let total = sessions.iter().flatten().map(|found| found.bytes).sum();
+    let masker = checkout.masker()?;
+    let import =
+        Import { checkout, roots, worktrees, masker, read: AtomicU64::new(0), total, skipped: Mutex::new(skipped) };
+    // A fork that holds no copy of its source's rows needs that source on record.
+    let (later, first) =
+        sessions.into_iter().partition(|session| session.iter().any(|found| found.past.forked_from.is_some()));
+    let mut agents: BTreeMap<String, wire::ImportedAgent> = BTreeMap::new();
+    for (session, steps) in import.read_all(&disk, first)?.into_iter().chain(import.read_all(&disk, later)?) {
+        let agent = agents
+            .entry(session.agent)
+            .or_insert_with_key(|agent| wire::ImportedAgent { agent: agent.clone(), ..Default::default() });
+        match steps {
+            Some(steps) => (agent.sessions, agent.steps) = (agent.sessions + 1, agent.steps + steps as u64),
+            None => agent.known += 1,
+        }
+    }
+    import.worktrees.iter().try_for_each(|worktree| worktree.look(&Look::Imported).map(drop))?;
+    let mut skipped = import.skipped.into_inner();
+    skipped.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+    Ok(wire::Imported {
+        root,
+        agents: agents.into_values().collect(),
+        bytes: total,
+        skipped,
+        ..explained::lines(checkout)?
+    })
+}
+
+impl Import<'_> {
+    /// Each session with its number of new steps, or none if it had nothing new.
+    fn read_all(&self, disk: &disk::Disk, sessions: Vec<Vec<Found>>) -> Result<Vec<(SessionId, Option<usize>)>> {
+        let families = Mutex::new(sources::families(sessions));
+        let work = || {
+            let mut added = Vec::new();
+            while let Some(family) = { families.lock().pop() } {
+                for session in family {
+                    let id = session[0].past.actor.session.clone();
+                    let past = reading::session(self, disk, &session).inspect_err(|_| families.lock().clear())?;
+                    let take = |past| self.checkout.project.with_recorder(move |recorder| recorder.take_past(past));
+                    added.push((id, past.map(take).transpose()?));
+                }
+            }
+            Ok(added)
+        };
+        // Not the pool that barriers use: they must not wait behind this.
+        std::thread::scope(|scope| {
+            let count = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+            let spawn =
+                |_| std::thread::Builder::new().name("import".into()).stack_size(STACK_BYTES).spawn_scoped(scope, work);
+            let threads = (0..count).map(spawn).collect::<std::io::Result<Vec<_>>>().at(&self.checkout.root)?;
+            let results = threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            Ok(results.collect::<Result<Vec<_>>>()?.concat())
+        })
+    }
+
+    fn advance(&self, bytes: u64) {
+        let done = (self.read.fetch_add(bytes, Ordering::Relaxed) + bytes).min(self.total);
+        let root = self.checkout.root.to_string_lossy().into_owned();
+        // Sending fails only when nobody is listening.
+        drop(self.checkout.project.services.notices.send(Notice::Importing { root, done, total: self.total }));
+    }
+}

@@ -1,0 +1,208 @@
+//! Streams the files of one past session: masks their rows, stores those that are new, and passes on their messages.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, Read};
+use std::ops::RangeInclusive;
+
+use bstr::ByteSlice;
+use foldhash::HashMap;
+use regent_protocol::Skipped;
+use serde::de::IgnoredAny;
+
+use super::Import;
+use super::calls::Calls;
+use super::disk::{self, Disk};
+use super::sources::{self, Found};
+use crate::agents::{self, Body, Source};
+use crate::model::*;
+use crate::record::{PastSession, rows};
+use crate::store::Result;
+use crate::workspace::open_regular;
+
+/// How much of an actor's conversation is on record.
+struct Stored {
+    head: TranscriptHead,
+    /// Another copy of it may differ in every row, and erased rows cannot be compared. Their times can.
+    span: RangeInclusive<Time>,
+    /// Its own transcript is being followed.
+    is_live: bool,
+}
+
+/// One pass over one file.
+struct Pass<'a> {
+    import: &'a Import<'a>,
+    found: &'a Found,
+    stored: Option<Stored>,
+    /// Whether rows are new: all from here on, or none, or else those outside the span.
+    news: Option<bool>,
+    /// A row with no time goes with the one before it.
+    was_new: bool,
+    offset: u64,
+    line: u64,
+    /// For each reason: how many rows, and the line of the first.
+    skipped: BTreeMap<String, (u64, u64)>,
+}
+
+pub fn session(import: &Import, disk: &Disk, files: &[Found]) -> Result<Option<PastSession>> {
+    let index = &import.checkout.project.index;
+    let known = match index.get_ref(&Ref::session(&files[0].past.actor.session))? {
+        Some(Ref::Session(session)) => Some(session),
+        _ => None,
+    };
+    let mut calls = Calls::new(import, &files[0], known.is_some());
+    let mut stored: HashMap<&Actor, Stored> = HashMap::default();
+    for found in files {
+        let actor = &found.past.actor;
+        let earlier = match (stored.remove(actor), &known) {
+            (None, Some(session)) => match index.get_ref(&Ref::transcript(actor))? {
+                Some(Ref::Transcript(head)) => {
+                    // A file is read from its start, and rows that come in events only from the first hook on.
+                    let from = if head.offset > 0 { Time(i64::MIN) } else { session.started };
+                    let is_live = session.status == SessionStatus::Active && head.offset > 0;
+                    Some(Stored { head, span: from..=session.updated, is_live })
+                }
+                _ => None,
+            },
+            (earlier, _) => earlier,
+        };
+        let mut pass = Pass {
+            import,
+            found,
+            stored: earlier,
+            news: None,
+            was_new: false,
+            offset: 0,
+            line: 0,
+            skipped: BTreeMap::new(),
+        };
+        calls.begin(found);
+        if let Err(error) = pass.read(disk, &mut calls)? {
+            pass.skip(format!("it cannot be read from there on: {error}"), pass.line + 1);
+        }
+        let report =
+            |(reason, (rows, line))| Skipped { path: found.path.display().to_string(), reason, rows, line: Some(line) };
+        import.skipped.lock().extend(pass.skipped.into_iter().map(report));
+        if let Some(mut now) = pass.stored {
+            now.span = calls.past.started.min(*now.span.start())..=calls.past.updated.max(*now.span.end());
+            if let Some(last) = calls.past.transcripts.iter().rposition(|head| head.actor == *actor) {
+                calls.past.transcripts[last].prompt = calls.latest_prompt(&actor.subagent)?;
+            }
+            stored.insert(actor, now);
+        }
+    }
+    calls.finish()
+}
+
+impl Pass<'_> {
+    /// The outer error is the store's, and the inner one the file's.
+    fn read(&mut self, disk: &Disk, calls: &mut Calls) -> Result<io::Result<()>> {
+        let Found { agent, path, past, head, bytes, .. } = self.found;
+        let converted =
+            sources::head(path, *head).map(|(head, _)| agent.convert(Source { path, head: &head, files: disk }, past));
+        self.news = self.stored.as_ref().map_or(Some(true), |stored| stored.is_live.then_some(false));
+        let mut reader = match converted.and_then(|converted| Ok((converted, disk::text(path)?))) {
+            Ok((None, reader)) => reader,
+            Ok((Some(rows), _)) => {
+                self.import.advance(*bytes);
+                return self.stream(&mut &rows[..], None, calls);
+            }
+            Err(error) => return Ok(Err(error)),
+        };
+        let file = open_regular(path);
+        let tail = |offset| rows::tail_hash(file.as_ref()?, offset);
+        // The same file, or a longer copy of it, goes on where the record ends.
+        let continued = self
+            .stored
+            .as_ref()
+            .map(|stored| &stored.head)
+            .filter(|head| head.offset > 0 && tail(head.offset) == Some(head.tail));
+        if let Some(offset) = continued.map(|head| head.offset) {
+            let later = self.news.replace(false).or(Some(true));
+            if let Err(error) = self.stream(&mut (&mut reader).take(offset), Some(&tail), calls)? {
+                return Ok(Err(error));
+            }
+            self.news = later;
+        }
+        self.stream(&mut reader, Some(&tail), calls)
+    }
+
+    /// `tail` is absent for rows that are no file's own.
+    fn stream(
+        &mut self,
+        reader: &mut impl BufRead,
+        tail: Option<&dyn Fn(u64) -> Option<u64>>,
+        calls: &mut Calls,
+    ) -> Result<io::Result<()>> {
+        loop {
+            let rows = match rows::next(reader) {
+                Ok(rows) => rows,
+                Err(error) => return Ok(Err(error)),
+            };
+            self.offset += rows.length;
+            let lines = rows.bytes.lines_with_terminator().count() as u64;
+            self.chunk(rows.bytes, tail.map(|tail| tail(self.offset).unwrap_or_default()), calls)?;
+            self.line += lines + u64::from(rows.ends_too_long);
+            if rows.ends_too_long {
+                self.skip(format!("longer than {} MB", rows::MAX_ROW_BYTES >> 20), self.line);
+            } else if rows.ends_cut {
+                self.skip("cut off".into(), self.line + 1);
+            }
+            if rows.length == 0 {
+                return Ok(Ok(()));
+            }
+            tail.into_iter().for_each(|_| self.import.advance(rows.length));
+        }
+    }
+
+    fn chunk(&mut self, raw: Vec<u8>, tail: Option<u64>, calls: &mut Calls) -> Result<()> {
+        let (import, Found { agent, past, path, .. }) = (self.import, self.found);
+        let project = &import.checkout.project;
+        let raw = project.pauses.censor(*agent, raw);
+        // All that is stored of a call is taken from its masked row.
+        let masked = match import.masker.json(&raw) {
+            std::borrow::Cow::Owned(masked) => masked,
+            std::borrow::Cow::Borrowed(_) => raw,
+        };
+        let (mut new, mut ids, mut has_news) = (Vec::new(), Vec::new(), self.news == Some(true));
+        for (row, line) in masked.lines_with_terminator().zip(self.line + 1..) {
+            let is_new = self.is_new(row);
+            if is_new && self.news.is_none() {
+                new.extend_from_slice(row);
+            }
+            let messages = if row.trim_ascii().is_empty() { Some(Vec::new()) } else { agent.messages(row) };
+            let Some(messages) = messages else {
+                let is_json = agents::json::parse::<IgnoredAny>(row).is_ok();
+                self.skip(if is_json { "of a kind that regent does not know" } else { "not JSON" }.into(), line);
+                continue;
+            };
+            for message in messages {
+                has_news |= is_new && !matches!(message.body, Body::Context);
+                ids.extend(message.body.call().filter(|_| is_new).map(|call| call.id.clone()));
+                calls.hear(&past.actor.subagent, message)?;
+            }
+        }
+        let new = if self.news.is_none() { new } else { masked };
+        if !has_news || new.is_empty() {
+            return Ok(());
+        }
+        let prev = self.stored.as_ref().map(|stored| stored.head.head);
+        let head = project.objects.put(&rows::transcript(&project.objects, *agent, new.into(), ids, prev)?, None)?;
+        let (path, (offset, tail)) =
+            (path.to_string_lossy().into_owned(), tail.map_or((0, 0), |tail| (self.offset, tail)));
+        let head = TranscriptHead { actor: past.actor.clone(), path, head, offset, tail, prompt: None };
+        calls.past.transcripts.push(head.clone());
+        let span = self.stored.take().map_or(Time(i64::MAX)..=Time(i64::MIN), |stored| stored.span);
+        self.stored = Some(Stored { head, span, is_live: false });
+        Ok(())
+    }
+
+    fn is_new(&mut self, row: &[u8]) -> bool {
+        let is_outside = |time: Time| self.stored.as_ref().is_none_or(|stored| !stored.span.contains(&time));
+        self.was_new = self.news.unwrap_or_else(|| self.found.agent.row_time(row).map_or(self.was_new, is_outside));
+        self.was_new && self.news != Some(false)
+    }
+
+    fn skip(&mut self, reason: String, line: u64) {
+        self.skipped.entry(reason).or_insert((0, line)).0 += 1;
+    }
+}

@@ -1,0 +1,3 @@
+//! Records that come from elsewhere.
+
+pub mod import;

@@ -1,0 +1,37 @@
+//! What a call wrote, where no snapshot shows it. A passage holds no text.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::RepoPath;
+
+/// A hash of one line, less all that a formatter changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Mark(pub [u8; 8]);
+
+/// Consecutive lines of one file, as a call left them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Passage {
+    pub path: RepoPath,
+    pub writing: Writing,
+    pub marks: Vec<Mark>,
+    /// The lines, from 0, that the call added. The others were there already.
+    pub added: Vec<Range<u32>>,
+    pub removed: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Writing {
+    Creation,
+    Edit,
+    /// The record does not say what the file held before, so some of the added lines may have been there.
+    Blind,
+    Deletion,
+}
+
+impl Passage {
+    pub fn added_lines(&self) -> impl Iterator<Item = usize> {
+        self.added.iter().flat_map(|range| range.start as usize..range.end as usize)
+    }
+}

@@ -1,0 +1,74 @@
+//! Reads the rows of a transcript a chunk at a time, and stores a chunk.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, BufRead, Read};
+use std::os::unix::fs::FileExt;
+
+use serde::de::IgnoredAny;
+
+use super::shorten;
+use crate::agents::Agent;
+use crate::model::{Transcript, TranscriptId, short_hash};
+use crate::store::{Objects, Result};
+
+const CHUNK_BYTES: usize = 256 << 10;
+/// A longer row is passed over.
+pub const MAX_ROW_BYTES: u64 = 128 << 20;
+/// Smaller chunks are compressed against the one before, whose keys and ids they share.
+const SMALL_CHUNK: usize = 64 << 10;
+
+#[derive(Default)]
+pub struct Rows {
+    /// Whole rows.
+    pub bytes: Vec<u8>,
+    /// How much of the file is done with.
+    pub length: u64,
+    /// A row after these was passed over.
+    pub ends_too_long: bool,
+    /// The file ends in the middle of a row after these, which `length` does not count.
+    pub ends_cut: bool,
+}
+
+pub fn next(reader: &mut impl BufRead) -> io::Result<Rows> {
+    let mut rows = Rows::default();
+    while rows.bytes.len() < CHUNK_BYTES && !rows.bytes.ends_with(b"}") {
+        let start = rows.bytes.len();
+        let read = reader.take(MAX_ROW_BYTES).read_until(b'\n', &mut rows.bytes)? as u64;
+        let row = &rows.bytes[start..];
+        // The last row may lack its line feed for good.
+        if row.ends_with(b"\n") || row.ends_with(b"}") && serde_json::from_slice::<IgnoredAny>(row).is_ok() {
+            rows.length += read;
+            continue;
+        }
+        rows.ends_too_long = read == MAX_ROW_BYTES;
+        rows.ends_cut = !rows.ends_too_long && !row.trim_ascii().is_empty();
+        rows.bytes.truncate(start);
+        if rows.ends_too_long {
+            rows.length += read + reader.skip_until(b'\n')? as u64;
+        }
+        break;
+    }
+    Ok(rows)
+}
+
+/// A hash of the bytes just before `offset`, which shows whether the file is still the one that was read.
+pub fn tail_hash(file: &File, offset: u64) -> Option<u64> {
+    let mut bytes = vec![0; offset.min(512) as usize];
+    let start = offset - bytes.len() as u64;
+    file.read_exact_at(&mut bytes, start).ok()?;
+    Some(short_hash(&[&bytes]))
+}
+
+/// Stores rows that are masked already. `calls` are the ids of the calls that they make.
+pub fn transcript(
+    objects: &Objects,
+    agent: &dyn Agent,
+    masked: Cow<[u8]>,
+    calls: Vec<String>,
+    prev: Option<TranscriptId>,
+) -> Result<Transcript> {
+    let base = prev.filter(|_| masked.len() < SMALL_CHUNK).map(|prev| objects.get(prev)).transpose()?;
+    let rows = objects.put_blob(shorten::results(agent, masked), base.map(|base| base.rows))?;
+    Ok(Transcript { prev, rows, calls })
+}

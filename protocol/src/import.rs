@@ -1,0 +1,77 @@
+//! The parameters and results of `import` and `past_projects`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::OsPath;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Import {
+    pub cwd: OsPath,
+    /// Files and folders of transcripts, which may come from another machine.
+    #[serde(default)]
+    pub paths: Vec<OsPath>,
+    /// Where agents keep the transcripts of all projects. Only this project's are taken.
+    #[serde(default)]
+    pub folders: Vec<OsPath>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Imported {
+    pub root: OsPath,
+    /// One for each agent whose transcripts were found.
+    pub agents: Vec<ImportedAgent>,
+    /// How many bytes of transcripts were read.
+    pub bytes: u64,
+    pub skipped: Vec<Skipped>,
+    /// The workspace's lines that this and earlier imports explain, and the files that hold them.
+    pub lines: u64,
+    pub files: u64,
+    /// One of those lines.
+    pub example: Option<ExampleLine>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ImportedAgent {
+    pub agent: String,
+    /// The sessions that were new or have grown, and the steps that this added.
+    pub sessions: u64,
+    pub steps: u64,
+    /// The sessions that were on record already.
+    pub known: u64,
+}
+
+/// A file that was left out, or some of its rows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Skipped {
+    pub path: String,
+    pub reason: String,
+    /// How many rows, or 0 for the whole file.
+    pub rows: u64,
+    /// The line of the first of them, from 1.
+    pub line: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ExampleLine {
+    pub path: String,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TranscriptFolders {
+    pub folders: Vec<OsPath>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PastProjects {
+    /// The one with the most sessions first.
+    pub projects: Vec<PastProject>,
+}
+
+/// A folder on this machine in which agents have worked.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PastProject {
+    pub root: OsPath,
+    pub sessions: u64,
+    pub agents: Vec<String>,
+}
