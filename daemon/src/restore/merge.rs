@@ -62,7 +62,8 @@ pub fn reverse(
     }
     // An empty last line exists only through its ending.
     if let Some(last) = lines::split(&merged.bytes).pop().filter(|_| is_unended && collisions.is_empty()) {
-        let ending = if last.ends_with(b"\r\n") && (crlf || !is_uniform) { 2 } else { 1 };
+        let is_own_cr = sides.iter().any(|side| side.bytes.ends_with(&last[..last.len() - 1]));
+        let ending = if crlf || last.ends_with(b"\r\n") && !is_own_cr { 2 } else { 1 };
         let cut = if last.len() > ending { ending } else { 0 };
         merged.bytes.truncate(merged.bytes.len() - cut);
     }
@@ -77,7 +78,7 @@ fn has_mixed_endings(bytes: &[u8]) -> bool {
     crlf > 0 && crlf < bytes.find_iter("\n").count()
 }
 
-/// A text with no BOM, in which every line is ended, by LF if all sides allow that.
+/// A text with no BOM, in which every line is ended: by LF, unless a side mixes its endings.
 struct Plain {
     text: Vec<u8>,
     bom: Option<bool>,
@@ -91,7 +92,10 @@ impl Plain {
         let crlf = (is_uniform && body.contains(&b'\n')).then(|| body.contains_str("\r\n"));
         let is_unended = body.last().map(|last| *last != b'\n');
         let mut text = if crlf == Some(true) { body.replace("\r\n", "\n") } else { body.to_vec() };
-        text.extend((is_unended == Some(true)).then_some(b'\n'));
+        if is_unended == Some(true) {
+            let follows_crlf = text.rfind_byte(b'\n').is_some_and(|end| text[..end].ends_with(b"\r"));
+            text.extend(if follows_crlf { "\r\n" } else { "\n" }.bytes());
+        }
         Self { text, bom: (!bytes.is_empty()).then_some(body.len() < bytes.len()), crlf, is_unended }
     }
 }
@@ -116,10 +120,10 @@ impl<'a> Side<'a> {
     }
 
     /// Goes past its next change, if that is one for which `takes` holds.
-    fn pass(&mut self, takes: impl Fn(&Range<usize>) -> bool) -> Option<Range<usize>> {
+    fn pass(&mut self, takes: impl Fn(&Range<usize>) -> bool) -> Option<Region> {
         let hunk = self.hunks.pop_front_if(|hunk| takes(&hunk.old))?;
         self.shift = hunk.new.end as isize - hunk.old.end as isize;
-        Some(hunk.old)
+        Some(hunk)
     }
 
     fn copy(&self, range: Range<usize>, to: &mut Version) {
@@ -138,27 +142,28 @@ fn merge_lines(
     earlier: (&[u8], &[Label]),
     marker: Label,
 ) -> (Version, Vec<Collision>) {
-    let (written, mut now, mut earlier) = (lines::split(base), Side::new(base, now), Side::new(base, earlier));
+    let (mut now, mut earlier) = (Side::new(base, now), Side::new(base, earlier));
     let (mut merged, mut collisions, mut copied) = (Version::default(), Vec::new(), 0);
     let next = |side: &Side| side.hunks.front().map(|hunk| (hunk.old.start, hunk.old.end));
     while let Some((start, end)) = next(&now).into_iter().chain(next(&earlier)).min() {
         let (mut span, from) = (start..end, (now.line_for(start), earlier.line_for(start)));
-        let mut changed = [false; 2];
+        let (mut changed, mut adds) = ([false; 2], false);
         while let Some((side, hunk)) = [&mut now, &mut earlier]
             .into_iter()
             .enumerate()
             .find_map(|(at, side)| Some((at, side.pass(|hunk| collide(hunk, &span))?)))
         {
-            (changed[side], span.end) = (true, span.end.max(hunk.end));
+            (changed[side], span.end) = (true, span.end.max(hunk.old.end));
+            adds |= !hunk.new.is_empty();
         }
         let (ours, theirs) = (from.0..now.line_for(span.end), from.1..earlier.line_for(span.end));
         now.copy(copied..ours.start, &mut merged);
         copied = ours.end;
-        let (new, base, old) = (&now.lines[ours.clone()], &written[span.clone()], &earlier.lines[theirs.clone()]);
-        if !changed[1] || new == old {
+        if !adds {
+            // Lines that either side removes are gone.
+        } else if !changed[1] || now.lines[ours.clone()] == earlier.lines[theirs.clone()] {
             now.copy(ours, &mut merged);
-        } else if !changed[0] || old.is_empty() && is_within(new, base) {
-            // The second: the step added these lines, and the rest of them are gone already.
+        } else if !changed[0] {
             earlier.copy(theirs, &mut merged);
         } else {
             collisions.push([span, ours.clone(), theirs.clone()]);
@@ -173,12 +178,6 @@ fn merge_lines(
     }
     now.copy(copied..now.lines.len(), &mut merged);
     (merged, collisions)
-}
-
-/// Whether `part` is `whole` with some lines left out.
-fn is_within(part: &[&[u8]], whole: &[&[u8]]) -> bool {
-    let mut rest = whole.iter();
-    part.iter().all(|line| rest.any(|other| other == line))
 }
 
 #[cfg(test)]

@@ -144,23 +144,26 @@ impl Engine<'_> {
         }
         asked.extend(uncertain.iter().map(|step| step.cause));
 
-        // Rewinding to an abandoned step takes back the rewind that abandoned it.
+        // To return to an abandoned step, the rewinds that went further back than it are taken back too.
         let mut operations = self.query.operations(Some(first))?;
-        let mut taken = taken_back(&operations);
-        if let Action::Rewind { before, .. } = plan.operation.action {
-            let kept = if before {
-                self.query.find_step(&plan.operation.target.to_string())?.parent
-            } else {
-                Some(plan.operation.target)
-            };
-            while let Some(by) = kept.and_then(|kept| taken.get(&kept))
-                && let Some(at) = operations.iter().position(|(step, operation)| {
-                    step.cause == *by && matches!(operation.action, Action::Rewind { .. })
-                })
+        let later: HashSet<StepId> = operations.iter().map(|(step, _)| step.cause).chain(asked.clone()).collect();
+        let mut further = HashSet::default();
+        for (step, operation) in &operations {
+            let is_rewind = |operation: &Operation| matches!(operation.action, Action::Rewind { .. });
+            if is_rewind(&plan.operation)
+                && is_rewind(operation)
+                && operation.taken_back.iter().any(|taken| !later.contains(taken))
+                && self.objects().sessions_of(step.cause)? == plan.sessions
             {
-                selection.own.push(operations.remove(at).0);
-                taken = taken_back(&operations);
+                further.insert(step.cause);
             }
+        }
+        let mut taken = taken_back(&operations);
+        while let Some(at) =
+            operations.iter().position(|(step, _)| further.contains(&step.cause) && !taken.contains_key(&step.cause))
+        {
+            selection.own.push(operations.remove(at).0);
+            taken = taken_back(&operations);
         }
         selection.own.retain(|step| !taken.contains_key(&step.cause));
         uncertain.retain(|step| !taken.contains_key(&step.cause));

@@ -12,14 +12,10 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use super::{add_line, calls, hooks_only, project_file};
-use crate::rig::{Agent, Sandbox, eventually};
+use crate::rig::{Agent, Sandbox, eventually, setting};
 
 /// Checking takes longer as a history grows, so a long run starts afresh this often.
 const KILLS_IN_ONE_STORE: u64 = 20;
-
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
 
 /// An agent that edits one file, appends to another through the shell, and remembers what it did.
 struct Worker<'a> {

@@ -11,4 +11,4 @@ pub use agent::{Agent, Call};
 pub use process::Process;
 pub use replay::Recording;
 pub use rpc::Rpc;
-pub use sandbox::{Sandbox, column, eventually};
+pub use sandbox::{Sandbox, column, eventually, setting};

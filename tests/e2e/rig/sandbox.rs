@@ -208,3 +208,8 @@ pub fn eventually(mut condition: impl FnMut() -> bool) {
 pub fn column<'a>(rows: impl IntoIterator<Item = &'a Value>, field: &str) -> Vec<&'a str> {
     rows.into_iter().map(|row| row[field].as_str().unwrap_or_default()).collect()
 }
+
+/// A number from the environment, which makes a random test longer or different.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}

@@ -4,6 +4,7 @@
 //! file is then renamed aside and checked, and its successor renamed in. Until the commit every step has an inverse
 //! that needs no room on the disk and can be repeated, so an error and a crash are put right by the same code.
 
+mod ending;
 mod root;
 #[cfg(test)]
 mod tests;
@@ -11,7 +12,7 @@ mod tests;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -68,6 +69,14 @@ enum Stage {
     Committed,
 }
 
+/// One system call that changes what a path holds. The number is that of a swap, or of a folder to make.
+#[derive(Clone, Copy)]
+enum Act {
+    SetAside(usize),
+    Make(usize),
+    Place(usize),
+}
+
 #[derive(Serialize, Deserialize)]
 struct Intent {
     root: OsString,
@@ -116,6 +125,16 @@ impl Transaction {
         read: impl Fn(BlobId) -> store::Result<store::Bytes> + Sync,
         save: impl FnOnce() -> store::Result<()> + Send,
     ) -> Result<(), Stop> {
+        self.prepare(read, save)?;
+        self.acts().try_for_each(|act| self.perform(act))?;
+        self.sync(self.folders())
+    }
+
+    fn prepare(
+        &mut self,
+        read: impl Fn(BlobId) -> store::Result<store::Bytes> + Sync,
+        save: impl FnOnce() -> store::Result<()> + Send,
+    ) -> Result<(), Stop> {
         let staged = self.swaps().filter(|(_, swap)| swap.after.is_some()).collect::<Vec<_>>();
         staged.par_iter().with_min_len(32).try_for_each(|(at, swap)| self.stage(*at, swap, &read))?;
         // An edit that can be seen already stops it before anything has moved.
@@ -130,68 +149,39 @@ impl Transaction {
             self.mark(Stage::Swapping).and_then(|()| File::open(logs)?.sync_all()).at(logs)
         };
         let (synced, (logged, saved)) = rayon::join(|| self.sync(files), || rayon::join(log, save));
-        synced.and(logged.and(saved).map_err(Stop::from))?;
-
-        // A file may have to make way for a folder, and the files in a folder for a file.
-        for (at, swap) in self.swaps().filter(|(_, swap)| swap.after.is_none()) {
-            self.swap(at, swap)?;
-        }
-        for (folder, bits) in &self.intent.script.make {
-            naming(folder, self.root.make_folder(folder, *bits))?;
-        }
-        for (at, swap) in self.swaps().filter(|(_, swap)| swap.after.is_some()) {
-            self.swap(at, swap)?;
-        }
-        self.sync(self.folders())
+        synced.and(logged.and(saved).map_err(Stop::from))
     }
 
-    /// Lets go of the old files.
-    pub fn commit(self) -> Result<(), Stop> {
-        let marked = self.mark(Stage::Committed).at(&self.log_path);
-        // With no log left, there is no going back either.
-        marked.or_else(|_| std::fs::remove_file(&self.log_path).at(&self.log_path))?;
-        self.swaps().try_for_each(|(at, swap)| naming(&swap.path, self.root.remove(&self.aside(at, "old"))))?;
-        self.finish(&self.intent.script.prune)
+    /// Removals come first: a file may have to make way for a folder, and the files in a folder for a file.
+    fn acts(&self) -> impl Iterator<Item = Act> {
+        let removed = self.swaps().filter(|(_, swap)| swap.after.is_none()).map(|(at, _)| Act::SetAside(at));
+        let placed = self.swaps().filter(|(_, swap)| swap.after.is_some());
+        let placed = placed.flat_map(|(at, _)| [Act::SetAside(at), Act::Place(at)]);
+        removed.chain((0..self.intent.script.make.len()).map(Act::Make)).chain(placed)
     }
 
-    /// Puts the old files back. A file that somebody has changed meanwhile stays as they left it.
-    pub fn roll_back(self) -> Result<(), Stop> {
-        let made = Vec::from_iter(self.intent.script.make.iter().rev().map(|(folder, _)| folder.clone()));
-        if self.has_swapped {
-            let (removed, placed): (Vec<_>, Vec<_>) = self.swaps().partition(|(_, swap)| swap.after.is_none());
-            let unswap = |(at, swap): &(usize, &Swap)| naming(&swap.path, self.unswap(*at, swap));
-            // One file that cannot go back holds up no other.
-            let first = placed.iter().map(unswap).fold(Ok(()), Result::and);
-            self.prune(&made);
-            removed.iter().map(unswap).fold(first, Result::and)?;
-            self.sync(self.folders())?;
-            self.mark(Stage::Staging).at(&self.log_path)?;
-        }
-        self.swaps().try_for_each(|(at, swap)| naming(&swap.path, self.root.remove(&self.aside(at, "new"))))?;
-        self.finish(&[])
-    }
-
-    /// Finishes or rolls back what a crash interrupted. `is_recorded` says whether a step is on record.
-    pub fn recover(project: &Path, is_recorded: impl Fn(StepId) -> store::Result<bool>) -> Result<(), Stop> {
-        let recover = |log_path: PathBuf| -> Result<(), Stop> {
-            let opened = if_there(File::options().read(true).write(true).open(&log_path)).at(&log_path)?;
-            let Some(mut log) = opened.filter(|log| log.try_lock().is_ok()) else { return Ok(()) };
-            let mut bytes = Vec::new();
-            log.read_to_end(&mut bytes).at(&log_path)?;
-            // A log that is cut short was never acted on.
-            let Some(intent) = bytes.get(1..).and_then(|bytes| postcard::from_bytes::<Intent>(bytes).ok()) else {
-                return Ok(std::fs::remove_file(&log_path).at(&log_path)?);
-            };
-            let path = PathBuf::from(&intent.root);
-            // It may only be unmounted.
-            let Some(root) = if_there(Root::open(&path)).at(&path)? else { return Ok(()) };
-            let is_done = bytes[0] == Stage::Committed as u8 || intent.step.map_or(Ok(false), &is_recorded)?;
-            tracing::warn!(root = %path.display(), is_done, "putting right a write that was interrupted");
-            let transaction = Self { intent, root, log, log_path, has_swapped: bytes[0] == Stage::Swapping as u8 };
-            if is_done { transaction.commit() } else { transaction.roll_back() }
+    fn perform(&self, act: Act) -> Result<(), Stop> {
+        let Script { swaps, make, .. } = &self.intent.script;
+        let rename = |swap: &Swap, from, to| match self.root.rename(from, to) {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::AlreadyExists) => {
+                Err(Stop::Edited(swap.path.clone()))
+            }
+            result => naming(&swap.path, result),
         };
-        let logs = std::fs::read_dir(Self::logs(project)).into_iter().flatten().flatten();
-        logs.map(|log| recover(log.path())).fold(Ok(()), Result::and)
+        match act {
+            Act::SetAside(at) => {
+                let (swap, old) = (&swaps[at], self.aside(at, "old"));
+                let has_folder =
+                    || naming(&swap.path, self.root.stat(&swap.path)).map(|it| it.is_some_and(|it| is_folder(&it)));
+                if swap.before.is_none() && !has_folder()? {
+                    return Ok(());
+                }
+                // It is checked once it is aside, where no further edit by its name can reach it.
+                rename(swap, &swap.path, &old).and_then(|()| self.check(swap, &old))
+            }
+            Act::Make(at) => naming(&make[at].0, self.root.make_folder(&make[at].0, make[at].1)),
+            Act::Place(at) => rename(&swaps[at], &self.aside(at, "new"), &swaps[at].path),
+        }
     }
 
     fn swaps(&self) -> impl Iterator<Item = (usize, &Swap)> {
@@ -241,53 +231,6 @@ impl Transaction {
 
     fn check(&self, swap: &Swap, place: &RepoPath) -> Result<(), Stop> {
         naming(&swap.path, self.is_expected(swap, place))?.then_some(()).ok_or_else(|| Stop::Edited(swap.path.clone()))
-    }
-
-    /// The old file is checked once it is aside, where no further edit by its name can reach it.
-    fn swap(&self, at: usize, swap: &Swap) -> Result<(), Stop> {
-        let rename = |from, to| match self.root.rename(from, to) {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::AlreadyExists) => {
-                Err(Stop::Edited(swap.path.clone()))
-            }
-            result => naming(&swap.path, result),
-        };
-        let (old, new) = (self.aside(at, "old"), self.aside(at, "new"));
-        if swap.before.is_some() || naming(&swap.path, self.root.stat(&swap.path))?.is_some_and(|stat| is_folder(&stat))
-        {
-            rename(&swap.path, &old)?;
-            self.check(swap, &old)?;
-        }
-        swap.after.map_or(Ok(()), |_| rename(&new, &swap.path))
-    }
-
-    fn unswap(&self, at: usize, swap: &Swap) -> io::Result<()> {
-        let (old, new) = (self.aside(at, "old"), self.aside(at, "new"));
-        if swap.after.is_some()
-            && self.root.stat(&new)?.is_none()
-            && Content::same(self.root.content(&swap.path)?, swap.after)
-        {
-            self.root.rename(&swap.path, &new)?;
-        }
-        if self.root.stat(&old)?.is_none() {
-            return Ok(());
-        }
-        match self.root.rename(&old, &swap.path) {
-            // Somebody's newer file has its place, and the record has the old one.
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists && self.is_expected(swap, &old)? => {
-                self.root.remove(&old)
-            }
-            result => result,
-        }
-    }
-
-    /// A folder that holds anything stays, and that is no error.
-    fn prune(&self, folders: &[RepoPath]) {
-        folders.iter().for_each(|folder| drop(self.root.remove_empty(folder)));
-    }
-
-    fn finish(&self, prune: &[RepoPath]) -> Result<(), Stop> {
-        self.prune(prune);
-        Ok(if_there(std::fs::remove_file(&self.log_path)).map(drop).at(&self.log_path)?)
     }
 
     /// Files or folders. Syncs that wait at the same time share their trips to the disk.
