@@ -49,10 +49,13 @@ class Scratch:
 
 
 @contextmanager
-def enrolled(binaries: Path) -> Iterator[Scratch]:
+def enrolled(binaries: Path, tree: Path | None = None) -> Iterator[Scratch]:
+    """With a `tree`, the workspace starts as a copy of that folder."""
     with tempfile.TemporaryDirectory() as root:
         scratch = Scratch(Path(root).resolve(), binaries.resolve())
         try:
+            if tree:
+                scratch.run("cp", "-a", f"{tree.resolve()}/.", ".")
             scratch.run("git", "init", "--quiet")
             scratch.run("rgt", "init", "--agent", "claude")
             scratch.socket.connect(str(scratch.regent_home / "regentd.sock"))
