@@ -15,6 +15,7 @@ mod hook_settings;
 mod ignoring;
 mod import;
 mod init;
+mod more_agents;
 mod neutral;
 mod opencode;
 mod pause;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::hook_table::{Launch, Table};
+use super::hook_table::{Launch, Shape, Table};
 use super::{Agent, Inspection, Plan, Sender, TranscriptFile, places};
 use crate::error::{Error, Result};
 
@@ -37,6 +37,7 @@ const TABLE: Table = Table {
         "PreCompact",
         "SessionEnd",
     ],
+    shape: Shape::Grouped,
     launch: Launch::Words,
     timeout: 5,
     name: None,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item};
 
-use super::hook_table::{Entry, Launch, Table};
+use super::hook_table::{Entry, Launch, Shape, Table};
 use super::{Agent, Inspection, Plan, Sender, SettingsFile, TranscriptFile, places};
 use crate::error::{Error, Result};
 
@@ -38,6 +38,7 @@ const TABLE: Table = Table {
         "Interrupt",
         "SessionEnd",
     ],
+    shape: Shape::Grouped,
     launch: Launch::Shell,
     timeout: LONGEST_LAST_HOOK,
     name: None,

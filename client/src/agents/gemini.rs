@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::hook_table::{Launch, Table};
+use super::hook_table::{Launch, Shape, Table};
 use super::{Agent, Inspection, Plan, Sender, TranscriptFile, places};
 use crate::error::{Error, Result};
 
@@ -28,6 +28,7 @@ const TABLE: Table = Table {
     title: "Gemini CLI",
     file: |user_home| folder(user_home).join("settings.json"),
     events: &["SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "AfterAgent", "SessionEnd"],
+    shape: Shape::Grouped,
     launch: Launch::ShellThatNeverFails,
     timeout: 5_000,
     name: Some(HOOK_NAME),

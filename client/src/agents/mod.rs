@@ -1,12 +1,17 @@
 //! The agents that `rgt init` can install hooks for. Nothing else in the client names one.
 
 mod claude;
+mod cline;
 mod codex;
+mod copilot;
+mod cursor;
 mod gemini;
 mod hook_table;
 mod opencode;
 mod own_files;
+mod pi;
 mod places;
+mod plugin;
 mod settings_file;
 
 use std::path::{Path, PathBuf};
@@ -17,7 +22,19 @@ use crate::error::{Error, Result};
 pub use hook_table::Changes;
 use settings_file::SettingsFile;
 
-pub const AGENTS: &[Agent] = &[claude::AGENT, codex::AGENT, gemini::AGENT, opencode::AGENT];
+pub const AGENTS: &[Agent] = &[
+    claude::AGENT,
+    codex::AGENT,
+    gemini::AGENT,
+    opencode::AGENT,
+    cursor::AGENT,
+    cline::AGENT,
+    copilot::AGENT,
+    pi::AGENT,
+];
+
+/// The agent whose hooks some others run too. Copilot leaves out their arguments.
+pub const LENDER: &str = claude::AGENT.name;
 
 #[derive(Debug)]
 pub struct Agent {

@@ -34,3 +34,9 @@ pub fn is_within(path: impl AsRef<Path>, folder: &Path) -> bool {
 pub fn transcript(agent: &str, session: &str, path: &Path) -> Option<TranscriptFile> {
     Some(TranscriptFile { agent: agent.into(), session: session.into(), path: OsPath(std::path::absolute(path).ok()?) })
 }
+
+/// A file's first JSON value: all of a document, or a log's first row.
+pub fn first_value(path: &Path) -> Option<serde_json::Value> {
+    let file = std::fs::File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    serde_json::Deserializer::from_reader(std::io::BufReader::new(file)).into_iter().next()?.ok()
+}

@@ -1,5 +1,6 @@
 //! `rgt-send AGENT [--home DIR] [--id UUID]`: hands one hook event to the daemon, or to the spool. `--id` is for an
 //! event that a plugin has tried to deliver itself: it keeps its id and its time, so a second copy is known for one.
+//! `--with KEY=VALUE` adds a field to the payload.
 //!
 //! An agent waits for this program twice in each tool call, gives its stdout to the model and takes a failure as a
 //! veto. So it starts no thread, prints nothing, always exits 0 and waits for nothing past [`HOOK_DEADLINE`].
@@ -20,6 +21,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::Errno;
 use uuid::Uuid;
 
+use crate::agents::LENDER;
 use crate::daemon::wire;
 use delivery::Delivery;
 
@@ -33,13 +35,18 @@ fn run() -> io::Result<()> {
     let (start, id, time) = (Instant::now(), Uuid::now_v7(), Timestamp::now());
     // Read even when the arguments are wrong, so that the agent's write does not fail.
     let (bytes, size) = read_payload(io::stdin(), start + HOOK_DEADLINE);
-    let (agent, home, given) = arguments(std::env::args_os().skip(1)).ok_or(ErrorKind::InvalidInput)?;
+    let Arguments { agent, home, id: given, fields } =
+        arguments(std::env::args_os().skip(1)).ok_or(ErrorKind::InvalidInput)?;
+    let home = Home::locate(home)?;
+    // With no arguments it cannot know the home that was meant, so it makes none.
+    let agent =
+        agent.or_else(|| (size > 0 && home.path().is_dir()).then(|| LENDER.into())).ok_or(ErrorKind::InvalidInput)?;
     let (id, began) = given.and_then(|id| Some((id, Hook::time_of(id)?))).unwrap_or((id, time));
     let age = Duration::try_from(time.duration_since(began)).unwrap_or_default();
 
     let payload = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
-    let hook = Hook { id, time: began, agent, payload, oversized: None };
-    hand_over(&Home::locate(home)?, hook, size, start + HOOK_DEADLINE.saturating_sub(age))
+    let hook = Hook { id, time: began, agent, payload: with_fields(payload, &fields), oversized: None };
+    hand_over(&home, hook, size, start + HOOK_DEADLINE.saturating_sub(age))
 }
 
 /// Sends an event in the neutral format, as `rgt-send` would.
@@ -66,18 +73,39 @@ fn hand_over(home: &Home, mut hook: Hook, size: u64, deadline: Instant) -> io::R
     spool::keep(home, &hook, usage)
 }
 
-fn arguments(mut words: impl Iterator<Item = OsString>) -> Option<(String, Option<PathBuf>, Option<Uuid>)> {
-    let (mut agent, mut home, mut id) = (None, None, None);
+#[derive(Debug, Default, PartialEq)]
+struct Arguments {
+    agent: Option<String>,
+    home: Option<PathBuf>,
+    id: Option<Uuid>,
+    /// As JSON, each with a comma after it.
+    fields: String,
+}
+
+fn with_fields(mut payload: String, fields: &str) -> String {
+    if let Some(brace) = payload.find('{').filter(|_| !fields.is_empty()) {
+        payload.insert_str(brace + 1, fields);
+    }
+    payload
+}
+
+fn arguments(mut words: impl Iterator<Item = OsString>) -> Option<Arguments> {
+    let Arguments { mut agent, mut home, mut id, mut fields } = Arguments::default();
     while let Some(word) = words.next() {
         match word.to_str()? {
             "--home" => home = Some(words.next()?.into()),
+            "--with" => {
+                let field = words.next()?.to_string_lossy().into_owned();
+                let (key, value) = field.split_once('=')?;
+                fields += &format!("{}:{},", serde_json::Value::from(key), serde_json::Value::from(value));
+            }
             "--id" => id = words.next()?.to_str()?.parse().ok(),
             word if word.starts_with("--home=") => home = word.strip_prefix("--home=").map(PathBuf::from),
             word if word.starts_with('-') || agent.is_some() => return None,
             word => agent = Some(word.to_owned()),
         }
     }
-    Some((agent?, home, id))
+    Some(Arguments { agent, home, id, fields })
 }
 
 /// What arrives before the end or the deadline, and its size. Past the limit, bytes are counted and not kept.
@@ -132,11 +160,15 @@ mod tests {
     #[test]
     fn arguments_name_one_agent_and_perhaps_a_home() {
         let parse = |line: &str| arguments(line.split_whitespace().map(OsString::from));
-        assert_eq!(parse("claude"), Some(("claude".into(), None, None)));
+        let claude = || Arguments { agent: Some("claude".into()), ..Arguments::default() };
+        assert_eq!(parse("claude"), Some(claude()));
+        assert_eq!(parse(""), Some(Arguments::default()));
+        let fields = parse(r#"claude --with cwd=/a="b --with c="#).unwrap().fields;
+        assert_eq!(with_fields(r#" {"d":{}}"#.into(), &fields), r#" {"cwd":"/a=\"b","c":"","d":{}}"#);
         for line in ["claude --home /h", "--home /h claude", "claude --home=/h"] {
-            assert_eq!(parse(line), Some(("claude".into(), Some("/h".into()), None)));
+            assert_eq!(parse(line), Some(Arguments { home: Some("/h".into()), ..claude() }));
         }
-        for line in ["", "--help", "claude --home", "claude codex"] {
+        for line in ["--help", "claude --with cwd", "claude --home", "claude codex"] {
             assert_eq!(parse(line), None);
         }
     }

@@ -19,10 +19,10 @@ pub struct Event {
     pub actor: Actor,
     pub subagent_kind: Option<String>,
     pub cwd: PathBuf,
-    /// The agent's id for the latest prompt.
+    /// The agent's id for the latest prompt. Where only the transcript tells of prompts, the id of the event's call.
     pub turn: Option<String>,
     pub model: Option<String>,
-    /// The actor's own transcript.
+    /// The actor's own transcript. It may start with `~/`.
     pub transcript: Option<PathBuf>,
     /// New rows of the actor's transcript, from an agent that keeps no file to follow. They are recorded before the
     /// event is acted on. Each object gets the time of its hook under [`RECEIVED`], for a row with none of its own.

@@ -1,13 +1,18 @@
 //! Each agent's hooks and transcripts, in regent's terms. Nothing else in the daemon names an agent.
 
+mod blocks;
 mod claude;
+mod cline;
 mod codex;
+mod copilot;
+mod cursor;
 mod event;
 mod gemini;
 mod generic;
 pub mod json;
 mod opencode;
 mod past;
+mod pi;
 #[cfg(test)]
 mod sample;
 mod unnamed;
@@ -26,6 +31,16 @@ use crate::model::Time;
 pub trait Agent: Sync {
     /// Translates a hook's payload. `None` is an event that is understood and of no use.
     fn event(&self, payload: &str) -> Result<Option<Event>, BadPayload>;
+
+    /// For an agent that runs the hooks in Claude Code's settings as well as its own: how its payloads are known.
+    fn signature(&self) -> Option<fn(payload: &str) -> bool> {
+        None
+    }
+
+    /// Whether a hook comes when the agent quits. If none does, a process that is gone has not died.
+    fn announces_its_end(&self) -> bool {
+        true
+    }
 
     /// What a call means to do. Its paths are absolute.
     fn intent(&self, tool: &str, arguments: &Value, place: Place) -> Intent;
@@ -65,6 +80,21 @@ pub trait Agent: Sync {
     /// When a row of a transcript was written, if it says.
     fn row_time(&self, row: &[u8]) -> Option<Time>;
 
+    /// For a transcript that is one document, written anew as it grows: how it is made into rows.
+    fn document(&self) -> Option<ToRows> {
+        None
+    }
+
+    /// Whether its subagents write to their session's transcript, having none of their own.
+    fn shares_transcript(&self) -> bool {
+        false
+    }
+
+    /// Whether its transcripts lack the ids that its hooks give, so that an import cannot tell which calls are new.
+    fn hides_call_ids(&self) -> bool {
+        false
+    }
+
     /// The conversations of this agent that a file holds, judged by its content.
     fn identify(&self, source: Source) -> Vec<Past>;
 
@@ -73,6 +103,9 @@ pub trait Agent: Sync {
         None
     }
 }
+
+/// Gives a document's rows, one a line. None if it is not whole.
+pub type ToRows = fn(document: &[u8]) -> Option<Vec<u8>>;
 
 /// Where a call runs.
 #[derive(Clone, Copy)]
@@ -120,12 +153,22 @@ pub const AGENTS: &[(&str, &dyn Agent)] = &[
     (codex::NAME, &codex::Codex),
     (gemini::NAME, &gemini::Gemini),
     (opencode::NAME, &opencode::OpenCode),
+    (cursor::NAME, &cursor::Cursor),
+    (cline::NAME, &cline::Cline),
+    (copilot::NAME, &copilot::Copilot),
+    (pi::NAME, &pi::Pi),
     (generic::NAME, &generic::Generic),
 ];
 
 /// The adapter for a session on record. An agent that has none sent the neutral format, under a name of its own.
 pub fn of(name: &str) -> &'static dyn Agent {
     named(name).unwrap_or(&generic::Generic)
+}
+
+/// The agent that ran a hook of the `named` one, if it was another.
+pub fn borrower(named: &str, payload: &str) -> Option<&'static str> {
+    let mut candidates = AGENTS.iter().filter(|_| named == claude::NAME);
+    candidates.find(|(_, agent)| agent.signature().is_some_and(|is_its| is_its(payload))).map(|(name, _)| *name)
 }
 
 /// The adapter that a hook asks for.

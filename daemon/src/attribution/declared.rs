@@ -44,6 +44,11 @@ pub enum Declaration {
     Content(String),
     Replacements(Vec<Replacement>),
     Hunks(Vec<Hunk>),
+    /// New lines, put after so many of the file's. The text gets a line ending, unless it ends the file.
+    Insertion {
+        after: usize,
+        text: String,
+    },
     /// The file is removed.
     Deletion,
     /// It names its file, and not the resulting text: a notebook's cell, say.
@@ -73,6 +78,7 @@ impl Declaration {
             Self::Content(text) => Some(Expected { content: text.clone().into(), head: 0, tail: 0 }),
             Self::Replacements(replacements) => replace(old, replacements, false),
             Self::Hunks(hunks) => hunks::apply(old, hunks, Dialect::Usual),
+            Self::Insertion { after, text } => insert(old, *after, text),
             Self::Deletion | Self::Unstated => None,
         }
     }
@@ -83,6 +89,7 @@ impl Declaration {
             Self::Content(text) => vec![(None, text.clone())],
             Self::Replacements(all) => all.iter().map(|one| (Some(one.old.clone()), one.new.clone())).collect(),
             Self::Hunks(hunks) => hunks.iter().map(Hunk::sides).map(|(old, new)| (Some(old), new)).collect(),
+            Self::Insertion { text, .. } => vec![(Some(String::new()), format!("{text}\n"))],
             Self::Deletion | Self::Unstated => Vec::new(),
         }
     }
@@ -144,6 +151,14 @@ pub fn is_plain_text(content: &[u8]) -> bool {
 
 pub(super) fn uses_crlf(content: &[u8]) -> bool {
     content.find_byte(b'\n').is_some_and(|at| content[..at].ends_with(b"\r"))
+}
+
+fn insert(old: &[u8], after: usize, text: &str) -> Option<Expected> {
+    let ending = if uses_crlf(old) { "\r\n" } else { "\n" };
+    let (mut parts, added) = (Vec::from_iter(old.split_str(ending)), text.replace("\r\n", "\n"));
+    parts.splice(Some(after..after).filter(|_| after <= parts.len())?, added.split('\n').map(str::as_bytes));
+    let head = after.min(old.iter().filter(|byte| **byte == b'\n').count());
+    Some(Expected { content: parts.join(ending.as_bytes()), head, tail: lines::count(old).saturating_sub(after) })
 }
 
 fn replace(old: &[u8], replacements: &[Replacement], take_ending: bool) -> Option<Expected> {
@@ -238,6 +253,17 @@ mod tests {
 
     fn share(declaration: &Declaration, old: &[u8], new: &[u8], confirmed: bool) -> Option<Vec<u8>> {
         declaration.explain(Some(old), new, confirmed).map(|expected| expected.content)
+    }
+
+    #[test]
+    fn an_insertion_knows_its_place() {
+        let insert = |after, old: &str| Declaration::Insertion { after, text: "a\nb".into() }.apply(old.as_bytes());
+        assert_eq!(
+            insert(1, "a\r\nc\r\n"),
+            Some(Expected { content: b"a\r\na\r\nb\r\nc\r\n".into(), head: 1, tail: 1 })
+        );
+        assert_eq!(insert(1, "x"), Some(Expected { content: b"x\na\nb".into(), head: 0, tail: 0 }));
+        assert_eq!(insert(3, "x\n"), None);
     }
 
     #[test]

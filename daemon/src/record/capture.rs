@@ -12,7 +12,7 @@ use super::living::Living;
 use super::project::Run;
 use super::spool::Lookout;
 use super::tails::Tails;
-use crate::agents::EventKind;
+use crate::agents::{self, EventKind};
 use crate::attribution::Edit;
 use crate::attribution::shell::{Script, Target};
 use crate::model::{Actor, RepoPath, TreeId, WorktreeId};
@@ -102,10 +102,15 @@ impl Capture {
             // They may be the work of calls whose hooks were lost.
             entry.transcripts = self.tails.grown(self.scanner.watcher());
         }
+        let agent = agents::of(&event.actor.session.agent);
+        let subagent = event.actor.subagent.clone().filter(|_| !agent.shares_transcript());
+        let writer = Actor { session: event.actor.session.clone(), subagent };
         let growth =
-            event.transcript.as_ref().and_then(|path| self.tails.follow(&event.actor, path, self.scanner.watcher()));
-        entry.transcripts.extend(growth.filter(|_| !hook.late));
-        if !hook.late && matches!(event.kind, EventKind::SessionEnd | EventKind::SubagentEnd) {
+            event.transcript.as_ref().and_then(|path| self.tails.follow(&writer, path, self.scanner.watcher()));
+        // A document holds the prompt of a late call, and gets a subagent's rows only after its last hook.
+        let is_document = agent.document().is_some();
+        entry.transcripts.extend(growth.filter(|_| !hook.late || is_document));
+        if !hook.late && !is_document && matches!(event.kind, EventKind::SessionEnd | EventKind::SubagentEnd) {
             entry.transcripts.extend(self.tails.grown(self.scanner.watcher()));
             let whole_session = event.actor.subagent.is_none() && matches!(event.kind, EventKind::SessionEnd);
             let is_over =

@@ -97,6 +97,9 @@ impl Understood {
         let Some(mut event) = agent.event(&hook.payload)? else { return Ok(None) };
         hook.located.iter().for_each(|located| located.complete(&mut event));
         event.cwd = workspace::resolve(&event.cwd);
+        if let Some(rest) = event.transcript.as_ref().and_then(|path| path.strip_prefix("~").ok()) {
+            event.transcript = std::env::home_dir().map(|home| home.join(rest));
+        }
         let intent =
             event.kind.call().map_or(Intent::Inert, |call| intent(agent, &call.tool, &call.arguments, &event.cwd));
         Ok(Some(Self { event, intent }))

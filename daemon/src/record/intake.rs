@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use regent_protocol::{BadPayloads, Hook, MAX_PAYLOAD_BYTES};
 
 use super::checkout::Checkout;
+use super::echoes::Echoes;
 use super::entry::{RawHook, Understood, is_overdue};
 use super::lineage;
 use super::pairing::Pairing;
@@ -15,7 +16,7 @@ use super::probes::Probes;
 use super::registry::Registry;
 use super::rejects::Rejects;
 use super::spool;
-use crate::agents::{BadPayload, EventKind};
+use crate::agents::{self, BadPayload, EventKind};
 use crate::model::SessionId;
 use crate::store::{At, Result};
 use crate::workspace;
@@ -29,6 +30,7 @@ pub struct Intake {
     pub probes: Probes,
     rejects: Rejects,
     pairing: Pairing,
+    echoes: Echoes,
     /// Held while late events are applied, which every other event must wait for. Holds the files that have
     /// to wait, each with its session, so that they are not read again and again.
     draining: Mutex<HashMap<PathBuf, Option<SessionId>>>,
@@ -49,6 +51,7 @@ impl Intake {
             registry,
             probes: Probes::default(),
             pairing: Pairing::default(),
+            echoes: Echoes::default(),
             draining: Mutex::default(),
             routes: Mutex::default(),
         }
@@ -146,6 +149,11 @@ impl Intake {
     fn understand(&self, hook: Hook, late: bool) -> Option<(RawHook, Understood)> {
         let Hook { id, time, agent, payload, oversized } = hook;
         let oversized = oversized.or(Some(payload.len() as u64).filter(|size| *size > MAX_PAYLOAD_BYTES as u64));
+        let borrower = agents::borrower(&agent, &payload);
+        let agent = borrower.map_or(agent, String::from);
+        if agents::of(&agent).signature().is_some() && self.echoes.is_echo(&payload, borrower.is_some()) {
+            return None;
+        }
         let mut hook = RawHook { id, time: time.into(), agent, payload, late, lineage: Vec::new(), located: None };
         match oversized.map_or_else(|| Understood::from(&hook), |size| Err(BadPayload::Oversized(size))) {
             Ok(Some(mut understood)) => {

@@ -3,6 +3,7 @@
 
 mod capture;
 mod checkout;
+mod echoes;
 mod entry;
 mod hold;
 mod idle;

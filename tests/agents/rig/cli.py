@@ -42,8 +42,8 @@ def main() -> int:
     spool = logs / "hooks.jsonl"
     started = time.monotonic()
     try:
-        if not (setup.bin_dir / args.agent).exists():
-            install([Release.named(args.agent)], args.agents_dir)
+        if not (release := Release.named(args.agent)).version_in(args.agents_dir):
+            install([release], args.agents_dir)
         isolation.leave_the_network()
         play.prepare_workspace(script, agent)
         if args.record:

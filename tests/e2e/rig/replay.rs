@@ -135,3 +135,66 @@ impl Player<'_> {
         }
     }
 }
+
+/// For recordings that have the agent's `home/`, and whose hooks do not say how long a transcript was.
+impl Recording {
+    /// Calls `fire` with each event's name and payload, once the rows from over `lag` seconds before it are written.
+    /// At a turn's end none lags.
+    pub fn play_by_the_clock(&self, sandbox: &Sandbox, lag: f64, fire: impl Fn(&str, &str)) {
+        let mut player = Player { sandbox, recording: self, moments: Vec::new(), rows_written: BTreeMap::new() };
+        let mut before = &self.hooks[0]["files"];
+        for hook in &self.hooks {
+            change_files(sandbox, before, &hook["files"]);
+            before = &hook["files"];
+            let time = hook["time"].as_f64().unwrap();
+            player.moments.push((time, Timestamp::now()));
+            player.write_home(if hook["event"] == "Stop" || hook["event"] == "SessionEnd" { time } else { time - lag });
+            fire(hook["event"].as_str().unwrap(), &player.localised(&hook["payload"].to_string()));
+        }
+        player.write_home(f64::MAX);
+    }
+
+    /// Leaves the workspace and the home as the agent did, with no hook fired.
+    pub fn leave_traces(&self, sandbox: &Sandbox) {
+        self.play_by_the_clock(sandbox, 0.0, |_, _| {});
+    }
+}
+
+impl Player<'_> {
+    fn write_home(&self, until: f64) {
+        let home = self.recording.folder.join("home");
+        let due = |mut row: Value| {
+            let time = seconds(&row["timestamp"]).or(row["ts"].as_f64().map(|ms| ms / 1000.0)).unwrap();
+            let next = self.moments.iter().find(|(recorded, _)| *recorded >= time).or(self.moments.last()).unwrap().1;
+            match row["ts"].is_number() {
+                true => row["ts"] = next.as_millisecond().into(),
+                false => row["timestamp"] = json!(next),
+            }
+            (time <= until).then_some(row)
+        };
+        for file in files_below(&home) {
+            let text = std::fs::read_to_string(&file).unwrap();
+            let text = match serde_json::from_str::<Value>(&text) {
+                Ok(Value::Object(mut document)) if document.contains_key("messages") => {
+                    let messages = document.remove("messages").unwrap().as_array().unwrap().clone();
+                    let messages = Value::from_iter(messages.into_iter().map_while(due));
+                    format!(
+                        r#"{},"messages":{messages}}}"#,
+                        Value::from(document).to_string().strip_suffix('}').unwrap()
+                    )
+                }
+                Ok(_) => text,
+                Err(_) => rows(&file).into_iter().map_while(due).map(|row| format!("{row}\n")).collect(),
+            };
+            let name = Path::new("/home/user").join(file.strip_prefix(&home).unwrap());
+            let (path, text) = (PathBuf::from(self.localised(name.to_str().unwrap())), self.localised(&text));
+            let written = std::fs::read_to_string(&path).unwrap_or_default();
+            match text.strip_prefix(&written).filter(|_| !written.is_empty()) {
+                Some(more) => {
+                    std::fs::File::options().append(true).open(&path).unwrap().write_all(more.as_bytes()).unwrap()
+                }
+                None => self.sandbox.write(&path, text),
+            }
+        }
+    }
+}

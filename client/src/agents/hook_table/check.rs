@@ -5,7 +5,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::tokens::{Token, TokenAndRange};
 use jsonc_parser::{CollectOptions, CommentCollectionStrategy, ParseOptions};
 
-use super::Table;
+use super::{Shape, Table};
 use crate::agents::settings_file::position;
 
 const STRICT: ParseOptions = ParseOptions {
@@ -43,7 +43,7 @@ fn flaw_at(text: &str, offset: usize, why: String) -> Flaw {
 impl Table {
     pub(super) fn parse<'a>(&self, text: &'a str) -> Result<Parsed<'a>, Flaw> {
         let parsed = self.parse_syntax(text)?;
-        check_shape(&parsed.root, self.other_keys).map_err(|(value, why)| flaw_at(text, value.start(), why))?;
+        check_shape(&parsed.root, self).map_err(|(value, why)| flaw_at(text, value.start(), why))?;
         Ok(parsed)
     }
 
@@ -70,7 +70,10 @@ impl Table {
     }
 }
 
-fn check_shape<'a>(settings: &'a Value<'a>, other_keys: &[&str]) -> Result<(), (&'a Value<'a>, String)> {
+fn check_shape<'a>(
+    settings: &'a Value<'a>,
+    Table { other_keys, shape, .. }: &Table,
+) -> Result<(), (&'a Value<'a>, String)> {
     settings.as_object().ok_or((settings, "the settings must be an object".into()))?;
     let Some(table) = field(settings, "hooks") else { return Ok(()) };
     let events = &table.as_object().ok_or((table, "`hooks` must be an object of events".into()))?.properties;
@@ -78,6 +81,10 @@ fn check_shape<'a>(settings: &'a Value<'a>, other_keys: &[&str]) -> Result<(), (
         let name = event.name.as_str();
         let groups = event.value.as_array().ok_or((&event.value, format!("`hooks.{name}` must be an array")))?;
         for group in &groups.elements {
+            if *shape == Shape::Flat {
+                group.as_object().ok_or((group, "a hook must be an object".into()))?;
+                continue;
+            }
             let entries = field(group, "hooks").and_then(Value::as_array);
             let entries = entries.ok_or((group, format!("each item of `hooks.{name}` must have a `hooks` array")))?;
             if let Some(matcher) = field(group, "matcher").filter(|matcher| matcher.as_string_lit().is_none()) {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::check::{Flaw, Parsed, field};
 use super::splice::{Container, New};
-use super::{Changes, Launch, Table};
+use super::{BLANK, Changes, Launch, Shape, Table};
 use crate::agents::Sender;
 
 /// A hook of regent's.
@@ -20,6 +20,7 @@ pub struct Entry {
     pub fields: Value,
     /// The position of its event in the table.
     event_at: usize,
+    shape: Shape,
 }
 
 impl Entry {
@@ -39,7 +40,8 @@ impl Entry {
     fn path<'a>(&self, root: &'a Node<'a>) -> Vec<(&'a Node<'a>, usize)> {
         let key = |node: &Node| node.as_object()?.properties.iter().rposition(|it| it.name.as_str() == "hooks");
         let (mut path, mut node) = (Vec::new(), root);
-        for at in [None, Some(self.event_at), Some(self.place.0), None, Some(self.place.1)] {
+        let way = [None, Some(self.event_at), Some(self.place.0), None, Some(self.place.1)];
+        for at in way.into_iter().take(if self.shape == Shape::Flat { 3 } else { 5 }) {
             let at = at.or_else(|| key(node)).expect("the entry was found in this text");
             path.push((node, at));
             node = match node {
@@ -59,7 +61,12 @@ fn elements<'a>(list: Option<&'a Node<'a>>) -> &'a [Node<'a>] {
 impl Table {
     /// The text with exactly one entry of ours for each event, which sees all tools.
     pub(super) fn merge(&self, text: &str, sender: &Sender) -> Result<(String, Changes), Flaw> {
-        let mut text = if text.trim().is_empty() { "{}\n" } else { text }.to_owned();
+        let blank = if self.shape == Shape::Flat { BLANK } else { "{}\n" };
+        let mut text = if text.trim().is_empty() { blank } else { text }.to_owned();
+        let root = self.parse(&text)?.root;
+        if self.shape == Shape::Flat && field(&root, "version").is_none() {
+            text = Container::of(&root, &root).append(&text, Some("version"), &New::Plain(json!(1)));
+        }
         let mut changes = Changes::default();
         for event in self.events {
             let (before, was_there) =
@@ -100,9 +107,12 @@ impl Table {
             }
             for (group_at, group) in elements(Some(&property.value)).iter().enumerate() {
                 let matcher = field(group, "matcher").and_then(Node::as_string_lit).map(|it| it.value.to_string());
-                for (at, entry) in elements(field(group, "hooks")).iter().enumerate() {
+                let shape = self.shape;
+                let hooks =
+                    if shape == Shape::Flat { std::slice::from_ref(group) } else { elements(field(group, "hooks")) };
+                for (at, entry) in hooks.iter().enumerate() {
                     let (event, matcher, fields) = (event.into(), matcher.clone(), entry.clone().into());
-                    found.push(Entry { event, place: (group_at, at), matcher, fields, event_at });
+                    found.push(Entry { event, place: (group_at, at), matcher, fields, event_at, shape });
                 }
             }
         }
@@ -118,6 +128,10 @@ impl Table {
                 [command].into_iter().chain(rest.iter().filter_map(Value::as_str)).map(String::from).collect()
             }
             None => shlex::split(command.strip_suffix(NEVER_FAIL).unwrap_or(command)).unwrap_or_default(),
+        };
+        let words = match &words[..] {
+            [shell, option, _, rest @ ..] if shell == SHELL && option == "-c" => rest,
+            words => words,
         };
         let Some((program, arguments)) = words.split_first() else { return false };
         Path::new(program).ends_with("rgt-send")
@@ -139,6 +153,10 @@ impl Table {
             Launch::Words => vec![("command", json!(words[0])), ("args", json!(words[1..]))],
             Launch::Shell => vec![("command", json!(line))],
             Launch::ShellThatNeverFails => vec![("command", json!(line + NEVER_FAIL))],
+            Launch::Answering(answer) => {
+                let script = format!(r#""$0" "$@" 2>/dev/null || cat >/dev/null; echo {}"#, json!(answer));
+                vec![("command", json!(format!("{SHELL} -c '{script}' {line}")))]
+            }
         }
     }
 
@@ -166,7 +184,8 @@ impl Table {
         let fields = [("type", json!("command"))].into_iter().chain(self.name.map(|name| ("name", json!(name))));
         let fields = fields.chain(self.command(sender)).chain([("timeout", json!(self.timeout))]);
         let entry = New::Object(fields.map(|(key, value)| (key, New::Plain(value))).collect());
-        let group = New::Object(vec![("hooks", New::List(entry.into()))]);
+        let group =
+            if self.shape == Shape::Flat { entry } else { New::Object(vec![("hooks", New::List(entry.into()))]) };
         let table = field(root, "hooks");
         let (container, key, new) = match (table, table.and_then(|table| field(table, event))) {
             (_, Some(groups)) => (groups, None, group),
@@ -177,13 +196,15 @@ impl Table {
     }
 }
 
+const SHELL: &str = "/bin/sh";
 const NEVER_FAIL: &str = " 2>/dev/null || true";
 
 /// A group that held nothing else goes with the entry, and so do an event and a table that were made for it.
 fn cut(Parsed { text, root, tokens }: &Parsed, entry: &Entry) -> String {
-    let [settings, table, groups, _, entries, _] = entry.path(root)[..] else { unreachable!("a path has six nodes") };
+    let path = entry.path(root);
+    let (settings, table, groups) = (path[0], path[1], path[2]);
     let stays = |(node, _): &(&Node, usize)| !Container::of(node, root).is_made_for_its_item(text);
-    let shared = Some(entries).filter(|(node, _)| elements(Some(node)).len() > 1);
+    let shared = path.get(4).copied().filter(|(node, _)| elements(Some(node)).len() > 1);
     let (node, at) = shared.or([groups, table].into_iter().find(stays)).unwrap_or(settings);
     Container::of(node, root).cut(text, tokens, at)
 }

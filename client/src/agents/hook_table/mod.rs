@@ -15,12 +15,13 @@ use crate::error::{Error, Result};
 use check::Flaw;
 pub use entries::Entry;
 
-/// One agent's table: each event has groups, and each group has `hooks`.
+/// One agent's table.
 pub struct Table {
     pub agent: &'static str,
     pub title: &'static str,
     pub file: fn(user_home: &Path) -> PathBuf,
     pub events: &'static [&'static str],
+    pub shape: Shape,
     pub launch: Launch,
     /// In the agent's own unit.
     pub timeout: u32,
@@ -31,6 +32,17 @@ pub struct Table {
     pub other_keys: &'static [&'static str],
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    /// Each event has groups, and each group has `hooks`.
+    Grouped,
+    /// Each event has its hooks, in a file that is only for them and has a `version`.
+    Flat,
+}
+
+/// How a flat table's file starts out. One that is left like this is deleted.
+const BLANK: &str = "{\n  \"version\": 1,\n  \"hooks\": {}\n}\n";
+
 /// How an entry says what to run.
 pub enum Launch {
     /// A program and its `args`, with no shell.
@@ -38,6 +50,8 @@ pub enum Launch {
     Shell,
     /// For an agent that stops when a hook fails, as it would once regent is deleted.
     ShellThatNeverFails,
+    /// Never fails either, and prints this. It is one command, since the agent may append a redirection.
+    Answering(&'static str),
 }
 
 /// How many events had each fate.
@@ -77,6 +91,10 @@ impl Table {
             return Ok(None);
         }
         file.check_writable()?;
+        if text == BLANK && !file.path.is_symlink() {
+            let edits = vec![super::Edit::Own(super::own_files::Edit::Delete(file.path.clone()))];
+            return Ok(Some(Removal { path: file.path, edits, hooks }));
+        }
         Ok(Some(Removal::new(file, text, hooks)))
     }
 

@@ -9,6 +9,7 @@ const TABLE: Table = Table {
     title: "",
     file: Path::to_owned,
     events: &["PreToolUse", "Stop"],
+    shape: Shape::Grouped,
     launch: Launch::Words,
     timeout: 5,
     name: None,

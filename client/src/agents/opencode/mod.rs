@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use regent_protocol::Home;
 use serde_json::json;
 
 use super::own_files::OwnFiles;
-use super::{Agent, Inspection, Sender};
+use super::{Agent, Inspection, plugin};
 use crate::error::Error;
 
 pub const AGENT: Agent = Agent {
@@ -25,11 +24,6 @@ pub const AGENT: Agent = Agent {
     },
 };
 
-const PLUGIN: &str = include_str!("plugin.js");
-const BLANK_SENDER: &str = r#"{ program: "rgt-send", home: "", socket: "" }"#;
-/// How many names the plugin can have, for when the first is another program's or another home's.
-const NAMES: usize = 9;
-
 /// OpenCode follows the XDG variables on macOS too.
 fn folder(user_home: &Path, variable: &str, usual: &str) -> PathBuf {
     let named = std::env::var_os(variable).filter(|set| !set.is_empty());
@@ -45,16 +39,8 @@ fn is_installed(user_home: &Path) -> bool {
 }
 
 fn plugin(user_home: &Path, home: &str) -> OwnFiles {
-    let names = ["regent.js".to_owned()].into_iter().chain((2..=NAMES).map(|number| format!("regent-{number}.js")));
-    let paths = Vec::from_iter(names.map(|name| config_folder(user_home).join("plugins").join(name)));
-    let path = OwnFiles::choose(&paths, home).unwrap_or_else(|| paths[0].clone());
-    OwnFiles { agent: &AGENT, paths: vec![path], comment: "//", text }
-}
-
-fn text(_: &Path, Sender { program, home }: &Sender) -> String {
-    let socket = Home::locate(Some(home.into())).map(|home| home.socket()).unwrap_or_default();
-    let sender = json!({"program": program, "home": home, "socket": socket.to_string_lossy()});
-    PLUGIN.replacen(BLANK_SENDER, &sender.to_string(), 1)
+    let paths = vec![plugin::path(&config_folder(user_home).join("plugins"), home)];
+    OwnFiles { agent: &AGENT, paths, comment: "//", text: |_, sender| plugin::text(include_str!("plugin.js"), sender) }
 }
 
 fn inspect(user_home: &Path, _: &Path, home: &str) -> Inspection {

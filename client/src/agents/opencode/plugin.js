@@ -3,108 +3,19 @@
 // It runs inside OpenCode, where an exception fails a tool call. So no callback throws, or waits over a second.
 // OpenCode takes every export for a plugin, so there is one.
 
-import { spawn, spawnSync } from "node:child_process";
-import { randomBytes } from "node:crypto";
-import { Socket } from "node:net";
+import { DEADLINE_MS, Outbox, PATIENCE_MS, within } from "../plugin/outbox.js";
 
-const SENDER = { program: "rgt-send", home: "", socket: "" };
-
-/** How long after an event the daemon's answer is waited for, and how long OpenCode is ever held up. */
-const DEADLINE_MS = 950;
-const PATIENCE_MS = 1000;
 /** How long rows wait for an event to travel with. */
 const LINGER_MS = 50;
 /** How many messages of a session are remembered, for parts that are updated late. */
 const MESSAGES_KEPT = 64;
 
-/**
- * @typedef {Record<string, any>} Json OpenCode's own objects, which are passed on whole.
- * @typedef {{id: string, time: number, session: Session, fields: Json}} Report
- * @typedef {{part: Json, allowed?: number}} Call
- */
-
-/** Gives the result, or nothing after a failure or the time. @param {Promise<unknown>} work @param {number} ms */
-function within(work, ms) {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, ms);
-    work.then(resolve, () => resolve(undefined)).finally(() => clearTimeout(timer));
-  });
-}
+/** @typedef {Record<string, any>} Json OpenCode's own objects, which are passed on whole. */
+/** @typedef {{part: Json, allowed?: number}} Call */
 
 /** OpenCode goes on changing its objects. @template T @param {T} value @returns {T} */
 function copy(value) {
   return value && JSON.parse(JSON.stringify(value));
-}
-
-let counter = 0;
-
-/** A version 7 UUID. Spooled events are applied in the order of their ids. @param {number} time */
-function eventId(time) {
-  const [stamp, count] = [time.toString(16).padStart(12, "0"), (counter++ % 2 ** 24).toString(16).padStart(6, "0")];
-  const random = randomBytes(6).toString("hex");
-  return `${stamp.slice(0, 8)}-${stamp.slice(8)}-7${count.slice(0, 3)}-8${count.slice(3)}-${random}`;
-}
-
-/** Delivers reports one at a time. `rgt-send` takes those that the daemon does not: it starts one, or spools. */
-class Outbox {
-  /** @type {Set<Report>} */
-  waiting = new Set();
-  /** @type {Promise<unknown>} */
-  done = Promise.resolve();
-
-  /** @param {Session} session @param {Json} fields */
-  add(session, fields) {
-    const time = Date.now();
-    const report = { id: eventId(time), time, session, fields };
-    const forget = () => this.waiting.delete(report);
-    this.waiting.add(report);
-    this.done = this.done.then(() => this.deliver(report)).then(forget, forget);
-  }
-
-  /** @param {Report} report */
-  async deliver(report) {
-    await report.session.placed;
-    if (await this.ask(report)) return;
-    const child = spawn(SENDER.program, this.words(report), { stdio: ["pipe", "ignore", "ignore"] });
-    const over = new Promise((resolve) => child.on("error", resolve).on("exit", resolve));
-    child.stdin?.on("error", () => {}).end(this.payload(report));
-    await within(over, PATIENCE_MS);
-  }
-
-  /** Whether the daemon has acknowledged it. @param {Report} report */
-  async ask(report) {
-    const left = Math.min(report.time + DEADLINE_MS - Date.now(), DEADLINE_MS);
-    if (left <= 0) return false;
-    const params = { id: report.id, time: new Date(report.time), agent: "opencode", payload: this.payload(report) };
-    const socket = new Socket();
-    const answer = new Promise((resolve, reject) => {
-      let reply = "";
-      socket.on("error", reject).on("close", reject);
-      socket.on("data", (chunk) => (reply += chunk).endsWith("\n") && resolve(reply));
-      socket.connect({ path: SENDER.socket });
-      socket.write(JSON.stringify({ jsonrpc: "2.0", id: 1, method: "hook", params }) + "\n");
-    });
-    const isTaken = await within(answer.then((reply) => "result" in JSON.parse(reply)), left);
-    socket.destroy();
-    return isTaken;
-  }
-
-  /** For when the process is exiting, and no promise will settle any more. */
-  abandon() {
-    for (const report of this.waiting) {
-      spawnSync(SENDER.program, this.words(report), { input: this.payload(report), timeout: PATIENCE_MS });
-    }
-  }
-
-  /** @param {Report} report */
-  words({ id }) {
-    return ["opencode", "--home", SENDER.home, "--id", id];
-  }
-
-  /** @param {Report} report */
-  payload({ session, fields }) {
-    return JSON.stringify({ ...fields, session: session.root().id, child: session.parent && session.id });
-  }
 }
 
 /** Turns one session's stream of updates into events and finished rows. */
@@ -145,8 +56,9 @@ class Session {
 
   /** @param {string} event @param {Json} [more] */
   send(event, more) {
-    const { outbox, cwd } = this.folder;
-    outbox.add(this, { event, cwd, ...this.state, ...more, rows: [...this.rows.values()] });
+    const fields = { event, cwd: this.folder.cwd, ...this.state, ...more, rows: [...this.rows.values()] };
+    const payload = () => JSON.stringify({ ...fields, session: this.root().id, child: this.parent && this.id });
+    this.folder.outbox.add(payload, this.placed);
     this.rows.clear();
   }
 
@@ -268,7 +180,7 @@ class Session {
 
 /** The sessions of the folder that OpenCode has loaded the plugin for. */
 class Folder {
-  outbox = new Outbox();
+  outbox = new Outbox("opencode");
   /** @type {Map<string, Session>} */
   sessions = new Map();
   /** @type {Map<string, Call>} The call behind each open request for permission. */

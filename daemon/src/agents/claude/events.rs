@@ -12,9 +12,6 @@ const UNUSED: &str = "Setup InstructionsLoaded UserPromptExpansion MessageDispla
     Elicitation ElicitationResult";
 
 pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
-    if payload.cursor_version.is_some() {
-        return Err(BadPayload::Unknown("the payload is Cursor's, not Claude Code's".into()));
-    }
     let kind = match payload.hook_event_name.as_str() {
         "SessionStart" => EventKind::SessionStart { forked: payload.source.as_deref() == Some("fork") },
         "UserPromptSubmit" => prompt(required(payload.prompt.take(), "prompt")?),

@@ -31,8 +31,6 @@ pub struct Payload {
     pub error_details: Option<String>,
     pub is_interrupt: Option<bool>,
     pub duration_ms: Option<f64>,
-    /// Cursor runs the hooks in Claude Code's settings too.
-    pub cursor_version: Option<Value>,
 }
 
 #[derive(Deserialize)]

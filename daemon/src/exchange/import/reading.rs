@@ -49,6 +49,13 @@ pub fn session(import: &Import, disk: &Disk, files: &[Found]) -> Result<Option<P
         Some(Ref::Session(session)) => Some(session),
         _ => None,
     };
+    if let Some(session) = known.as_ref().filter(|_| files[0].agent.hides_call_ids()) {
+        let own = index.get_ref(&Ref::transcript(&Actor { session: session.id.clone(), subagent: None }))?;
+        let had_hooks = !session.turns.is_empty() || matches!(own, Some(Ref::Transcript(head)) if head.path.is_empty());
+        if had_hooks {
+            return Ok(None);
+        }
+    }
     let mut calls = Calls::new(import, &files[0], known.is_some());
     let mut stored: HashMap<&Actor, Stored> = HashMap::default();
     for found in files {

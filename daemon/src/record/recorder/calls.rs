@@ -154,7 +154,10 @@ impl Recorder {
         intent: Intent,
         started: Time,
     ) -> Result<usize> {
-        let turn = self.turn(round, &event.actor.session, event.turn.as_deref())?;
+        let turn = match event.turn.as_deref() {
+            Some(call) if call == input.id => self.announced_turn(round, event, call)?,
+            carried => self.turn(round, &event.actor.session, carried)?,
+        };
         self.open_call(round, event, input, intent, started, turn)
     }
 

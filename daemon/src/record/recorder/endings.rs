@@ -1,7 +1,7 @@
 //! Sessions and calls that end with no hook to say so: their agent died, or the recording was paused.
 
 use super::{Recorder, Round};
-use crate::agents::{Event, EventKind};
+use crate::agents::{self, Event, EventKind};
 use crate::attribution::Intent;
 use crate::model::*;
 use crate::record::living::Life;
@@ -26,8 +26,12 @@ impl Recorder {
             }
             let error =
                 self.objects.put_blob(if matches!(life, Life::Process(_)) { DIED } else { FELL_SILENT }, None)?;
+            let was_busy = self.calls.iter().any(|live| live.is_open() && live.call.session == *id);
             let session = self.session(round, id)?;
-            (session.status, session.error) = (SessionStatus::Terminated, Some(error));
+            (session.status, session.error) = match was_busy || agents::of(&id.agent).announces_its_end() {
+                true => (SessionStatus::Terminated, Some(error)),
+                false => (SessionStatus::Completed, None),
+            };
             let heard = session.updated;
             for live in self.calls.iter_mut().filter(|live| live.is_open() && live.call.session == *id) {
                 // Nobody knows when it died, so it owns only what was found while it was known to live.

@@ -7,6 +7,7 @@ mod amend;
 mod calls;
 mod chain;
 mod changes;
+mod documents;
 mod edits;
 mod endings;
 mod hearsay;
@@ -51,6 +52,7 @@ pub struct Recorder {
     /// Calls known to have a step, and calls that a transcript has begun and no hook has.
     recent_calls: HashSet<String>,
     unhooked: HashMap<String, transcripts::Unhooked>,
+    announced: HashMap<String, documents::Announced>,
     unnamed: Vec<hearsay::Unnamed>,
     /// Where each session works, for transcript rows that do not say.
     folders: HashMap<SessionId, PathBuf>,
@@ -119,6 +121,7 @@ impl Recorder {
             transcripts: HashMap::default(),
             recent_calls: HashSet::default(),
             unhooked: HashMap::default(),
+            announced: HashMap::default(),
             unnamed: Vec::new(),
             folders: HashMap::default(),
             late_events: HashSet::default(),
@@ -240,9 +243,10 @@ impl Recorder {
             self.transcripts.clear();
             self.folders.clear();
         }
-        if self.recent_calls.len() + self.unhooked.len() > 4096 {
+        if self.recent_calls.len() + self.unhooked.len() + self.announced.len() > 4096 {
             self.recent_calls.clear();
             self.unhooked.clear();
+            self.announced.clear();
         }
         if self.late_events.len() > 100_000 {
             self.late_events.clear();
@@ -260,6 +264,7 @@ impl Recorder {
         self.sessions.clear();
         self.transcripts.clear();
         self.memory.clear();
+        self.announced.clear();
     }
 
     /// The worktree's file as it stands in this round.

@@ -244,7 +244,7 @@ pub(super) fn new_session(id: &SessionId, now: Time) -> Session {
     }
 }
 
-fn begin_turn(session: &mut Session, id: String, turn: Option<Turn>) {
+pub fn begin_turn(session: &mut Session, id: String, turn: Option<Turn>) {
     session.turns.insert(0, (id, turn));
     session.turns.truncate(TURNS_KEPT);
 }

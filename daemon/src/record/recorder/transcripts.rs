@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::documents::Announced;
 use super::rows::{self, Rows, tail_hash};
 use super::{Recorder, Round};
 use crate::agents::{self, Agent, Body, CallInput, Event, EventKind, Message};
@@ -22,10 +23,10 @@ pub struct Unhooked {
 }
 
 /// How far a file has been read.
-struct Position<'a> {
-    path: &'a str,
-    offset: u64,
-    tail: u64,
+pub struct Position<'a> {
+    pub path: &'a str,
+    pub offset: u64,
+    pub tail: u64,
 }
 
 /// An event's rows as a file would hold them.
@@ -81,6 +82,9 @@ impl Recorder {
     fn read_transcript(&mut self, round: &mut Round, growth: &Growth, ending: Option<&str>) -> Result<()> {
         let file = growth.file.clone().or_else(|| open_regular(Path::new(&growth.path)).map(Arc::new));
         let Some(file) = file else { return Ok(()) };
+        if let Some(to_rows) = agents::of(&growth.actor.session.agent).document() {
+            return self.read_document(round, growth, &file, to_rows, ending);
+        }
         let head = self.transcript_head(&growth.actor)?;
         // A file that was rewritten is read from its start. What it held before stays in the chain.
         let continued = head.as_ref().filter(|head| tail_hash(&file, head.offset) == Some(head.tail));
@@ -106,7 +110,7 @@ impl Recorder {
     }
 
     /// The one way into a Transcript chain. `ending` is the call that this round's event closes.
-    fn append_rows(
+    pub(super) fn append_rows(
         &mut self,
         round: &mut Round,
         actor: &Actor,
@@ -163,10 +167,25 @@ impl Recorder {
         let actor = head.actor.clone();
         let started = self.peek_session(round, &actor.session)?.started;
         let mut finished = Vec::new();
-        for Message { time, cwd, body, .. } in messages {
+        for Message { time, cwd, model, body, .. } in messages {
+            if let (Body::Call(input), Some(_), None) = (&body, agent.document(), &actor.subagent) {
+                self.announced.insert(input.id.clone(), Announced { turn: head.prompt.clone(), model });
+            }
             self.folders.extend(cwd.map(|cwd| (actor.session.clone(), cwd)));
             let ended = time.unwrap_or(round.now()).min(round.now());
+            // A subagent's own hooks bring its calls. Its rows add only their ids and results.
+            let body = match body {
+                Body::Aside { body, .. } if matches!(*body, Body::Result { .. }) => *body,
+                body => body,
+            };
             match body {
+                Body::Aside { body, .. } => {
+                    if let Some(input) =
+                        body.call().filter(|input| time > Some(started) && !self.recent_calls.contains(&input.id))
+                    {
+                        self.name_call(round, agent, &actor.session, input)?;
+                    }
+                }
                 Body::Prompt { text, turn } if actor.subagent.is_none() || head.prompt.is_none() => {
                     head.prompt = Some(Turn { id: turn.unwrap_or_default(), prompt: self.put_text(&text)? });
                 }

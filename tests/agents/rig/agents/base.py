@@ -16,6 +16,7 @@ from ..scenario import Call, Reply
 from ..wire import Json, Message, ToolUse
 
 DUMMY_KEY = "not-a-real-key"
+DEFAULT_MODEL = "claude-sonnet-4-5"
 
 
 @dataclass(frozen=True)
@@ -89,11 +90,14 @@ class Agent(ABC):
     def config_root(self, in_project: bool) -> Path:
         return self.setup.workspace if in_project else self.setup.home
 
+    def recorder_command(self, spool: Path, event: str) -> str:
+        return shlex.join([sys.executable, "-ISB", hook.__file__, str(spool), str(self.setup.workspace), event])
+
     def add_recorder_hooks(self, settings: Path, events: list[str], spool: Path) -> None:
         """Writes the hook settings that Claude Code, Codex and Gemini CLI all accept."""
-        command = shlex.join([sys.executable, "-ISB", hook.__file__, str(spool), str(self.setup.workspace)])
         hooks = {
-            event: [{"hooks": [{"type": "command", "command": f"{command} {event}"}]}] for event in events
+            event: [{"hooks": [{"type": "command", "command": self.recorder_command(spool, event)}]}]
+            for event in events
         }
         merge_json(settings, {"hooks": hooks})
 

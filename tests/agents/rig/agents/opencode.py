@@ -15,10 +15,9 @@ from ..process import TIMEOUT_SECONDS, JsonLinesChild
 from ..recorder.hook import SKIPPED_FOLDERS
 from ..scenario import Call, Edit, Raw, Read, Shell, Subagent, Write
 from ..wire import Json, ToolUse
-from .base import DUMMY_KEY, Agent
+from .base import DEFAULT_MODEL, DUMMY_KEY, Agent
 
 PORT = 4096  # Always free: the rig has a network namespace to itself.
-DEFAULT_MODEL = "claude-sonnet-4-5"
 DATABASE = ".local/share/opencode/opencode.db"
 TABLES = ("project", "session", "message", "part")
 PLUGIN = Path(__file__).parent.parent / "recorder/opencode_plugin.js"
@@ -37,10 +36,8 @@ class OpenCode(Agent):
                 return ToolUse("write", {"filePath": self.absolute(path), "content": content})
             case Edit(path, old, new):
                 return ToolUse("edit", {"filePath": self.absolute(path), "oldString": old, "newString": new})
-            case Shell(command, background):  # OpenCode has no background option.
-                return ToolUse(
-                    "bash", {"command": f"({command}) >/dev/null 2>&1 &" if background else command}
-                )
+            case Shell():
+                return ToolUse("bash", {"command": call.with_ampersand()})
             case Subagent(prompt):
                 task = {"description": "Delegated task", "prompt": prompt, "subagent_type": "general"}
                 return ToolUse("task", task)

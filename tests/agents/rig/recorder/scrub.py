@@ -17,7 +17,7 @@ PLACEHOLDER = "[vendor text removed]"
 LONGEST_KEPT = 80
 LONGEST_CALL_DESCRIPTION = 300
 # Vendor text is recognised by the key above it, by the object around it, or by its opening tag.
-VENDOR_KEYS = {"addedLines", "base_instructions", "rendered", "system", "systemPrompt"}
+VENDOR_KEYS = {"addedLines", "base_instructions", "rendered", "system", "systemPrompt", "system_prompt"}
 VENDOR_ROLES = {"developer", "system"}
 VENDOR_TYPES = {"api-request-blob", "api-request-shape", "world_state"}
 VENDOR_TAG = re.compile(r"<(environment_context|session_context|system-reminder)>")
@@ -68,7 +68,7 @@ def _without_vendor_text(value: Any, is_vendor: bool = False) -> Any:
 
 
 def _member(key: str, item: Any, owner: dict[str, Any], is_vendor: bool) -> Any:
-    if key == "tools" and is_vendor and isinstance(item, list):
+    if key in ("tools", "toolsAdded") and is_vendor and isinstance(item, list):
         return [{"name": PLACEHOLDER}] if item else []
     if key == "description" and "displayName" in owner:
         # Gemini CLI keeps the tool's manual here until it has a short description of the call.

@@ -1,0 +1,89 @@
+//! Cline's `*.messages.json`: one document, whose `messages` are taken as rows.
+
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::tools;
+use crate::agents::{Body, Message, Past, RECEIVED, Source, blocks, json};
+use crate::model::{Actor, SessionId, Time};
+
+pub fn rows(document: &[u8]) -> Option<Vec<u8>> {
+    #[derive(Deserialize)]
+    struct Document {
+        messages: Vec<Value>,
+    }
+    json::parse::<Document>(document).ok().map(|document| json::lines(document.messages))
+}
+
+/// By the fields before `messages`, so that the rest need not be read. The folder is in the manifest beside it.
+pub fn identify(source: Source) -> Option<Past> {
+    let start = &source.head[..source.head.find(b"\"messages\"")?];
+    let header: Value = json::parse(&[start, b"\"messages\":[]}"].concat()).ok()?;
+    let id =
+        header["sessionId"].as_str().filter(|_| header["agent"].is_string() && header["updated_at"].is_string())?;
+    let (id, subagent) = id.split_once("__").map_or((id, None), |(id, subagent)| (id, Some(subagent)));
+    let subagent = blocks::first(&header["origin"], &["subagent"]).or(subagent).map(String::from);
+    let manifest = source.files.read(&source.path.with_file_name(format!("{id}.json"))).unwrap_or_default();
+    let cwd = json::parse::<Value>(&manifest).ok().and_then(|manifest| manifest["cwd"].as_str().map(PathBuf::from));
+    Some(Past { cwd, ..Past::of(Actor { session: SessionId { agent: super::NAME.into(), id: id.into() }, subagent }) })
+}
+
+pub fn time(row: &Value) -> Option<Time> {
+    row["ts"].as_i64().map(|ms| Time::default().plus_ms(ms)).or_else(|| Time::deserialize(&row[RECEIVED]).ok())
+}
+
+pub fn messages(row: &Value) -> Option<Vec<Message>> {
+    let id = blocks::filled(&row["id"]);
+    let bodies = match row["role"].as_str()? {
+        "user" => user(row),
+        "assistant" => {
+            let usage = blocks::gross_usage(id.as_deref().unwrap_or_default(), &row["metrics"], blocks::CAMEL_COUNTS);
+            blocks::response(&row["content"]).into_iter().chain(usage).collect()
+        }
+        _ => return None,
+    };
+    let (time, model) = (time(row), blocks::filled(&row["modelInfo"]["id"]));
+    Some(
+        bodies
+            .into_iter()
+            .map(|body| Message { row: id.clone(), time, cwd: None, model: model.clone(), body })
+            .collect(),
+    )
+}
+
+fn user(row: &Value) -> Vec<Body> {
+    let (results, rest): (Vec<&Value>, _) =
+        blocks::items(&row["content"]).iter().partition(|block| block["type"] == "tool_result");
+    let result = |block: &&Value| {
+        let report = blocks::decoded(block["content"].clone());
+        blocks::result(
+            &block["tool_use_id"],
+            tools::output(&report),
+            tools::outcome(&report, block["is_error"] == true),
+        )
+    };
+    let text = Vec::from_iter(rest.into_iter().map(blocks::text)).join("\n");
+    let by_cline = !results.is_empty()
+        || row["metadata"]["userRunSpan"] == 0
+        || row["metadata"]["kind"].is_string()
+        || ["[SYSTEM]", "<hook_context"].iter().any(|start| text.starts_with(start));
+    let said = match () {
+        () if text.is_empty() => None,
+        () if by_cline => Some(Body::System(text)),
+        () => Some(Body::Prompt { text: typed(&text), turn: blocks::filled(&row["id"]) }),
+    };
+    results.iter().filter_map(result).chain(said).collect()
+}
+
+/// What the person typed, without the tags that Cline puts around it.
+pub fn typed(text: &str) -> String {
+    let inside = |tag: &str| {
+        let (_, rest) = text.split_once(&format!("<{tag}"))?;
+        Some(rest.split_once('>')?.1.rsplit_once(&format!("</{tag}>"))?.0)
+    };
+    let typed = inside("user_input").or_else(|| inside("user_command")).unwrap_or(text);
+    typed.rsplit_once("</mode_notice>").map_or(typed, |(_, rest)| rest).trim().into()
+}
