@@ -89,19 +89,23 @@ pub fn rpc(data: &[u8]) {
     assert!(answers.lines().count() <= lines::count(data), "there are more answers than requests");
 }
 
-/// The bytes are what Claude Code gives a hook.
-pub fn claude_payload(data: &[u8]) {
-    if let Ok(Some(event)) = claude().event(&String::from_utf8_lossy(data)) {
-        event.kind.call().into_iter().for_each(call);
+/// The bytes are what an agent gives a hook.
+pub fn payload(data: &[u8]) {
+    for (_, agent) in agents::AGENTS {
+        if let Ok(Some(event)) = agent.event(&String::from_utf8_lossy(data)) {
+            event.kind.call().into_iter().for_each(|input| call(*agent, input));
+        }
     }
     mask(data);
 }
 
-/// The bytes are rows of Claude Code's transcript.
-pub fn claude_transcript(data: &[u8]) {
-    for message in agents::messages(claude(), data) {
-        if let Body::Call(input) = message.body {
-            call(&input);
+/// The bytes are rows of an agent's transcript.
+pub fn transcript(data: &[u8]) {
+    for (_, agent) in agents::AGENTS {
+        for message in agents::messages(*agent, data) {
+            if let Body::Call(input) = message.body {
+                call(*agent, &input);
+            }
         }
     }
     mask(data);
@@ -115,22 +119,15 @@ pub fn claude_transcript(data: &[u8]) {
 /// The bytes are a shell command.
 pub fn shell(data: &[u8]) {
     let command = String::from_utf8_lossy(data);
-    call(&CallInput { id: String::new(), tool: "Bash".into(), arguments: json!({ "command": command }) });
+    let input = CallInput { id: String::new(), tool: "Bash".into(), arguments: json!({ "command": command }) };
+    call(agents::of("claude"), &input);
     drop(Masker::default().text(&command));
 }
 
-fn claude() -> &'static dyn Agent {
-    agents::named("claude").expect(SET_UP)
-}
-
-fn call(CallInput { tool, arguments, .. }: &CallInput) {
-    let intent = claude().intent(tool, arguments, Place { cwd: Path::new("/work"), home: Some(Path::new("/home")) });
-    drop((
-        intent.places(),
-        claude().summary(tool, arguments),
-        claude().plan(tool, arguments),
-        claude().output(arguments),
-    ));
+fn call(agent: &dyn Agent, input @ CallInput { tool, arguments, .. }: &CallInput) {
+    let intent = agent.intent(tool, arguments, Place { cwd: Path::new("/work"), home: Some(Path::new("/home")) });
+    drop((intent.places(), agent.summary(tool, arguments), agent.plan(tool, arguments)));
+    drop((agent.output(arguments), agent.likeness(input)));
     for edit in intent.edits() {
         let before = Value::to_string(arguments);
         drop(edit.declaration.apply(before.as_bytes()));
@@ -156,7 +153,7 @@ mod tests {
             b"sed -i s/a/b/ *.py > log",
             b"",
         ];
-        for target in [super::pack, super::rpc, super::claude_payload, super::claude_transcript, super::shell] {
+        for target in [super::pack, super::rpc, super::payload, super::transcript, super::shell] {
             inputs.into_iter().for_each(target);
         }
     }

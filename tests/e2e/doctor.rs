@@ -85,7 +85,7 @@ fn settings_that_keep_the_hooks_from_running_are_named() {
     finds(&sandbox, &["ask your administrator"]);
     sandbox.sh("rm -r ../managed");
     sandbox.write(SETTINGS, format!("{},", sandbox.read(SETTINGS)));
-    finds(&sandbox, &["Claude Code ignores a file like this"]);
+    finds(&sandbox, &["Claude Code does not load a file like this"]);
 }
 
 #[test]

@@ -166,8 +166,9 @@ pub enum Body {
         subagent: Option<String>,
     },
     System(String),
-    /// The output of a script through which the model made calls. Nothing waits for those any longer.
-    ScriptEnd(String),
+    /// The output of a script through which the model made calls. Nothing waits for those any longer, and if
+    /// the script failed they may never have started.
+    ScriptEnd(String, Outcome),
     /// The session is a fork of this one, and has no copy of its rows.
     Continues(String),
     Usage(Usage),

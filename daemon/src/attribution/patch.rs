@@ -5,8 +5,11 @@ use std::path::PathBuf;
 use super::hunks::{Hunk, Sign};
 use super::{Declaration, Edit};
 
+/// Sections are compared with each other, so their number must have a limit.
+const MAX_SECTIONS: usize = 2048;
+
 /// The edits of a `*** Begin Patch` text, one for each file. What surrounds the patch, such as the rest of a
-/// here-document, is skipped. None if it names no file, or one that `absolute` cannot place.
+/// here-document, is skipped. None if it names no file, too many, or one that `absolute` cannot place.
 pub fn parse(text: &str, mut absolute: impl FnMut(&str) -> Option<PathBuf>) -> Option<Vec<Edit>> {
     let mut sections: Vec<Edit> = Vec::new();
     for line in text.lines().take_while(|line| line.trim_end() != "*** End Patch") {
@@ -30,8 +33,7 @@ pub fn parse(text: &str, mut absolute: impl FnMut(&str) -> Option<PathBuf>) -> O
             _ => {}
         }
     }
-    let edits = sections.into_iter().fold(Vec::new(), join);
-    (!edits.is_empty()).then_some(edits)
+    (1..=MAX_SECTIONS).contains(&sections.len()).then(|| sections.into_iter().fold(Vec::new(), join))
 }
 
 /// What one file's unified diff declares.

@@ -66,3 +66,32 @@ fn gemini_calls_whose_pre_hooks_were_lost_are_still_named() {
     recording.play(&sandbox);
     details::basic(&sandbox, "gemini");
 }
+
+#[test]
+fn a_command_that_codex_refused_owns_no_later_change() {
+    let mut without_transcript = Recording::named("codex", "denied-call");
+    without_transcript.hooks.iter_mut().for_each(|hook| hook["transcript_lines"] = json!(0));
+    // With another id, the transcript has nothing on it but that its script failed.
+    let mut unasked = Recording::named("codex", "denied-call");
+    unasked.hooks.retain(|hook| event(hook) != "PermissionRequest");
+    unasked.hooks.iter_mut().find(|hook| event(hook) == "PreToolUse").unwrap()["payload"]["tool_use_id"] = json!("x");
+    for mut recording in [without_transcript, unasked] {
+        recording.hooks.retain(|hook| event(hook) != "SessionEnd");
+        let sandbox = Sandbox::with(&recording.first_files());
+        recording.play(&sandbox);
+        sandbox.write("notes.txt", "typed later\n");
+        assert_eq!(sandbox.authors("notes.txt"), ["outside"]);
+    }
+}
+
+#[test]
+fn hooks_that_were_spooled_come_to_the_same() {
+    for (agent, scenario) in [("codex", "patches"), ("codex", "subagent"), ("gemini", "basic"), ("gemini", "subagent")]
+    {
+        let recording = Recording::named(agent, scenario);
+        let sandbox = Sandbox::with(&recording.first_files());
+        let settings = recording.install(&sandbox);
+        sandbox.without_daemon(|| recording.fire(&sandbox, &settings));
+        check_lines(&sandbox, scenario);
+    }
+}

@@ -76,9 +76,17 @@ impl Recording {
         if self.agent == "opencode" {
             return self.play_to_plugin(sandbox);
         }
+        self.fire(sandbox, &self.install(sandbox));
+    }
+
+    /// Returns the agent's settings.
+    pub fn install(&self, sandbox: &Sandbox) -> Value {
         let installed = sandbox.json(&["init", "--no-import", "--agent", &self.agent]);
         let settings = sandbox.read(installed["agents"][0]["settings"].as_str().unwrap());
-        let settings: Value = serde_json::from_str(&settings).unwrap_or_default();
+        serde_json::from_str(&settings).unwrap()
+    }
+
+    pub fn fire(&self, sandbox: &Sandbox, settings: &Value) {
         let mut player = Player { sandbox, recording: self, moments: Vec::new(), rows_written: BTreeMap::new() };
         let mut before = &self.hooks[0]["files"];
         for hook in &self.hooks {

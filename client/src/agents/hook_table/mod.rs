@@ -134,7 +134,7 @@ impl Table {
     fn refusal(&self, path: &Path, flaw: &Flaw, then: &str) -> Error {
         Error::new(
             format!("{}: line {}, column {}: {}", path.display(), flaw.line, flaw.column, flaw.why),
-            format!("{} ignores a file like this, hooks included; correct it{then}", self.title),
+            format!("{} does not load a file like this, hooks included; correct it{then}", self.title),
         )
     }
 }

@@ -53,7 +53,8 @@ pub fn output(mut item: Item) -> Option<Body> {
         return Some(Body::System(text));
     }
     if ["Script completed", "Script failed", "Script terminated"].iter().any(|start| text.starts_with(start)) {
-        return Some(Body::ScriptEnd(text));
+        let outcome = ended(text.starts_with("Script completed"));
+        return Some(Body::ScriptEnd(text, outcome));
     }
     if text.starts_with("{\"output\"")
         && let Ok(mut wrapped) = serde_json::from_str::<Value>(&text)

@@ -45,13 +45,15 @@ impl Recorder {
     }
 
     /// The agent has stopped waiting for the actor's open calls: a command runs on, and an edit has failed.
-    pub(super) fn stop_awaiting(&mut self, actor: &Actor, time: Time) {
+    /// `script` is how the script that made them ended. Without one, nothing shows that a permission was given.
+    pub(super) fn stop_awaiting(&mut self, actor: &Actor, time: Time, script: Option<Outcome>) {
         let is_awaited =
             |live: &LiveCall| live.is_open() && live.open.progress.started <= time && live.actor() == *actor;
         for live in self.calls.iter_mut().filter(|live| is_awaited(live)) {
             match live.intent {
-                Intent::Shell { .. } => live.close(Outcome::Background, time, false),
-                Intent::Files(_) => live.close(Outcome::Failed, time, false),
+                _ if script.is_none() && live.open.progress.asked => {}
+                Intent::Shell { .. } if script != Some(Outcome::Failed) => live.close(Outcome::Background, time, false),
+                Intent::Shell { .. } | Intent::Files(_) => live.close(Outcome::Failed, time, false),
                 _ => {}
             }
         }

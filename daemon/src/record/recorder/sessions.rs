@@ -78,6 +78,10 @@ impl Recorder {
     pub(super) fn handle(&mut self, round: &mut Round, understood: &Understood) -> Result<()> {
         let Understood { event, intent } = understood;
         let (actor, id) = (&event.actor, &event.actor.session);
+        let is_between_calls = matches!(event.kind, EventKind::Prompt(_) | EventKind::TurnEnd { .. });
+        if is_between_calls && agents::of(&id.agent).leaves_commands_running() {
+            self.stop_awaiting(actor, round.now(), None);
+        }
         match &event.kind {
             EventKind::CallStart(_) | EventKind::Compacting | EventKind::SessionStart { .. } | EventKind::Rows => {}
             EventKind::Permission { tool, arguments } => self.note_permission(actor, tool, arguments),
@@ -116,9 +120,6 @@ impl Recorder {
             EventKind::SubagentEnd => {}
             EventKind::Interrupted => self.abandon_calls(round, |other| other == actor, None),
             EventKind::TurnEnd { error } => {
-                if agents::of(&id.agent).leaves_commands_running() {
-                    self.stop_awaiting(actor, round.now());
-                }
                 let completed = error.is_none().then(|| event.turn.as_deref().unwrap_or_default());
                 self.abandon_calls(round, |other| other == actor, completed);
                 if let Some(error) = error.as_ref().filter(|_| actor.subagent.is_none()) {

@@ -200,7 +200,7 @@ impl Recorder {
                         self.unhooked.insert(input.id.clone(), Unhooked { input, message, turn: head.prompt.clone() });
                     }
                 }
-                Body::ScriptEnd(_) => self.stop_awaiting(&actor, ended.plus_ms(1)),
+                Body::ScriptEnd(_, outcome) => self.stop_awaiting(&actor, ended.plus_ms(1), Some(outcome)),
                 Body::Continues(source) if actor.subagent.is_none() => {
                     self.note_source(round, &actor.session, source)?
                 }
