@@ -19,7 +19,7 @@ pub const AGENT: Agent = Agent {
     inspect,
     probe: |mark, cwd| super::probe("PreCompact", mark, cwd),
     transcripts,
-    history: |user_home| ["sessions", "archived_sessions"].map(|name| folder(user_home).join(name)).into(),
+    history,
 };
 
 const TABLE: Table = Table {
@@ -129,6 +129,10 @@ fn digest(entry: &Entry) -> String {
     format!("sha256:{}", regent_protocol::sha256(identity.to_string().as_bytes()))
 }
 
+fn history(user_home: &Path) -> Vec<PathBuf> {
+    ["sessions", "archived_sessions"].map(|name| folder(user_home).join(name)).into()
+}
+
 /// Rollouts are filed by day, so only its first row tells which folder one is of.
 fn transcripts(user_home: &Path, root: &Path) -> Vec<TranscriptFile> {
     let describe = |path: PathBuf| {
@@ -138,6 +142,5 @@ fn transcripts(user_home: &Path, root: &Path) -> Vec<TranscriptFile> {
         let session = ["session_id", "parent_thread_id", "id"].iter().find_map(|key| meta[key].as_str())?;
         places::is_within(meta["cwd"].as_str()?, root).then(|| places::transcript(TABLE.agent, session, &path))?
     };
-    let folders = ["sessions", "archived_sessions"].map(|name| folder(user_home).join(name));
-    folders.iter().flat_map(|folder| places::files(folder, 3, &["jsonl"])).filter_map(describe).collect()
+    history(user_home).iter().flat_map(|folder| places::files(folder, 3, &["jsonl"])).filter_map(describe).collect()
 }

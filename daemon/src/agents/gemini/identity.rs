@@ -13,26 +13,35 @@ use crate::model::{Actor, SessionId};
 const MAX_CLUES: usize = 256;
 
 pub fn identify(source: Source) -> Option<Past> {
-    let header = first_row(source).and_then(|row| serde_json::from_value(row).ok());
+    let header = first_row(source.head).and_then(|row| serde_json::from_value(row).ok());
     let header: Header = header.or_else(|| json::parse(&whole_text(source)?).ok())?;
-    // Only its folder's name ties a subagent's log to its session.
-    let folder = source.path.parent().and_then(Path::file_name).and_then(|name| name.to_str());
-    let parent = folder.filter(|name| header.kind.as_deref() == Some("subagent") && name.parse::<uuid::Uuid>().is_ok());
+    let parent = (header.kind.as_deref() == Some("subagent")).then(|| parent(source, &header.session_id)).flatten();
     let cwd = root(source, &header.project_hash);
     let (id, subagent) = match parent {
-        Some(parent) => (parent.into(), Some(header.session_id)),
+        Some(parent) => (parent, Some(header.session_id)),
         None => (header.session_id, None),
     };
     Some(Past { cwd, ..Past::of(Actor { session: SessionId { agent: super::NAME.into(), id }, subagent }) })
 }
 
-fn first_row(source: Source) -> Option<Value> {
-    json::parse(source.head.lines().find(|row| !row.trim_ascii().is_empty())?).ok()
+/// A subagent's log does not name its session. Its folder does or, once it has been moved, a log beside it.
+fn parent(source: Source, subagent: &str) -> Option<String> {
+    let folder = source.path.parent()?;
+    let named = folder.file_name().and_then(|name| name.to_str()).filter(|name| name.parse::<uuid::Uuid>().is_ok());
+    let launch = format!("\"agentId\":\"{subagent}\"");
+    named.map(String::from).or_else(|| {
+        let mut logs = source.files.list(folder).into_iter().filter_map(|path| source.files.read(&path));
+        first_row(&logs.find(|log| log.contains_str(&launch))?)?["sessionId"].as_str().map(String::from)
+    })
+}
+
+fn first_row(log: &[u8]) -> Option<Value> {
+    json::parse(log.lines().find(|row| !row.trim_ascii().is_empty())?).ok()
 }
 
 /// The content of an older `session-*.json`, which is one JSON text and no log.
 fn whole_text(source: Source) -> Option<Vec<u8>> {
-    let is_log = first_row(source).is_some_and(|row| row.get("messages").is_none());
+    let is_log = first_row(source.head).is_some_and(|row| row.get("messages").is_none());
     let is_chat = source.head.trim_ascii_start().starts_with(b"{") && source.head.contains_str("\"projectHash\"");
     (is_chat && !is_log).then(|| source.files.read(source.path))?
 }
