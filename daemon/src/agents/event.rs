@@ -196,7 +196,7 @@ impl Body {
 /// The tokens of one response of the model.
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
-    /// Of several with the same id, the last counts.
+    /// Of an actor's several with the same id, the last counts.
     pub response: String,
     /// Less what was read from a cache or written to one.
     pub input: u64,

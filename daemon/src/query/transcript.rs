@@ -24,7 +24,7 @@ impl Query<'_> {
         self.catch_up()?;
         let session = self.find_session(id)?;
         let (mut threads, mut rows) = (vec![Thread::default()], HashSet::default());
-        let mut responses: HashMap<String, (Option<String>, Usage)> = HashMap::default();
+        let mut responses: HashMap<(Option<String>, String), (Option<String>, Usage)> = HashMap::default();
         let chunks = self.index().chunks(&session)?;
         let with_own_rows: HashSet<&String> = chunks.iter().filter_map(|chunk| chunk.subagent.as_ref()).collect();
         let agent = agents::of(&session.agent);
@@ -53,7 +53,10 @@ impl Query<'_> {
                 let thread = &mut threads[at];
                 thread.model = message.model.take().or(thread.model.take());
                 match message.body {
-                    Body::Usage(usage) => drop(responses.insert(usage.response.clone(), (thread.model.clone(), usage))),
+                    Body::Usage(usage) => drop(
+                        responses
+                            .insert((thread.subagent.clone(), usage.response.clone()), (thread.model.clone(), usage)),
+                    ),
                     _ => thread.add(self.message(&session.agent, message, &thread.subagent)),
                 }
             }

@@ -12,7 +12,6 @@ use super::transcript::text;
 use super::wire::{FileChange, Item};
 use super::{outcome, tools};
 use crate::agents::{Body, ended};
-use crate::attribution::{Declaration, patch};
 use crate::model::Outcome;
 
 fn id(item: &mut Item) -> Option<String> {
@@ -98,11 +97,9 @@ pub fn finished(mut item: Item) -> Option<Vec<Body>> {
             }
         }
         "FileChange" | "patch_apply_end" => {
-            let changes = item.changes?;
-            let call = call(tools::PATCH, json!(as_patch(&changes)));
-            let text = [item.stdout, item.stderr].into_iter().flatten().collect();
-            let changes = changes.into_iter().filter(|_| outcome == Outcome::Succeeded).map(declared).collect();
-            (call, Body::Result { call: id, text, outcome, changes, subagent: None })
+            // Its diffs have less context than the model's own patch, so they only stand in for one.
+            let call = call(tools::PATCH, json!(as_patch(&item.changes?)));
+            (call, result(id, [item.stdout, item.stderr].into_iter().flatten().collect(), outcome, None))
         }
         "McpToolCall" | "mcp_tool_call_end" => {
             let field = |own: Value, key| if own.is_null() { item.invocation[key].clone() } else { own };
@@ -130,17 +127,6 @@ fn path_of(folder: String) -> String {
         Some(path) => percent_encoding::percent_decode_str(path).decode_utf8_lossy().into(),
         None => folder,
     }
-}
-
-fn declared((path, change): (String, FileChange)) -> (PathBuf, Declaration) {
-    let declaration = match (change.kind.as_str(), change.content, change.unified_diff) {
-        ("delete", ..) => Declaration::Deletion,
-        // An overwritten file is reported as added too, so the text before it is not known to be empty.
-        ("add", Some(content), _) => Declaration::Content(content),
-        (_, _, Some(diff)) => patch::unified(&diff),
-        _ => Declaration::Unstated,
-    };
-    (change.move_path.unwrap_or(path).into(), declaration)
 }
 
 /// The patch that makes these changes. The one that the script gave is not kept.

@@ -62,7 +62,11 @@ impl Agent for Codex {
         Vec::from_iter(identity::identify(source))
     }
 
-    fn convert(&self, source: Source, _: &Past) -> Option<Vec<u8>> {
-        identity::whole(source).map(|whole| json::lines([whole.session].into_iter().chain(whole.items)))
+    fn convert(&self, source: Source, past: &Past) -> Option<Vec<u8>> {
+        match identity::whole(source) {
+            Some(whole) => Some(json::lines([whole.session].into_iter().chain(whole.items))),
+            None if past.actor.subagent.is_none() => transcript::with_prompts(source),
+            None => None,
+        }
     }
 }

@@ -93,3 +93,12 @@ fn rollouts_from_before_session_meta_are_read() {
     }
     assert!(identified(&Codex, "other", r#"{"id":"x","timestamp":"2025-08-01T10:00:00Z","type":"session"}"#).is_none());
 }
+
+#[test]
+fn a_rollout_with_no_events_has_its_prompts() {
+    let user =
+        |text| item(json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]}));
+    let meta = json!({"type": "session_meta", "payload": {"id": "s"}});
+    let text = format!("{meta}\n{}\n{}", user("<turn_aborted>…</turn_aborted>"), user("Hello."));
+    assert_eq!(described(&Codex, &identified(&Codex, "copy", &text).unwrap().1), ["prompt Hello."]);
+}

@@ -5,12 +5,13 @@
 
 use std::path::PathBuf;
 
+use bstr::ByteSlice;
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::wire::{Item, Row, TokenInfo};
 use super::{items, tools};
-use crate::agents::{Body, Message, Usage, json};
+use crate::agents::{Body, Message, Source, Usage, json};
 
 /// Kinds of rows that say nothing of the conversation. `token_count` events repeat the usage records.
 const UNUSED: &str =
@@ -54,6 +55,24 @@ pub fn messages(bytes: &[u8]) -> Option<Vec<Message>> {
         Message { row: None, time: time.map(Into::into), cwd: cwd.clone(), model: model.clone(), body }
     };
     Some(bodies.into_iter().map(message).collect())
+}
+
+/// A rollout that another program wrote may have items only. This gives it an event for each prompt.
+pub fn with_prompts(source: Source) -> Option<Vec<u8>> {
+    let lacks_events = |rows: &[u8]| !rows.contains_str("\"user_message\"") && !rows.contains_str("\"UserMessage\"");
+    let rows = (source.head.contains_str("\"response_item\"") && lacks_events(source.head))
+        .then(|| source.files.read(source.path))?
+        .filter(|rows| lacks_events(rows))?;
+    let event = |row: &[u8]| {
+        let Row { timestamp, payload, .. } = json::parse::<Row<Item>>(row).ok()?;
+        let message = text(payload.filter(|item| item.role.as_deref() == Some("user"))?.content);
+        // Whatever Codex says in the user's name is in tags.
+        let is_tagged = message.starts_with('<') && message.trim_end().ends_with('>');
+        let payload = json!({"type": "user_message", "message": message});
+        (!is_tagged).then(|| json!({"timestamp": timestamp, "type": "event_msg", "payload": payload}))
+    };
+    let mended: Vec<u8> = rows.lines().flat_map(|row| [row, b"\n", &json::lines(event(row))].concat()).collect();
+    (!lacks_events(&mended)).then_some(mended)
 }
 
 /// What the person typed, without the open files and the selection that an editor puts before it.
