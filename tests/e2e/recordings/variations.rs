@@ -55,6 +55,8 @@ fn gemini_calls_get_their_ids_from_a_log_that_lists_them_only_afterwards() {
     recording.play(&sandbox);
     assert_eq!(described_steps(&sandbox), "write_file, read_file, replace");
     check_each_call_has_its_step(&sandbox);
+    let imported = &sandbox.json(&["import", "../home"])["agents"][0];
+    assert_eq!((&imported["steps"], &imported["known"]), (&json!(0), &json!(1)));
     details::basic(&sandbox, "gemini");
 }
 
@@ -93,5 +95,24 @@ fn hooks_that_were_spooled_come_to_the_same() {
         let settings = recording.install(&sandbox);
         sandbox.without_daemon(|| recording.fire(&sandbox, &settings));
         check_lines(&sandbox, scenario);
+    }
+}
+
+#[test]
+fn each_response_is_counted_once_and_an_import_adds_no_step() {
+    // Every scripted response takes 1200 tokens, 300 of them cached.
+    for (agent, model, responses, output) in [("codex", "gpt-6.3-astra", 6, 45), ("gemini", "gemini-3.8-flash", 5, 52)]
+    {
+        let recording = Recording::named(agent, "subagent");
+        let sandbox = Sandbox::with(&recording.first_files());
+        recording.play(&sandbox);
+        let steps = sandbox.steps();
+        assert_eq!(sandbox.json(&["import", "../home"])["agents"][0]["known"], 1);
+        assert_eq!(sandbox.steps(), steps);
+        let [input, output, cached] = [900, output, 300].map(|each| each * responses);
+        assert_eq!(
+            sandbox.json(&["transcript", steps[0]["session"].as_str().unwrap()])["tokens"],
+            json!([{"model": model, "input": input, "output": output, "cache_read": cached, "cache_write": 0}])
+        );
     }
 }
