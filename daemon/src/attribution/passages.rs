@@ -71,6 +71,7 @@ pub struct Claim {
     source: usize,
     /// How much text agrees around it.
     weight: usize,
+    is_trivial: bool,
 }
 
 impl Page {
@@ -96,7 +97,13 @@ impl Page {
                 let is_whole = count == passage.marks.len() || count == self.marks.len();
                 if weight >= WITHOUT || (weight >= WITH_UNIQUE_LINE || is_whole) && lines.clone().any(is_unique) {
                     let own = lines.zip(source..).filter(|(_, source)| is_added[*source]);
-                    claims.extend(own.map(|(line, source)| Claim { line, passage: at, source, weight }));
+                    claims.extend(own.map(|(line, source)| Claim {
+                        line,
+                        passage: at,
+                        source,
+                        weight,
+                        is_trivial: self.weights[line] == 0,
+                    }));
                 }
             }
         }
@@ -158,7 +165,10 @@ pub fn settle(mut claims: Vec<Claim>, written: impl Fn(usize) -> (Writing, Time)
         (claim.line, Reverse(rank))
     });
     best.dedup_by_key(|claim| claim.line);
-    best.into_iter().map(|claim| (claim.line, claim.passage)).collect()
+    // Which of several braces or blank lines a call added is anybody's guess, unless they stand with its other lines.
+    let blocks = best.chunk_by(|a, b| (a.line + 1, a.passage) == (b.line, b.passage));
+    let anchored = blocks.filter(|block| block.iter().any(|claim| !claim.is_trivial));
+    anchored.flatten().map(|claim| (claim.line, claim.passage)).collect()
 }
 
 #[cfg(test)]

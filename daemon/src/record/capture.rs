@@ -39,6 +39,7 @@ pub enum Look {
 }
 
 pub struct Capture {
+    pub project: uuid::Uuid,
     pub id: WorktreeId,
     pub root: PathBuf,
     /// The settings that the scanner was made with.
@@ -143,9 +144,10 @@ impl Capture {
     /// None if there is nothing to record, or it is withheld.
     pub fn look(&mut self, look: &Look, spool: &mut Lookout) -> Result<Option<Entry>> {
         let repository = git::settings_stamp(&self.root);
-        // Whether a new repository in a folder without the marker is the project's, only the registry can say.
-        let is_doubtful =
-            || ![Stamp::UNKNOWN, self.repository].contains(&repository) && marker::read(&self.root).is_none();
+        // Whether a new repository in a folder without this project's marker is its own, only the registry can say.
+        let is_doubtful = || {
+            ![Stamp::UNKNOWN, self.repository].contains(&repository) && marker::read(&self.root) != Some(self.project)
+        };
         if matches!(look, Look::Heard) && self.withheld.is_none() && is_doubtful() {
             return Ok(None);
         }

@@ -182,6 +182,7 @@ impl Checkout {
             }
         }
         Ok(Capture {
+            project: project.id,
             id: self.id,
             root: self.root.clone(),
             config,

@@ -13,6 +13,7 @@ macro_rules! recordings {
 }
 
 mod details;
+mod imported;
 mod table;
 mod variations;
 
@@ -20,7 +21,7 @@ use serde_json::Value;
 
 use crate::rig::{Recording, Sandbox, column};
 
-/// Plays the recording as hooks, with each barrier.
+/// Plays the recording as hooks, with each barrier, and then as an import.
 fn replay(agent: &str, scenario: &str, steps: &str) {
     let recording = Recording::named(agent, scenario);
     Sandbox::with_each_barrier(&recording.first_files(), |sandbox| {
@@ -30,8 +31,13 @@ fn replay(agent: &str, scenario: &str, steps: &str) {
         assert!(column(&sessions(sandbox), "status").iter().all(|status| *status == "completed"));
         assert_eq!(sandbox.json(&["status"])["bad_payloads"]["last_reason"], Value::Null);
         check_each_call_has_its_step(sandbox);
+        if agent == "opencode" {
+            recording.leave_database(sandbox, &sandbox.work);
+        }
+        imported::check_nothing_is_added(sandbox, &["import", sandbox.home.to_str().unwrap()]);
         details::check(sandbox, agent, scenario);
     });
+    imported::check(&recording, agent, scenario);
 }
 
 #[track_caller]

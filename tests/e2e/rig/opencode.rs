@@ -65,12 +65,13 @@ impl Recording {
         }
     }
 
-    /// Builds the database where OpenCode keeps it.
-    pub fn leave_database(&self, sandbox: &Sandbox) {
+    /// Builds the database where OpenCode keeps it, as if it had worked in `work`.
+    pub fn leave_database(&self, sandbox: &Sandbox, work: &Path) -> std::path::PathBuf {
         let folder = sandbox.home.join(".local/share/opencode");
         std::fs::create_dir_all(&folder).unwrap();
         let mut python = sandbox.command("python3");
-        python.args(["-c", MAKE_DATABASE]).args([&folder.join("opencode.db"), &self.folder, &sandbox.work]);
+        python.args(["-c", MAKE_DATABASE]).args([&folder.join("opencode.db"), &self.folder, work]);
         assert!(python.status().unwrap().success());
+        folder
     }
 }

@@ -71,6 +71,35 @@ impl Recording {
         files.iter().map(|(name, text)| (name.as_str(), text.as_str().unwrap())).collect()
     }
 
+    /// Leaves the files as the agent did, and its transcripts in its own folder, which is returned. Unless
+    /// `is_local`, they still speak of the workspace that they were recorded in.
+    pub fn leave_behind(&self, sandbox: &Sandbox, is_local: bool) -> PathBuf {
+        change_files(sandbox, &self.hooks[0]["files"], &self.hooks.last().unwrap()["files"]);
+        let work = if is_local { sandbox.work.to_str().unwrap() } else { "/far/away" };
+        if self.agent == "opencode" {
+            return self.leave_database(sandbox, work.as_ref());
+        }
+        let first = self
+            .hooks
+            .iter()
+            .map(|hook| &hook["payload"])
+            .find(|payload| payload["transcript_path"].is_string())
+            .unwrap();
+        let named = Path::new(first["transcript_path"].as_str().unwrap()).strip_prefix("/home/user").unwrap();
+        let (folder, recorded) = (sandbox.home.join(named.parent().unwrap()), self.folder.join("transcripts"));
+        for file in files_below(&recorded) {
+            let text = std::fs::read_to_string(&file).unwrap().replace("/workspace", work);
+            sandbox.write(folder.join(file.strip_prefix(&recorded).unwrap()), text);
+        }
+        if self.agent == "gemini" && is_local {
+            sandbox.write(
+                folder.with_file_name(".project_root"),
+                first["cwd"].as_str().unwrap().replace("/workspace", work),
+            );
+        }
+        folder
+    }
+
     /// Installs the agent's hooks, and fires those that were registered, as it would.
     pub fn play(&self, sandbox: &Sandbox) {
         if self.agent == "opencode" {

@@ -145,6 +145,16 @@ pub fn align(old: &[u8], new: &[u8]) -> Vec<Option<usize>> {
     aligned
 }
 
+/// As [`align`], but first of all as git's own diff pairs them. Two diffs can differ on which `}` is the old one, and
+/// here both are.
+pub fn align_widely(old: &[u8], new: &[u8]) -> Vec<Option<usize>> {
+    let (versions, mut aligned) = (Versions::new(old, new), align(old, new));
+    for (old, new) in versions.whole().gaps(&versions.hunks()).iter().flat_map(Region::pairs) {
+        aligned[new] = Some(old);
+    }
+    aligned
+}
+
 /// For a new line, the removed line of the same hunk that it most resembles or plainly replaced. `None` for a pure
 /// insertion, and for a line that was carried.
 pub fn likeliest_predecessor(old: &[u8], new: &[u8], line: usize) -> Option<usize> {

@@ -19,7 +19,7 @@ mod unified;
 #[cfg(test)]
 mod tests;
 
-pub use carry::{Carry, Fate, align, carry, carry_within, likeliest_predecessor};
+pub use carry::{Carry, Fate, align, align_widely, carry, carry_within, likeliest_predecessor};
 pub use diff::{Region, hunks};
 pub use line::{BOM, fingerprint, is_trivial, key, weight};
 pub use moves::{Move, Print, find_moves};

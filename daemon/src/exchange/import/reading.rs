@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 use std::ops::RangeInclusive;
 
 use bstr::ByteSlice;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use regent_protocol::Skipped;
 use serde::de::IgnoredAny;
 
@@ -13,7 +13,7 @@ use super::Import;
 use super::calls::Calls;
 use super::disk::{self, Disk};
 use super::sources::{self, Found};
-use crate::agents::{self, Body, Source};
+use crate::agents::{self, Body, Message, Source};
 use crate::model::*;
 use crate::record::{PastSession, rows};
 use crate::store::Result;
@@ -33,8 +33,10 @@ struct Pass<'a> {
     import: &'a Import<'a>,
     found: &'a Found,
     stored: Option<Stored>,
-    /// Whether rows are new: all from here on, or none, or else those outside the span.
+    /// Whether rows are new: all from here on, or none, or else those outside the span that are not on record.
     news: Option<bool>,
+    /// The keys of the rows on record, where it has to come to that.
+    keys: HashSet<u64>,
     /// A row with no time goes with the one before it.
     was_new: bool,
     offset: u64,
@@ -77,6 +79,7 @@ pub fn session(import: &Import, disk: &Disk, files: &[Found]) -> Result<Option<P
             found,
             stored: earlier,
             news: None,
+            keys: HashSet::default(),
             was_new: false,
             offset: 0,
             line: 0,
@@ -98,6 +101,20 @@ pub fn session(import: &Import, disk: &Disk, files: &[Found]) -> Result<Option<P
         }
     }
     calls.finish()
+}
+
+/// What a row is known by in any copy: its messages' ids, or else its bytes. A row may be written again with more calls.
+fn keys(row: &[u8], messages: &[Message]) -> Vec<u64> {
+    let key = |message: &Message| {
+        let (kind, call) = match &message.body {
+            Body::Call(input) => ("call", input.id.as_str()),
+            Body::Result { call, .. } => ("result", call.as_str()),
+            _ => ("", ""),
+        };
+        Some(short_hash(&[message.row.as_deref()?, kind, call].map(str::as_bytes)))
+    };
+    let ids = Vec::from_iter(messages.iter().filter_map(key));
+    if ids.is_empty() { vec![short_hash(&[row.trim_ascii()])] } else { ids }
 }
 
 impl Pass<'_> {
@@ -140,6 +157,15 @@ impl Pass<'_> {
         tail: Option<&dyn Fn(u64) -> Option<u64>>,
         calls: &mut Calls,
     ) -> Result<io::Result<()>> {
+        let (objects, agent) = (&self.import.checkout.project.objects, self.found.agent);
+        let mut earlier = self.stored.as_ref().filter(|_| self.news.is_none()).map(|stored| stored.head.head);
+        while let Some(Transcript { prev, rows, .. }) = earlier.map(|id| objects.get(id)).transpose()? {
+            let rows = objects.blob(rows)?;
+            self.keys.extend(
+                rows.lines_with_terminator().flat_map(|row| keys(row, &agent.messages(row).unwrap_or_default())),
+            );
+            earlier = prev;
+        }
         loop {
             let rows = match rows::next(reader) {
                 Ok(rows) => rows,
@@ -172,11 +198,11 @@ impl Pass<'_> {
         };
         let (mut new, mut ids, mut has_news) = (Vec::new(), Vec::new(), self.news == Some(true));
         for (row, line) in masked.lines_with_terminator().zip(self.line + 1..) {
-            let is_new = self.is_new(row);
+            let messages = if row.trim_ascii().is_empty() { Some(Vec::new()) } else { agent.messages(row) };
+            let is_new = self.is_new(row, messages.as_deref().unwrap_or_default());
             if is_new && self.news.is_none() {
                 new.extend_from_slice(row);
             }
-            let messages = if row.trim_ascii().is_empty() { Some(Vec::new()) } else { agent.messages(row) };
             let Some(messages) = messages else {
                 let is_json = agents::json::parse::<IgnoredAny>(row).is_ok();
                 self.skip(if is_json { "of a kind that regent does not know" } else { "not JSON" }.into(), line);
@@ -203,10 +229,13 @@ impl Pass<'_> {
         Ok(())
     }
 
-    fn is_new(&mut self, row: &[u8]) -> bool {
+    fn is_new(&mut self, row: &[u8], messages: &[Message]) -> bool {
         let is_outside = |time: Time| self.stored.as_ref().is_none_or(|stored| !stored.span.contains(&time));
-        self.was_new = self.news.unwrap_or_else(|| self.found.agent.row_time(row).map_or(self.was_new, is_outside));
-        self.was_new && self.news != Some(false)
+        self.was_new = self.news.unwrap_or_else(|| {
+            !keys(row, messages).iter().all(|key| self.keys.contains(key))
+                && self.found.agent.row_time(row).map_or(self.was_new, is_outside)
+        });
+        self.was_new
     }
 
     fn skip(&mut self, reason: String, line: u64) {

@@ -83,7 +83,7 @@ impl Ages {
                     break;
                 }
                 let Some(earlier) = git.object(source) else { return ages };
-                let aligned = lines::align(&earlier, &text);
+                let aligned = lines::align_widely(&earlier, &text);
                 let older: Vec<_> = lines.iter().filter_map(|(line, at)| Some((*line, aligned[*at]?))).collect();
                 lines.retain(|(_, at)| aligned[*at].is_none());
                 open.extend((!older.is_empty()).then(|| (source.clone(), earlier, older, later.clone())));
