@@ -149,6 +149,43 @@ fn the_event_method_says_what_is_wrong() {
     assert_eq!(sandbox.json(&["status"])["bad_payloads"]["last_reason"], "`text` is missing");
 }
 
+#[test]
+fn a_file_of_events_is_imported_once() {
+    let (first, second) = ("fn parse_header(input: &str) {}\n", "fn render_footer(page: &Page) {}\n");
+    let sandbox = Sandbox::with(&[("a.rs", first), ("b.rs", second), ("c.rs", "fn never_written(at: usize) {}\n")]);
+    let put = |path, content| json!([{"path": path, "content": content}]);
+    let events = [
+        ("prompt", json!({"text": "Parse.", "model": "model-1"})),
+        ("prompt", json!({"session": "s2", "text": "Render."})),
+        ("thinking", json!({"text": "A header first."})),
+        ("call", json!({"id": "1", "tool": "put", "writes": put("a.rs", first)})),
+        ("call", json!({"session": "s2", "id": "1", "tool": "spawn", "task": "Do the footer."})),
+        ("result", json!({"parent": "1"})),
+        ("subagent_start", json!({"session": "s2", "subagent": "x", "parent": "1", "text": "Do the footer."})),
+        (
+            "result",
+            json!({"session": "s2", "subagent": "x", "parent": "2", "tool": "put", "writes": put("b.rs", second)}),
+        ),
+        ("call", json!({"id": "2", "tool": "put", "writes": put("c.rs", "fn never_written(at: usize) {}\n")})),
+        ("promt", json!({})),
+        ("result", json!({"parent": "2", "outcome": "denied"})),
+    ];
+    let start = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(1);
+    let line = |((kind, mut own), second): ((&str, Value), i64)| {
+        (own["cwd"], own["time"]) = (json!("/far/away"), json!(start + jiff::SignedDuration::from_secs(second)));
+        format!("{}\r\n", event(&sandbox, kind, own))
+    };
+    sandbox.write("../events", events.into_iter().zip(0..).map(line).collect::<String>());
+
+    let imported = sandbox.json(&["import", "../events"]);
+    assert_eq!(imported["agents"], json!([{"agent": "harness", "sessions": 2, "steps": 4, "known": 0}]));
+    assert_eq!(column(imported["skipped"].as_array().unwrap(), "reason").len(), 1);
+    assert_eq!(["a.rs", "b.rs", "c.rs"].map(|path| sandbox.authors(path)).concat(), ["Parse.", "Render.", "baseline"]);
+    let why = sandbox.json(&["why", "a.rs:1"]);
+    assert_eq!([&why["agent"], &why["model"], &why["thinking"]], ["harness", "model-1", "A header first."]);
+    assert_eq!(sandbox.json(&["import", "../events"])["agents"][0]["sessions"], 0);
+}
+
 /// What a script in `client/python` prints.
 fn python(arguments: &[&str]) -> String {
     let (sandbox, package) = (Sandbox::bare(), Path::new(env!("CARGO_MANIFEST_DIR")).join("client/python"));

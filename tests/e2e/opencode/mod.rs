@@ -1,5 +1,6 @@
 //! OpenCode: installing its plugin, what the plugin makes of cases that no recording has, and its older stores.
 
+mod imports;
 mod plugin;
 
 use serde_json::json;

@@ -17,11 +17,7 @@ pub const AGENT: Agent = Agent {
     inspect,
     probe: |mark, cwd| json!({"event": "probe", "session": mark, "cwd": cwd.to_string_lossy()}).to_string(),
     transcripts: |_, _| Vec::new(),
-    history: |user_home| {
-        ["opencode.db", "storage/session"]
-            .map(|name| folder(user_home, "XDG_DATA_HOME", ".local/share").join(name))
-            .into()
-    },
+    history,
 };
 
 /// OpenCode follows the XDG variables on macOS too.
@@ -50,4 +46,14 @@ fn inspect(user_home: &Path, _: &Path, home: &str) -> Inspection {
         found.obstacles.push(Error::new("`OPENCODE_PURE` is set, so no plugin is loaded", cure));
     }
     found
+}
+
+/// The database of each release channel, and the two layouts of files that came before.
+fn history(user_home: &Path) -> Vec<PathBuf> {
+    let data = folder(user_home, "XDG_DATA_HOME", ".local/share");
+    let inside = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let databases = inside(&data).filter(|path| path.extension().is_some_and(|extension| extension == "db"));
+    let named = std::env::var_os("OPENCODE_DB").filter(|set| !set.is_empty()).map(|name| data.join(name));
+    let oldest = inside(&data.join("project")).map(|project| project.join("storage/session/info"));
+    databases.chain(named).chain([data.join("storage/session")]).chain(oldest).collect()
 }

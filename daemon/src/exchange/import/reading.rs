@@ -12,8 +12,8 @@ use serde::de::IgnoredAny;
 use super::Import;
 use super::calls::Calls;
 use super::disk::{self, Disk};
-use super::sources::{self, Found};
-use crate::agents::{self, Body, Message, Source};
+use super::sources::Found;
+use crate::agents::{self, Body, Message};
 use crate::model::*;
 use crate::record::{PastSession, rows};
 use crate::store::Result;
@@ -120,9 +120,7 @@ fn keys(row: &[u8], messages: &[Message]) -> Vec<u64> {
 impl Pass<'_> {
     /// The outer error is the store's, and the inner one the file's.
     fn read(&mut self, disk: &Disk, calls: &mut Calls) -> Result<io::Result<()>> {
-        let Found { agent, path, past, head, bytes, .. } = self.found;
-        let converted =
-            sources::head(path, *head).map(|(head, _)| agent.convert(Source { path, head: &head, files: disk }, past));
+        let (Found { path, bytes, .. }, converted) = (self.found, self.found.converted(disk));
         self.news = self.stored.as_ref().map_or(Some(true), |stored| stored.is_live.then_some(false));
         let mut reader = match converted.and_then(|converted| Ok((converted, disk::text(path)?))) {
             Ok((None, reader)) => reader,

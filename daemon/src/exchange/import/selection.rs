@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -49,14 +50,18 @@ pub fn of_project(disk: &Disk, folders: &[PathBuf], roots: &[PathBuf]) -> Vec<Ve
         roots.iter().any(|root| match cwd.starts_with(root) {
             // A repository inside the project is another project.
             true => repository_around(&cwd).is_none_or(|top| root.starts_with(top)),
-            false => root.starts_with(&cwd) && session.iter().any(|found| writes_in(found, &cwd, root)),
+            false => root.starts_with(&cwd) && session.iter().any(|found| writes_in(disk, found, &cwd, root)),
         })
     });
     sessions
 }
 
-fn writes_in(found: &Found, start: &Path, root: &Path) -> bool {
-    let (Ok(mut reader), Some(name)) = (disk::text(&found.path), root.file_name()) else { return false };
+fn writes_in(disk: &Disk, found: &Found, start: &Path, root: &Path) -> bool {
+    let (Ok(file), Some(name)) = (disk::text(&found.path), root.file_name()) else { return false };
+    let mut reader: Box<dyn io::BufRead> = match found.converted(disk) {
+        Ok(Some(rows)) => Box::new(Cursor::new(rows)),
+        _ => Box::new(file),
+    };
     let chunks = std::iter::from_fn(|| rows::next(&mut reader).ok().filter(|rows| rows.length > 0));
     chunks.into_iter().any(|rows| {
         let naming = rows.bytes.lines().filter(|row| row.contains_str(name.as_encoded_bytes()));

@@ -136,6 +136,12 @@ fn identify(disk: &Disk, path: &Path, may_start_in: Option<&dyn Fn(&Path) -> boo
 }
 
 impl Found {
+    /// Its rows, unless they are its file's own lines.
+    pub fn converted(&self, disk: &Disk) -> io::Result<Option<Vec<u8>>> {
+        let (head, _) = head(&self.path, self.head)?;
+        Ok(self.agent.convert(Source { path: &self.path, head: &head, files: disk }, &self.past))
+    }
+
     fn glance(&mut self, rows: &[u8]) {
         self.began = rows.lines().find_map(|row| self.agent.row_time(row)).unwrap_or(self.modified);
         for message in rows.lines().filter_map(|row| self.agent.messages(row)).flatten() {
