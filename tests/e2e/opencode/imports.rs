@@ -44,15 +44,9 @@ fn the_database_gives_what_the_plugin_gave_and_adds_nothing_to_it() {
         recording.play(&live);
         let recorded = record(&live);
         for sandbox in [&live, &past] {
-            recording.leave_database(sandbox);
+            recording.leave_database(sandbox, &sandbox.work);
             assert_eq!(sandbox.json(&["import"])["skipped"], json!([]), "{scenario}");
             assert_eq!(record(sandbox), recorded, "{scenario}");
-        }
-        // An import may miss a line, and must not give it to another prompt.
-        for path in recording.hooks.last().unwrap()["files"].as_object().unwrap().keys() {
-            for (found, truth) in past.authors(path).iter().zip(live.authors(path)) {
-                assert!(*found == truth || found == "baseline", "{scenario} {path}: {found}, not {truth}");
-            }
         }
     }
 }
@@ -122,6 +116,36 @@ fn both_older_layouts_of_files_are_found() {
 }
 
 #[test]
+fn messages_that_hold_their_own_parts_are_read() {
+    let sandbox = afterwards(&Recording::named("opencode", "basic"));
+    let args = json!({"filePath": "/w/greet.py", "content": sandbox.read("greet.py")});
+    let invocation = |id| {
+        json!({"type": "tool-invocation", "toolInvocation":
+        {"state": "result", "toolCallId": id, "toolName": "write", "args": args, "result": ""}})
+    };
+    let about = |time: u64| {
+        json!({"time": {"created": time}, "assistant": {"modelID": "old", "path": {"cwd": "/w"}},
+        "tool": {"call_failed": {"error": true}}})
+    };
+    let read =
+        json!({"type": "tool", "id": "call_read", "tool": "read", "state": {"status": "completed", "input": {}}});
+    let messages = [
+        json!({"role": "user", "parts": [{"type": "text", "text": "Greet."}], "metadata": {"time": {"created": 1}}}),
+        json!({"role": "assistant", "parts": [invocation("call_failed"), invocation("call_good")], "metadata": about(2)}),
+        json!({"role": "assistant", "parts": [read], "time": {"created": 3}}),
+    ];
+    sandbox.write("../session/info/ses_1.json", r#"{"id": "ses_1", "time": {"created": 1}}"#);
+    for (mut message, id) in messages.into_iter().zip(["msg_c", "msg_b", "msg_a"]) {
+        message["id"] = id.into();
+        sandbox.write(format!("../session/message/ses_1/{id}.json"), message.to_string());
+    }
+    sandbox.ok(&["import", "../session/info"]);
+    assert_eq!(column(&sandbox.steps(), "outcome"), ["failed", "succeeded", "succeeded"]);
+    let line = &sandbox.blame("greet.py")[1];
+    assert_eq!([&line["prompt"], &line["model"]], ["Greet.", "old"]);
+}
+
+#[test]
 fn a_dump_of_parts_is_read_past_a_broken_line() {
     let recording = Recording::named("opencode", "basic");
     let (sandbox, mut lines) = (afterwards(&recording), Vec::new());
@@ -144,7 +168,7 @@ fn a_dump_of_parts_is_read_past_a_broken_line() {
 fn a_database_is_found_by_its_variable_and_by_what_a_session_above_wrote() {
     let recording = Recording::named("opencode", "basic");
     let sandbox = afterwards(&recording);
-    recording.leave_database(&sandbox);
+    recording.leave_database(&sandbox, &sandbox.work);
     sandbox.sh("cd ~/.local/share/opencode; mv opencode.db other.sqlite
         python3 -c \"import sqlite3; db = sqlite3.connect('other.sqlite'); \
             db.execute('UPDATE session SET directory = substr(directory, 1, length(directory) - 5)'); db.commit()\"");

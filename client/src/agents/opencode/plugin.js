@@ -246,6 +246,10 @@ class Folder {
   }
 }
 
+/** @type {Set<Function>} A server loads the plugin for each folder, and warns if there are many listeners. */
+const atExit = new Set();
+const exit = () => atExit.forEach((act) => act());
+
 /** @param {Json} context */
 export const Regent = async (context) => {
   const folder = new Folder(context);
@@ -266,7 +270,8 @@ export const Regent = async (context) => {
     folder.end();
     folder.outbox.abandon();
   });
-  process.once("exit", onExit);
+  if (atExit.size === 0) process.once("exit", exit);
+  atExit.add(onExit);
   return {
     event: safely(({ event }) => folder.onEvent(event)),
     "chat.message": awaited((_, { message: info, parts }) => {
@@ -276,7 +281,7 @@ export const Regent = async (context) => {
     "tool.execute.after": awaited((input, result) => folder.session(input.sessionID).onAfter(input, result)),
     dispose: awaited(() => {
       folder.end();
-      folder.outbox.done.then(() => process.off("exit", onExit));
+      folder.outbox.done.then(() => atExit.delete(onExit) && atExit.size === 0 && process.off("exit", exit));
     }),
   };
 };

@@ -1,6 +1,6 @@
 //! A file of neutral events, one a line. It may hold several sessions, in any order.
 
-use bstr::ByteSlice;
+use bstr::{ByteSlice, Finder};
 use foldhash::HashMap;
 use serde_json::Value;
 
@@ -34,8 +34,14 @@ pub fn convert(source: Source, past: &Past) -> Vec<u8> {
     let (file, mut rows) = (source.files.read(source.path).unwrap_or_default(), Vec::new());
     let is_its = |line: &[u8]| read(line).map(|(row, _)| row.actor == past.actor);
     let mut keeping = file.lines().find_map(is_its).unwrap_or_default();
+    // A file of many sessions is read once for each, so the lines of the others are not parsed. Any writer spells
+    // the id's letters and digits as they are.
+    let id = past.actor.session.id.split(|c: char| !c.is_ascii_alphanumeric()).max_by_key(|word| word.len());
+    let id = Finder::new(id.unwrap_or_default());
     for line in file.lines() {
-        keeping = is_its(line).unwrap_or(keeping);
+        if keeping || id.find(line).is_some() {
+            keeping = is_its(line).unwrap_or(keeping);
+        }
         if keeping {
             rows.extend(line.iter().chain(b"\n"));
         }

@@ -4,6 +4,7 @@
 //! reply's `info` with one of its parts or none. A later row replaces an earlier `info` or part with the same id.
 
 mod events;
+mod inline;
 mod past;
 mod rows;
 mod tools;

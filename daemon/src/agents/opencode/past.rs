@@ -153,13 +153,14 @@ fn in_storage(source: Source, session: &str) -> Option<Vec<Value>> {
             source.files.list(&folder).into_iter().filter(|path| path.extension().is_some_and(|of| of == "json"));
         Vec::from_iter(paths.map(|path| read(source, &path).unwrap_or_default()))
     };
-    let mut infos = all(top.join("message").join(plain(session)?));
-    infos.sort_by_key(|info| info["time"]["created"].as_i64());
-    let message = |info: Value| {
+    let joined = |info: Value| {
         let parts = plain(id(&info)).map(|id| all(top.join("part").join(within).join(id)));
         json!({"parts": parts.unwrap_or_default(), "info": info})
     };
-    Some(infos.into_iter().map(message).collect())
+    let infos = all(top.join("message").join(plain(session)?)).into_iter();
+    let mut messages = Vec::from_iter(infos.map(|info| super::inline::split(&info).unwrap_or_else(|| joined(info))));
+    messages.sort_by_key(|message| message["info"]["time"]["created"].as_i64());
+    Some(messages)
 }
 
 /// Such a dump has no ids, so each part is named by its place, and is a message of its own.
