@@ -186,6 +186,17 @@ fn a_file_of_events_is_imported_once() {
     assert_eq!(sandbox.json(&["import", "../events"])["agents"][0]["sessions"], 0);
 }
 
+#[test]
+fn a_file_of_one_session_can_grow_though_it_has_no_times() {
+    let (sandbox, mut file) = (Sandbox::with(&[]), String::new());
+    for count in 1..=3 {
+        file += &format!("{}\n", event(&sandbox, "reply", json!({"text": "The same words."})));
+        sandbox.write("../events", &file);
+        sandbox.ok(&["import", "../events"]);
+        assert_eq!(sandbox.json(&["transcript", "s1"])["messages"].as_array().unwrap().len(), count);
+    }
+}
+
 /// What a script in `client/python` prints.
 fn python(arguments: &[&str]) -> String {
     let (sandbox, package) = (Sandbox::bare(), Path::new(env!("CARGO_MANIFEST_DIR")).join("client/python"));

@@ -62,7 +62,7 @@ impl Agent for Generic {
     }
 
     fn convert(&self, source: Source, past: &Past) -> Option<Vec<u8>> {
-        Some(past::convert(source, past))
+        past::convert(source, past)
     }
 }
 

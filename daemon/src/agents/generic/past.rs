@@ -30,7 +30,9 @@ pub fn identify(source: Source) -> Vec<Past> {
 }
 
 /// A line that is no event goes with the one before it, so that it is counted as skipped, and only once.
-pub fn convert(source: Source, past: &Past) -> Vec<u8> {
+/// None if all lines are this actor's. The file can then be continued where it was left, with no need of times.
+pub fn convert(source: Source, past: &Past) -> Option<Vec<u8>> {
+    let mut has_others = false;
     let (file, mut rows) = (source.files.read(source.path).unwrap_or_default(), Vec::new());
     let is_its = |line: &[u8]| read(line).map(|(row, _)| row.actor == past.actor);
     let mut keeping = file.lines().find_map(is_its).unwrap_or_default();
@@ -42,9 +44,10 @@ pub fn convert(source: Source, past: &Past) -> Vec<u8> {
         if keeping || id.find(line).is_some() {
             keeping = is_its(line).unwrap_or(keeping);
         }
+        has_others |= !keeping;
         if keeping {
             rows.extend(line.iter().chain(b"\n"));
         }
     }
-    rows
+    has_others.then_some(rows)
 }
