@@ -96,3 +96,10 @@ fn the_wait_for_permission_is_not_part_of_the_run() {
     let allowed = [("sed -i s/a/b/ a.py", Progress { asked: true, duration_ms: Some(10), ..ran(60) }, "")];
     assert_eq!((verdict(&allowed, "a.py", 30), verdict(&allowed, "a.py", 60)), (Verdict::Outside, Verdict::Call(0)));
 }
+
+#[test]
+fn a_target_is_in_doubt_while_an_untimed_command_may_have_awaited_permission() {
+    let sed = [("sed -i s/a/b/ a.py", Progress { asked: true, duration_ms: None, ..ran(9) }, "")];
+    assert_eq!(verdict(&sed, "a.py", 3), Verdict::Uncertain(vec![0]));
+    assert_eq!(verdict(&sed, "a.py", 9), Verdict::Call(0));
+}
