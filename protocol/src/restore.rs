@@ -202,6 +202,8 @@ pub enum LeftBecause {
     Deleted,
     /// It was changed in another worktree.
     Elsewhere,
+    /// An imported step changed it, and those have no snapshots.
+    Imported,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

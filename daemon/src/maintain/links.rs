@@ -165,7 +165,7 @@ pub fn of_cause(cause: &Cause) -> Vec<Link> {
 fn of_operation(Operation { action, target, taken_back, head, modes: _ }: &Operation) -> Vec<Link> {
     let heads = head.iter().flat_map(|HeadMove { session: _, from, to }| [from, to]).flatten();
     let states = match action {
-        Action::Checkout { before: _, into: Destination { path: _, states } } => *states,
+        Action::Checkout { before: _, into: Destination { base: _, top: _, states } } => *states,
         _ => None,
     };
     let trees = states.into_iter().flat_map(|(from, to)| [from, to]).map(Link::Tree);

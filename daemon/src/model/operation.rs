@@ -30,7 +30,10 @@ pub enum Action {
 /// A folder that a checkout wrote.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Destination {
-    pub path: std::ffi::OsString,
+    /// The nearest folder at or above it that was there already. The operation's `modes` are from here.
+    pub base: std::ffi::OsString,
+    /// Its path from `base`.
+    pub top: RepoPath,
     /// The states that it went from and to. Absent inside the workspace, where the step lists the files.
     pub states: Option<(TreeId, TreeId)>,
 }

@@ -54,7 +54,11 @@ pub fn describe(operation: &Operation) -> wire::Operation {
         }
         Action::Checkout { before, into } => (
             wire::Action::Checkout,
-            format!("checkout {target:.8}{} --into {}", flag(before, " --before"), into.path.display()),
+            format!(
+                "checkout {target:.8}{} --into {}",
+                flag(before, " --before"),
+                into.top.under(into.base.as_ref()).display()
+            ),
         ),
         Action::Undo => (wire::Action::Undo, format!("undo (of {target:.8})")),
     };

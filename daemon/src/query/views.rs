@@ -67,7 +67,7 @@ impl Query<'_> {
         Ok(step.and_then(|step| step.call_id).unwrap_or_else(|| call.id.clone()))
     }
 
-    pub(super) fn arguments(&self, call: &Call) -> Result<Value> {
+    pub fn arguments(&self, call: &Call) -> Result<Value> {
         Ok(serde_json::from_slice(&self.objects().blob(call.arguments)?).unwrap_or_default())
     }
 

@@ -25,6 +25,7 @@ mod tails;
 
 pub use capture::Look;
 pub use checkout::Checkout;
+pub use entry::intent;
 pub use hold::Hold;
 pub use intake::Intake;
 pub use operate::{Ending, Operated};

@@ -11,10 +11,13 @@ use crate::attribution::lines::{self, Fate};
 use crate::model::*;
 use crate::store::{Bytes, Result};
 
+/// What a path holds, what it is going to hold, and where that comes from if it is renamed.
+type Sides<'a> = (Option<File>, Option<&'a Draft>, Option<&'a RepoPath>);
+
 impl Engine<'_> {
     /// `step` is the operation's own.
     pub(super) fn changes(&self, plan: &Plan, step: StepId) -> Result<Vec<FileChange>> {
-        let mut sides: BTreeMap<&RepoPath, (Option<File>, Option<&Draft>, Option<&RepoPath>)> = BTreeMap::new();
+        let mut sides: BTreeMap<&RepoPath, Sides> = BTreeMap::new();
         for Move { source, target } in &plan.moves {
             if let Some((path, file)) = source {
                 sides.entry(path).or_default().0 = Some(*file);
@@ -71,18 +74,23 @@ impl Engine<'_> {
     ) -> Result<BlameMap> {
         let present = before.map(|file| self.objects().blame(file)).transpose()?.unwrap_or_default();
         let present = present.table(carry.removed.len());
+        let is_matched = |line: usize| matches!(present[line].origin, Origin::Agent(_, Evidence::Matched));
         let mut labels = Vec::with_capacity(carry.fates.len());
         for (fate, label) in carry.fates.iter().zip(old.labels()) {
             labels.push(match (*fate, label.origin) {
                 (_, Origin::Outside(marker)) if marker == unborn() => Origin::Outside(step).into(),
                 // The old version may date from a time when this line's author was still in doubt.
-                (Fate::Same(line), Origin::Outside(doubt) | Origin::Uncertain(doubt)) if present[line] != label => {
+                (Fate::Same(line), Origin::Outside(doubt) | Origin::Uncertain(doubt))
+                    if present[line] != label && !is_matched(line) =>
+                {
                     let is_withdrawn = match withdrawn.get(&doubt) {
                         Some(known) => *known,
                         None => *withdrawn.entry(doubt).or_insert(self.index().step(doubt)?.is_none()),
                     };
                     if is_withdrawn { *present[line] } else { *label }
                 }
+                // Or from before an import found that author.
+                (Fate::Same(line), _) if is_matched(line) => Label { origin: present[line].origin, ..*label },
                 (Fate::Same(_), _) => *label,
                 _ if plan.is_undo() => *label,
                 _ => label.touched_by(step, Touch::Restored),

@@ -27,10 +27,13 @@ impl Engine<'_> {
         let (checkout, site) = (self.checkout(), elsewhere.as_ref().map_or(&self.site, |folder| &folder.site));
         let mut script = site.script(&mut plan)?;
         if let Some(Elsewhere { top, .. }) = &elsewhere {
-            if matches!(plan.operation.action, Action::Checkout { .. }) && script.make.is_empty() && !top.is_root() {
-                // A state with no files is a folder too.
-                let above = Vec::from_iter(top.ancestors().filter(|folder| !folder.is_root()));
-                script.make = above.into_iter().rev().map(|folder| (folder, 0o777 & !site.umask)).collect();
+            // A state with no files is a folder too.
+            let made = top.ancestors().filter(|folder| !folder.is_root());
+            if plan.is_undo() {
+                script.prune.extend(made.filter(|folder| site.cwd.as_ref().is_none_or(|cwd| !folder.contains(cwd))));
+            } else if script.make.is_empty() {
+                script.make = made.map(|folder| (folder, 0o777 & !site.umask)).collect();
+                script.make.reverse();
             }
             relate(&mut plan, top);
         }
@@ -135,7 +138,7 @@ impl Engine<'_> {
     }
 }
 
-/// Gives the plan's paths from the folder `top`, and keeps only the modes of what is in it.
+/// Gives the plan's paths from the folder `top`, for the report.
 fn relate(plan: &mut Plan, top: &RepoPath) {
     let inner = |path: &RepoPath| RepoPath::within(top.as_path(), path.as_path());
     let sides = plan.moves.iter_mut().flat_map(|Move { source, target }| {
@@ -145,7 +148,6 @@ fn relate(plan: &mut Plan, top: &RepoPath) {
     let or_same = |path: RepoPath| inner(&path).unwrap_or(path);
     plan.left = std::mem::take(&mut plan.left).into_iter().map(|(path, why)| (or_same(path), why)).collect();
     plan.obstacles = std::mem::take(&mut plan.obstacles).into_iter().map(|(path, why)| (or_same(path), why)).collect();
-    plan.operation.modes = plan.operation.modes.iter().filter_map(|(path, bits)| Some((inner(path)?, *bits))).collect();
 }
 
 /// For a file outside the workspace, whose lines are neither counted nor labelled.

@@ -1,7 +1,7 @@
 //! The restore engine: `rewind`, `revert`, `restore`, `checkout` and `undo`.
 //!
 //! Each records the present state, selects steps or a state (`select`, `states`), and works out every file from the
-//! record alone (`threads`, `reverse`, `merge`). The plan is then held against the disk (`site`), and carried out as
+//! record alone (`threads`, `reverse`, `merge`). The plan is then held against the disk (`unrecorded`, `site`), and carried out as
 //! one transaction that is a step itself (`conclude`).
 
 mod changes;
@@ -13,6 +13,7 @@ mod select;
 mod site;
 mod states;
 mod threads;
+mod unrecorded;
 
 use std::path::Path;
 
@@ -21,7 +22,7 @@ use regent_protocol::{self as wire, Failure, LaterWork, Manner, Restored};
 use self::plan::Plan;
 use self::select::Selection;
 use self::site::Site;
-use crate::model::{Action, Destination, RepoPath, TreeId};
+use crate::model::{Action, Destination, RepoPath, Step, TreeId};
 use crate::query::Query;
 use crate::record::Checkout;
 use crate::store::{At, Index, Objects};
@@ -47,7 +48,7 @@ pub fn revert(query: &Query, request: &wire::Revert) -> Answer<Restored> {
 }
 
 pub fn restore(query: &Query, request: &wire::RestoreFiles) -> Answer<Restored> {
-    Engine::run(query, &request.manner, |engine| engine.in_workspace(engine.plan_restore(request)?))
+    Engine::run(query, &request.manner, |engine| engine.in_workspace(engine.plan_restore(request)?, &[]))
 }
 
 /// Writes a step's whole state into a folder, or moves a folder from one state to another.
@@ -55,10 +56,10 @@ pub fn checkout(query: &Query, request: &wire::CheckOut) -> Answer<Restored> {
     Engine::run(query, &request.manner, |engine| {
         let (plan, state) = engine.plan_checkout(request)?;
         let restored = match plan.operation.action.clone() {
-            Action::Checkout { into: Destination { path, states: Some(states) }, .. } => {
-                engine.in_folder(plan, path.as_ref(), states, request.scratch)?
+            Action::Checkout { into: into @ Destination { states: Some(states), .. }, .. } => {
+                engine.in_folder(plan, into, states, request.scratch)?
             }
-            _ => engine.in_workspace(plan)?,
+            _ => engine.in_workspace(plan, &[])?,
         };
         Ok(Restored { state: Some(state.to_string()), ..restored })
     })
@@ -69,13 +70,19 @@ pub fn undo(query: &Query, request: &wire::Undo) -> Answer<Restored> {
         let (step, undone) = engine.last_operation()?;
         let (mut plan, selection) = engine.select_undo(step, &undone)?;
         match undone.action {
-            Action::Checkout { into: Destination { path, states: Some((from, to)) }, .. } => {
+            // If the folder is gone, all that is left to do is to note the undo.
+            Action::Checkout { into: into @ Destination { states: Some((from, to)), .. }, .. } if is_real(&into) => {
                 plan.sessions.clear();
-                engine.in_folder(plan, path.as_ref(), (to, from), false)
+                engine.in_folder(plan, into, (to, from), false)
             }
             _ => engine.take_back((plan, selection), LaterWork::Refuse),
         }
     })
+}
+
+fn is_real(into: &Destination) -> bool {
+    let base = Path::new(&into.base);
+    base.is_dir() && workspace::resolve(base) == base
 }
 
 impl Engine<'_> {
@@ -90,25 +97,26 @@ impl Engine<'_> {
 
     fn take_back(&self, (mut plan, selection): (Plan, Selection), usually: LaterWork) -> Answer<Restored> {
         self.reverse(&mut plan, &selection, self.manner.later_work.unwrap_or(usually))?;
-        self.in_workspace(plan)
+        self.in_workspace(plan, &selection.own)
     }
 
-    fn in_workspace(&self, mut plan: Plan) -> Answer<Restored> {
+    fn in_workspace(&self, mut plan: Plan, taken_back: &[Step]) -> Answer<Restored> {
         self.keep_possible(&mut plan)?;
         self.spare_unrecorded(&mut plan, self.manner.later_work == Some(LaterWork::Overwrite))?;
+        self.name_unseen(&mut plan, taken_back)?;
         self.conclude(plan, None)
     }
 
-    /// The folder need not exist, so the work is done from the nearest one that does.
-    fn in_folder(&self, mut plan: Plan, folder: &Path, states: (TreeId, TreeId), scratch: bool) -> Answer<Restored> {
-        let was_made = plan.earlier_modes.as_ref().is_some_and(|modes| !modes.contains_key(&RepoPath::default()));
-        let base = folder.ancestors().skip(usize::from(was_made)).find(|above| above.is_dir()).unwrap_or(folder);
-        let top = RepoPath::within(base, folder).unwrap_or_default();
+    fn in_folder(
+        &self,
+        mut plan: Plan,
+        into: Destination,
+        states: (TreeId, TreeId),
+        scratch: bool,
+    ) -> Answer<Restored> {
+        let (base, top) = (Path::new(&into.base), into.top);
         let cwd = RepoPath::within(base, &self.query.path().under(&self.checkout().root));
-        let site = Site { root: Root::open(&workspace::resolve(base)).at(base)?, cwd, umask: self.site.umask };
-        if plan.is_undo() && !top.is_root() {
-            plan.earlier_modes = Some(Default::default());
-        }
+        let site = Site { root: Root::open(base).at(base)?, cwd, umask: self.site.umask };
         self.plan_passage(&mut plan, &site, &top, states, self.manner.later_work)?;
         self.keep_possible(&mut plan)?;
         self.conclude(plan, Some(conclude::Elsewhere { site, top, scratch }))

@@ -52,9 +52,11 @@ impl Move {
         self.source.iter().map(|(path, _)| path).chain(self.target.iter().map(|(path, _)| path))
     }
 
+    /// Two versions that were not stored may differ.
     pub fn changes_nothing(&self) -> bool {
-        self.source.as_ref().map(|(path, file)| (path, file.content))
-            == self.target.as_ref().map(|(path, draft)| (path, draft.content))
+        self.source.as_ref().is_none_or(|(_, file)| file.content != Content::TooLarge)
+            && self.source.as_ref().map(|(path, file)| (path, file.content))
+                == self.target.as_ref().map(|(path, draft)| (path, draft.content))
     }
 }
 
@@ -70,6 +72,11 @@ impl Plan {
             uncertain: Vec::new(),
             earlier_modes: None,
         }
+    }
+
+    /// The files that exist now and are going to change.
+    pub fn sources(&self) -> impl Iterator<Item = &RepoPath> {
+        self.moves.iter().filter_map(|planned| Some(&planned.source.as_ref()?.0))
     }
 
     pub fn is_undo(&self) -> bool {

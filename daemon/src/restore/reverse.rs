@@ -12,68 +12,78 @@ use super::select::Selection;
 use super::threads::{self, Event, Thread, content};
 use crate::attribution::lines;
 use crate::model::*;
-use crate::store::{Result, StepFilter};
+use crate::store::{self, Result, StepFilter};
 
-/// Why a file cannot simply be given its earlier content.
+/// Why a file cannot be given the content that it should have.
 enum Snag {
     Left(LeftBecause),
-    /// Between two files that have no lines.
-    Collision,
+    Obstacle(ObstacleBecause, Vec<Collision>),
+    Store(store::Error),
 }
+
+impl From<store::Error> for Snag {
+    fn from(error: store::Error) -> Self {
+        Self::Store(error)
+    }
+}
+
+/// Between two versions of a file that has no lines.
+const COLLISION: Snag = Snag::Obstacle(ObstacleBecause::Collision, Vec::new());
 
 impl Engine<'_> {
     pub(super) fn reverse(&self, plan: &mut Plan, selection: &Selection, later_work: LaterWork) -> Result<()> {
         for (mut thread, present) in self.threads(selection)? {
-            let mut others = std::mem::take(&mut thread.others);
-            let is_harmless = !others.is_empty()
-                && others.iter().all(|step| selection.harmless.contains(step) || selection.spent.contains(step))
-                && others.iter().any(|step| selection.harmless.contains(step));
-            if others.is_empty() {
+            if thread.others.is_empty() {
                 thread.untangle(present);
             }
+            let (harmless, mut others): (Vec<StepId>, Vec<StepId>) =
+                thread.others.iter().partition(|step| selection.harmless.contains(*step));
             others.retain(|step| !selection.spent.contains(step));
             others.dedup();
-            let is_exact = thread.is_unbroken(present) && !thread.is_renamed_by_others;
-            if !is_exact
-                && !thread.is_displaced
-                && let Some(because) = self.unrecorded(&thread.end, present)?
-            {
-                plan.left.insert(thread.end, because);
-                continue;
-            }
-            let mut obstruct = |because, collisions| {
-                plan.obstacles.insert(thread.end.clone(), Obstacle { because, by: others.clone(), collisions });
-            };
-            let (path, wanted) = if is_exact || later_work == LaterWork::Overwrite {
-                (&thread.start, thread.runs[0].0.map(|file| self.draft(file)).transpose()?)
-            } else if later_work == LaterWork::Refuse && !is_harmless {
-                obstruct(ObstacleBecause::Touched, Vec::new());
-                continue;
-            } else {
-                let path = if thread.is_renamed_by_others { &thread.end } else { &thread.start };
-                match self.merged(&thread, present)? {
-                    Ok((draft, collisions)) if collisions.is_empty() => (path, draft),
-                    Ok((draft, _)) if later_work == LaterWork::Markers => {
-                        plan.conflicts.push(path.clone());
-                        (path, draft)
-                    }
-                    Ok((_, collisions)) => {
-                        obstruct(ObstacleBecause::Collision, collisions);
-                        continue;
-                    }
-                    Err(Snag::Collision) => {
-                        obstruct(ObstacleBecause::Collision, Vec::new());
-                        continue;
-                    }
-                    Err(Snag::Left(because)) => {
-                        plan.left.insert(thread.end, because);
-                        continue;
-                    }
+            let may_merge = later_work == LaterWork::Refuse && others.is_empty() && !harmless.is_empty();
+            match self.reverse_one(plan, &thread, present, if may_merge { LaterWork::Merge } else { later_work }) {
+                Ok(()) => {}
+                Err(Snag::Left(because)) => drop(plan.left.insert(thread.end, because)),
+                Err(Snag::Obstacle(because, collisions)) => {
+                    plan.obstacles.insert(thread.end, Obstacle { because, by: others, collisions });
                 }
-            };
-            let target = wanted.map(|draft| (path.clone(), draft));
-            plan.moves.push(Move { source: present.map(|file| (thread.end, file)), target });
+                Err(Snag::Store(error)) => return Err(error),
+            }
         }
+        Ok(())
+    }
+
+    fn reverse_one(
+        &self,
+        plan: &mut Plan,
+        thread: &Thread,
+        present: Option<File>,
+        later_work: LaterWork,
+    ) -> Result<(), Snag> {
+        let is_exact = thread.is_unbroken(present) && !thread.is_renamed_by_others;
+        if !is_exact
+            && !thread.is_displaced
+            && let Some(because) = self.unrecorded(&thread.end, present)?
+        {
+            return Err(Snag::Left(because));
+        } else if thread.has_no_effect(present) {
+            return Ok(());
+        }
+        let (path, wanted) = match later_work {
+            _ if is_exact || later_work == LaterWork::Overwrite => (&thread.start, self.draft(thread.runs[0].0)?),
+            LaterWork::Refuse => return Err(Snag::Obstacle(ObstacleBecause::Touched, Vec::new())),
+            _ => {
+                let path = if thread.is_renamed_by_others { &thread.end } else { &thread.start };
+                let (draft, collisions) = self.merged(thread, present)?;
+                if !collisions.is_empty() && later_work != LaterWork::Markers {
+                    return Err(Snag::Obstacle(ObstacleBecause::Collision, collisions));
+                }
+                plan.conflicts.extend(collisions.first().map(|_| path.clone()));
+                (path, draft)
+            }
+        };
+        let source = present.map(|file| (thread.end.clone(), file));
+        plan.moves.push(Move { source, target: wanted.map(|draft| (path.clone(), draft)) });
         Ok(())
     }
 
@@ -115,54 +125,39 @@ impl Engine<'_> {
         }
     }
 
-    pub(super) fn draft(&self, file: File) -> Result<Draft> {
-        Ok(Draft { content: file.content, blame: self.objects().blame(file)? })
+    pub(super) fn draft(&self, file: Option<File>) -> Result<Option<Draft>> {
+        file.map(|file| Ok(Draft { content: file.content, blame: self.objects().blame(file)? })).transpose()
     }
 
     /// Reverses the thread's runs, newest first, and keeps all else.
-    fn merged(&self, thread: &Thread, present: Option<File>) -> Result<Result<(Option<Draft>, Vec<Collision>), Snag>> {
-        let (mut now, mut collisions) = (present.map(|file| self.draft(file)).transpose()?, Vec::new());
-        for (earlier, written) in thread.runs.iter().rev() {
+    fn merged(&self, thread: &Thread, present: Option<File>) -> Result<(Option<Draft>, Vec<Collision>), Snag> {
+        let (mut now, mut collisions) = (self.draft(present)?, Vec::new());
+        for &(earlier, written) in thread.runs.iter().rev() {
             let state = now.as_ref().map(|draft| draft.content);
-            if state == content(*earlier) || content(*earlier) == content(*written) {
+            if state == content(earlier) || content(earlier) == content(written) {
                 continue;
-            }
-            let [earlier, written] = [earlier, written].map(|file| file.map(|file| self.draft(file)).transpose());
-            let (earlier, written) = (earlier?, written?);
-            if state == written.as_ref().map(|draft| draft.content) {
-                now = earlier;
+            } else if state == content(written) {
+                now = self.draft(earlier)?;
                 continue;
-            }
-            if now.is_none() {
+            } else if now.is_none() {
                 // If the file began with these steps, that is how it should end.
-                return Ok(thread.runs[0].0.map_or(Ok((None, Vec::new())), |_| Err(Snag::Left(LeftBecause::Deleted))));
+                return thread.runs[0].0.map_or(Ok((None, Vec::new())), |_| Err(Snag::Left(LeftBecause::Deleted)));
             }
-            let sides = match [&written, &now, &earlier].map(|side| self.version(side.as_ref())) {
-                [Ok(Ok(written)), Ok(Ok(now)), Ok(Ok(earlier))] => [written, now, earlier],
-                failed => {
-                    return Ok(Err(failed
-                        .into_iter()
-                        .collect::<Result<Vec<_>>>()?
-                        .into_iter()
-                        .find_map(Result::err)
-                        .unwrap_or(Snag::Collision)));
-                }
-            };
-            let [mut base, ours, mut theirs] = sides;
+            let (mut base, ours) = (self.version(self.draft(written)?)?, self.version(now)?);
+            let mut theirs = self.version(self.draft(earlier)?)?;
             // A file that is not there has no say in the executable bit.
             if earlier.is_none() || written.is_none() {
                 (base.is_executable, theirs.is_executable) = (ours.is_executable, ours.is_executable);
             }
-            let Some((version, found)) = merge::reverse(&base, &ours, &theirs, Origin::Outside(unborn()).into()) else {
-                return Ok(Err(Snag::Collision));
-            };
+            let marker = Origin::Outside(unborn()).into();
+            let (version, found) = merge::reverse(&base, &ours, &theirs, marker).ok_or(COLLISION)?;
             collisions.extend(self.show_collisions([&base, &ours, &theirs], found)?);
             let is_gone = earlier.is_none() && version.bytes.is_empty();
             let blob = self.objects().put_blob(version.bytes, state.and_then(Content::blob))?;
             let content = if version.is_executable { Content::Executable(blob) } else { Content::Regular(blob) };
             now = (!is_gone).then(|| Draft { content, blame: version.labels.into_iter().collect() });
         }
-        Ok(Ok((now, collisions)))
+        Ok((now, collisions))
     }
 
     fn show_collisions(&self, sides: [&Version; 3], found: Vec<merge::Collision>) -> Result<Vec<Collision>> {
@@ -179,17 +174,15 @@ impl Engine<'_> {
     }
 
     /// A file that is not there reads as empty.
-    fn version(&self, draft: Option<&Draft>) -> Result<Result<Version, Snag>> {
-        let Some(Draft { content, blame }) = draft else { return Ok(Ok(Version::default())) };
+    fn version(&self, draft: Option<Draft>) -> Result<Version, Snag> {
+        let Some(Draft { content, blame }) = draft else { return Ok(Version::default()) };
         let blob = match content {
-            Content::Regular(blob) | Content::Executable(blob) => *blob,
-            Content::Symlink(_) => return Ok(Err(Snag::Collision)),
-            Content::TooLarge => return Ok(Err(Snag::Left(LeftBecause::NeverStored))),
+            Content::Regular(blob) | Content::Executable(blob) => blob,
+            Content::Symlink(_) => return Err(COLLISION),
+            Content::TooLarge => return Err(Snag::Left(LeftBecause::NeverStored)),
         };
-        Ok(self.objects().original(blob)?.ok_or(Snag::Left(LeftBecause::Erased)).map(|bytes| Version {
-            is_executable: matches!(content, Content::Executable(_)),
-            labels: blame.labels().take(lines::count(&bytes)).copied().collect(),
-            bytes: bytes.to_vec(),
-        }))
+        let bytes = self.objects().original(blob)?.ok_or(Snag::Left(LeftBecause::Erased))?;
+        let labels = blame.labels().take(lines::count(&bytes)).copied().collect();
+        Ok(Version { is_executable: matches!(content, Content::Executable(_)), labels, bytes: bytes.to_vec() })
     }
 }

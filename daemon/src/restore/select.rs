@@ -37,7 +37,7 @@ impl Engine<'_> {
         Err(match self.checkout().running(&sessions)?.contains(&step.cause) {
             true => Refused.because(format!("step {name} is still running"), "wait for it to end, or interrupt it"),
             false => NotRecorded.because(
-                format!("step {name} has no snapshot: regent learned of it afterwards, from a transcript"),
+                format!("step {name} has no snapshot: it was imported from a transcript"),
                 "name a step that was recorded as it happened; git may have the files of that time",
             ),
         })
@@ -180,10 +180,15 @@ impl Engine<'_> {
         Ok(selection)
     }
 
-    /// A revert of work that was done wholly elsewhere is meant for its copy here. Otherwise that work is named.
+    /// A revert of work that was done wholly elsewhere is meant for its copy here. Otherwise that work is named, as is
+    /// that of imported steps.
     fn in_this_worktree(&self, plan: &mut Plan, steps: Vec<Step>) -> Result<Vec<Step>> {
         let (mut here, mut elsewhere) = (Vec::new(), Vec::new());
         for step in steps {
+            if step.tree.is_none() {
+                plan.left.extend(step.passages.into_iter().map(|passage| (passage.path, LeftBecause::Imported)));
+                continue;
+            }
             let is_here = self.objects().get(step.cause)?.worktree == self.checkout().id;
             if is_here { &mut here } else { &mut elsewhere }.push(step);
         }

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::{HashMap, HashSet};
-use regent_protocol::{LeftBecause, ObstacleBecause};
+use foldhash::HashMap;
+use regent_protocol::ObstacleBecause;
 use rustix::fs::{FileType, Stat};
 
-use super::Engine;
 use super::plan::{Move, Plan};
 use crate::model::*;
 use crate::store::{At, Result};
@@ -58,11 +57,8 @@ impl Site {
         // Where case does not count, a file that goes is also found under the name that comes.
         let leaving = sides.keys().filter(|path| is_removed(path)).filter_map(|path| Some((stats[path]?.st_ino, path)));
         let leaving: HashMap<_, _> = leaving.collect();
-        let is_leaving = |path: &RepoPath, stat: &Stat| {
-            leaving
-                .get(&stat.st_ino)
-                .is_some_and(|other| other.to_string().to_lowercase() == path.to_string().to_lowercase())
-        };
+        let is_leaving =
+            |path: &RepoPath, stat: &Stat| leaving.get(&stat.st_ino).is_some_and(|other| folded(other) == folded(path));
         let stays = |folder: &RepoPath| {
             stats[folder].is_some_and(|stat| is_folder(&stat))
                 && !folder.ancestors().any(|above| sides.contains_key(&above))
@@ -124,76 +120,7 @@ fn with_executable_bit(bits: u32, is_executable: bool) -> u32 {
     }
 }
 
-impl Engine<'_> {
-    /// Why the record does not hold what the workspace has at this path, if it does not.
-    pub(super) fn unrecorded(&self, path: &RepoPath, recorded: Option<File>) -> Result<Option<LeftBecause>> {
-        Ok(match recorded {
-            Some(file) => (file.content == Content::TooLarge).then_some(LeftBecause::TooLarge),
-            None => self.site.holds(path)?.then_some(LeftBecause::Ignored),
-        })
-    }
-
-    /// Drops the moves that change nothing, or that need content which the store does not have as it was.
-    pub(super) fn keep_possible(&self, plan: &mut Plan) -> Result<()> {
-        for planned in std::mem::take(&mut plan.moves) {
-            let source = planned.source.as_ref().filter(|(_, file)| file.content == Content::TooLarge);
-            let left = match (source, &planned.target) {
-                (Some((path, _)), _) => Some((path.clone(), LeftBecause::TooLarge)),
-                _ if planned.changes_nothing() => continue,
-                (_, Some((path, draft))) => match draft.content.blob() {
-                    None => Some((path.clone(), LeftBecause::NeverStored)),
-                    Some(blob) => self.objects().original(blob)?.is_none().then(|| (path.clone(), LeftBecause::Erased)),
-                },
-                (_, None) => None,
-            };
-            match left {
-                Some((path, because)) => drop(plan.left.insert(path, because)),
-                None => plan.moves.push(planned),
-            }
-        }
-        Ok(())
-    }
-
-    /// Drops the moves that would harm a workspace file which is not recorded, now or under the rules that come back.
-    /// With `overwrite`, a recorded file that has taken another's path makes way.
-    pub(super) fn spare_unrecorded(&self, plan: &mut Plan, overwrite: bool) -> Result<()> {
-        let sources: HashSet<RepoPath> =
-            plan.moves.iter().filter_map(|it| Some(it.source.as_ref()?.0.clone())).collect();
-        let folded: HashSet<String> = sources.iter().map(|path| path.to_string().to_lowercase()).collect();
-        for planned in std::mem::take(&mut plan.moves) {
-            if let Some((path, _)) = planned.target.as_ref().filter(|(path, _)| !sources.contains(path))
-                && self.site.holds(path)?
-            {
-                let recorded = self.objects().file(self.tree, path)?;
-                let is_twin = recorded.is_none() && folded.contains(&path.to_string().to_lowercase());
-                if let Some(because) = self.unrecorded(path, recorded)?.filter(|_| !is_twin) {
-                    plan.left.insert(path.clone(), because);
-                    continue;
-                }
-                let source = recorded.filter(|_| overwrite).map(|file| (path.clone(), file));
-                plan.moves.extend(source.map(|source| Move { source: Some(source), target: None }));
-            }
-            plan.moves.push(planned);
-        }
-        // An undo puts back a state that is known, under whatever rules.
-        if plan.is_undo() {
-            return Ok(());
-        }
-        let mut rules: HashMap<RepoPath, Vec<u8>> = HashMap::default();
-        rules.extend(sources.into_iter().filter(workspace::is_ignore_file).map(|path| (path, Vec::new())));
-        for (path, draft) in plan.moves.iter().filter_map(|planned| planned.target.as_ref()) {
-            if let Some(blob) = draft.content.blob().filter(|_| workspace::is_ignore_file(path)) {
-                rules.insert(path.clone(), self.objects().blob(blob)?.to_vec());
-            }
-        }
-        if rules.is_empty() {
-            return Ok(());
-        }
-        let present = plan.moves.iter().filter_map(|planned| Some(&planned.source.as_ref()?.0));
-        let present = present.filter(|path| !workspace::is_ignore_file(path));
-        let shut_out = self.checkout().with_scanner(|scanner| scanner.shut_out(present, &rules))?;
-        plan.moves.retain(|planned| planned.source.as_ref().is_none_or(|(path, _)| !shut_out.contains(path)));
-        plan.left.extend(shut_out.into_iter().map(|path| (path, LeftBecause::Ignored)));
-        Ok(())
-    }
+/// The path as a file system that ignores case sees it.
+pub fn folded(path: &RepoPath) -> String {
+    path.to_string().to_lowercase()
 }

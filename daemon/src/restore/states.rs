@@ -11,7 +11,7 @@ use super::site::Site;
 use super::{Answer, Engine};
 use crate::model::*;
 use crate::store::{At, Objects, Result};
-use crate::workspace;
+use crate::workspace::{self, Scanner};
 
 /// The worktree after a step, or just before it. None for a step that has no snapshot.
 pub fn state(objects: &Objects, step: &Step, before: bool) -> Result<Option<TreeId>> {
@@ -55,8 +55,8 @@ impl Engine<'_> {
             })?;
         }
         for (path, (now, then)) in wanted {
-            plan.moves
-                .push(Move { source: now.map(|file| (path.clone(), file)), target: Some((path, self.draft(then)?)) });
+            let source = now.map(|file| (path.clone(), file));
+            plan.moves.push(Move { source, target: self.draft(Some(then))?.map(|draft| (path, draft)) });
         }
         Ok(plan)
     }
@@ -83,13 +83,11 @@ impl Engine<'_> {
             return Err(Refused.because(cause, "name a new folder; `rgt restore . --at STEP` puts files back in place"));
         }
         // Files that barriers will find must be the step's own, or a running call would get them.
-        let is_recorded =
-            |inside: &RepoPath| self.checkout().with_scanner(|scanner| scanner.admits(&inside.join(b"file")));
-        let inside = inside
-            .map(|inside| Ok::<_, crate::store::Error>(is_recorded(&inside)?.then_some(inside)))
-            .transpose()?
-            .flatten();
-        let into = Destination { path: folder.into(), states: inside.is_none().then_some((from, to)) };
+        let is_recorded = |scanner: &mut Scanner| inside.filter(|inside| scanner.admits(&inside.join(b"file")));
+        let inside = self.checkout().with_scanner(is_recorded)?;
+        let base = folder.ancestors().find(|above| above.is_dir()).unwrap_or(&folder);
+        let top = RepoPath::within(base, &folder).unwrap_or_default();
+        let into = Destination { base: base.into(), top, states: inside.is_none().then_some((from, to)) };
         let mut plan = Plan::new(Action::Checkout { before: request.before, into }, step, Vec::new());
         if let Some(inside) = inside {
             self.plan_passage(&mut plan, &self.site, &inside, (from, to), request.manner.later_work)?;
@@ -125,10 +123,7 @@ impl Engine<'_> {
                 continue;
             }
             let source = found.map(|content| (path.clone(), known.unwrap_or(File { content, blame: None })));
-            plan.moves.push(Move {
-                source,
-                target: new.map(|file| self.draft(file)).transpose()?.map(|draft| (path, draft)),
-            });
+            plan.moves.push(Move { source, target: self.draft(new)?.map(|draft| (path, draft)) });
         }
         Ok(())
     }

@@ -78,6 +78,13 @@ impl Thread {
         matches!(self.runs[..], [(_, after)] if content(after) == content(present))
     }
 
+    /// Whether its changes cancel each other out, or somebody has taken them back already.
+    pub fn has_no_effect(&self, present: Option<File>) -> bool {
+        let is_same =
+            |a: Option<File>, b: Option<File>| content(a) == content(b) && content(a) != Some(Content::TooLarge);
+        self.start == self.end && (is_same(self.runs[0].0, present) || self.runs.iter().all(|(a, b)| is_same(*a, *b)))
+    }
+
     /// Puts the runs in the order that their contents dictate, if they form one chain that ends in `present`. A step
     /// has one place in the log, though its call may have written before and after another's.
     pub fn untangle(&mut self, present: Option<File>) {

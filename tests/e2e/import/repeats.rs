@@ -98,3 +98,22 @@ fn an_erased_session_stays_erased() {
     assert_eq!([sandbox.authors("a.py"), sandbox.authors("b.py")], [["[erased]"], ["[erased]"]]);
     assert!(!sandbox.ok(&["transcript", "one"]).contains("First"));
 }
+
+#[test]
+fn imported_steps_cannot_be_taken_back_and_their_lines_outlive_a_revert() {
+    let sandbox = Sandbox::with(FILES);
+    let mut agent = Agent::start(&sandbox);
+    agent.session = "one".into();
+    let live = Agent::start(&sandbox).prompt("Live").bash("echo 'live_function()' >> a.py").id;
+    import_into(&sandbox, &[&two_turns()]);
+    for command in [&["rewind", "one"][..], &["revert", "--session", "one"], &["restore", "a.py", "--at", "one"]] {
+        assert!(sandbox.fails(command).contains("has no snapshot"), "{command:?}");
+    }
+    sandbox.ok(&["revert", &live]);
+    assert_eq!(sandbox.authors("a.py"), ["First"]);
+
+    agent.prompt("Resumed").write("c.py", "third_function()\n");
+    let result = sandbox.json(&["revert", "--session", "one"]);
+    assert_eq!(column(result["left"].as_array().unwrap(), "because"), ["imported"; 2]);
+    assert_eq!(result["files"], json!(["c.py"]));
+}

@@ -96,3 +96,23 @@ fn an_editor_previews_over_rpc() {
     assert!(preview["status"] == "planned" && preview["diff"].as_str().unwrap().ends_with("-new\n+old\n"), "{preview}");
     assert_eq!(sandbox.read("a.txt"), "new\n");
 }
+
+#[test]
+fn lines_that_come_back_take_the_way_that_the_file_is_saved_now() {
+    let sandbox = Sandbox::with(&[("a.txt", "one\ntwo\nthree\n")]);
+    let edit = Agent::start(&sandbox).prompt("Edit").edit("a.txt", "one\ntwo", "ONE");
+    sandbox.write("a.txt", "\u{feff}ONE\r\nthree\r\nfour");
+    sandbox.ok(&["revert", &edit.id]);
+    assert_eq!(sandbox.read("a.txt"), "\u{feff}one\r\ntwo\r\nthree\r\nfour");
+}
+
+#[test]
+fn secrets_are_masked_in_previews_and_collisions() {
+    let token = format!("ghp_{}", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8");
+    let sandbox = Sandbox::with(&[("a.py", &format!("token = '{token}'\n"))]);
+    Agent::start(&sandbox).prompt("Hide it").write("a.py", "token = from_env()\n");
+    let preview = sandbox.ok(&["revert", "@", "-n"]);
+    sandbox.write("a.py", "token = None\n");
+    let collision = refused(&sandbox, &["revert", "--turn", "@"]).0.to_string();
+    assert!([preview, collision].iter().all(|text| text.contains("[masked:") && !text.contains(&token)));
+}

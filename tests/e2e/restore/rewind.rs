@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{head, numbered, picture, refused};
+use super::{head, left, numbered, picture, refused};
 use crate::rig::{Agent, Call, Sandbox, column};
 
 /// Three prompts, each of which adds its name to one file.
@@ -165,4 +165,20 @@ fn abandoned_steps_outlive_gc_and_reindex_while_undo_needs_them() {
     assert_eq!(sandbox.authors("a.txt"), ["one", "two", "three", "baseline"]);
     sandbox.sh("echo end > a.txt && rgt gc && rgt fsck");
     assert_eq!(sandbox.steps().len(), 0);
+}
+
+#[test]
+fn work_in_another_worktree_is_named_and_can_be_reverted_once_it_is_merged() {
+    let sandbox = Sandbox::with(&[("a.txt", "end\n"), ("b.txt", "old\n")]);
+    sandbox.sh("git worktree add -q ../linked");
+    let (mut agent, [one, ..]) = three_prompts(&sandbox);
+    agent.cwd = sandbox.root.join("linked");
+    let there = agent.prompt("There").edit("b.txt", "old", "new");
+    assert!(sandbox.fails(&["rewind", &there.id]).contains("another worktree"));
+    assert_eq!(left(&sandbox.json(&["rewind", &one.id])), ["b.txt elsewhere"]);
+    assert!(sandbox.sh("cd ../linked; ! rgt undo 2>&1; cat b.txt").ends_with("\nnew\n"));
+
+    sandbox.sh("git -C ../linked commit -qam there; git merge -q linked");
+    sandbox.ok(&["revert", &there.id]);
+    assert_eq!(sandbox.sh("cat b.txt ../linked/b.txt"), "old\nnew\n");
 }

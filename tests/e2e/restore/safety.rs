@@ -66,7 +66,7 @@ fn ignored_files_survive_a_rewind_of_the_rules_in_either_direction() {
     sandbox.sh("echo typed >> made.tmp");
     let after = picture(&sandbox.work);
     let result = sandbox.json(&["rewind", "--before", &first.id, "--force"]);
-    assert_eq!(left(&result), ["a.env ignored", "made.tmp ignored"]);
+    assert_eq!(left(&result), ["a.env ignored", "a.out ignored", "made.tmp ignored"]);
     assert_eq!(
         sandbox.sh("cat .gitignore a.env data/db made.tmp a.out"),
         "*.env\ndata/\nsecret\nmore\nrows\nmade\ntyped\nbuilt\n"
@@ -157,4 +157,28 @@ fn permission_bits_are_kept_and_undo_brings_back_those_of_what_was_removed() {
     assert_eq!(sandbox.sh("ls -l gone private | cut -c1-10; ls"), "-rw-r-----\n-rw-------\ngone\nprivate\n");
     sandbox.ok(&["undo"]);
     assert_eq!(picture(&sandbox.work), after);
+}
+
+#[test]
+fn ignored_files_that_a_call_changed_or_removed_are_named() {
+    let sandbox = Sandbox::with(&[(".gitignore", ".env\nbuild/\n"), ("a.txt", "old\n")]);
+    sandbox.sh("echo old > .env; mkdir build; echo built > build/out");
+    let mut agent = Agent::start(&sandbox);
+    let only_ignored = agent.prompt("Both").edit(".env", "old", "new");
+    agent.bash("rm -rf build missing .gitignore; echo new > a.txt");
+    sandbox.ok(&["revert", "@"]);
+    assert!(refused(&sandbox, &["revert", &only_ignored.id]).1.contains("cannot put back .env"));
+    sandbox.ok(&["undo"]);
+    assert_eq!(left(&sandbox.json(&["revert", "--turn", "@"])), [".env ignored", "build ignored"]);
+    assert_eq!(sandbox.sh("cat .env a.txt"), "new\nold\n");
+}
+
+#[test]
+fn a_file_that_came_and_went_is_no_reason_to_touch_its_successor() {
+    let sandbox = Sandbox::with(&[("a.txt", "old\n")]);
+    let mut agent = Agent::start(&sandbox);
+    let first = agent.prompt("Try").write("notes.txt", "scratch\n");
+    agent.bash("rm notes.txt; echo new > a.txt");
+    sandbox.write("notes.txt", "mine\n");
+    assert_eq!(sandbox.json(&["rewind", "--before", &first.id, "--force"])["files"], json!(["a.txt"]));
 }

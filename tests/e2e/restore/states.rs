@@ -46,7 +46,7 @@ fn a_whole_state_is_checked_out_and_undone() {
     sandbox.sh("rgt undo && rgt undo && echo mine >> ../new/one/tool && rgt fsck");
     assert!(sandbox.fails(&["undo"]).contains("changed tool"));
     sandbox.ok(&["undo", "--force"]);
-    assert_eq!(sandbox.sh("ls . ../empty ../new"), ".:\nb.txt\nlater.txt\nlink\ntool\n\n../empty:\n\n../new:\n");
+    assert_eq!(sandbox.sh("ls . ../empty; [ ! -e ../new ]"), ".:\nb.txt\nlater.txt\nlink\ntool\n\n../empty:\n");
 }
 
 #[test]

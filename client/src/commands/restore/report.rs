@@ -97,11 +97,12 @@ fn collision(collision: &Collision) -> Vec<Line> {
 
 fn reason(because: LeftBecause) -> &'static str {
     match because {
-        LeftBecause::Ignored => "is ignored, or would be, and regent never changes such a file",
-        LeftBecause::TooLarge => "is over the size limit or its budget, and regent never changes such a file",
+        LeftBecause::Ignored => "is ignored, now or under the rules that come back, so it stays as it is",
+        LeftBecause::TooLarge => "is over the size limit or its budget, so it stays as it is",
         LeftBecause::NeverStored => "cannot be brought back: it was over the size limit or its budget",
         LeftBecause::Erased => "cannot be brought back: that version was erased, has expired or is damaged",
         LeftBecause::Deleted => "has been deleted since, and stays so",
+        LeftBecause::Imported => "keeps what an imported step wrote: those have no snapshots",
         LeftBecause::Elsewhere => "was changed in another worktree",
     }
 }
@@ -119,7 +120,10 @@ pub fn refusal(restored: &Restored) -> Error {
     };
     let (cause, cure) = if let Some(call) = restored.running.first() {
         let [session, tool] = [&call.session, &call.tool].map(|name| name.as_deref().unwrap_or_default());
-        (format!("session {} has a {tool} call running", short(session)), "wait for it to end, or interrupt the agent")
+        (
+            format!("session {} has a {tool} call running", short(session)),
+            "wait for it to end or interrupt it; a call that ended unseen is closed by the session's next prompt",
+        )
     } else if let Some(names) = blocked(ObstacleBecause::Touched) {
         let cure = match restored.into {
             Some(_) => "move what you want to keep out of that folder, and add --force",
