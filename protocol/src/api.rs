@@ -117,7 +117,7 @@ pub trait Regent {
     #[method(name = "pin")]
     async fn pin(&self, request: Pin) -> RpcResult<Pins>;
 
-    /// Sends a `notice` for what happens in any project.
+    /// Answers with a subscription's id, and then sends a `notice` for all that happens after that answer.
     #[subscription(name = "subscribe" => "notice", unsubscribe = "unsubscribe", item = Notice)]
-    async fn subscribe(&self) -> SubscriptionResult;
+    async fn subscribe(&self, scope: Option<Subscribe>) -> SubscriptionResult;
 }

@@ -40,6 +40,12 @@ pub struct Saved {
     pub path: OsPath,
 }
 
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Subscribe {
+    /// Hear only of the workspace around this path, which stays watched for as long as the subscription lasts.
+    pub cwd: Option<OsPath>,
+}
+
 /// Lines `first..=last`, from 1. With no `last`, or one past the end, up to the end of the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LineRange {
@@ -62,6 +68,10 @@ pub struct BlameQuery {
     pub no_git: bool,
     /// Whether secrets in the lines stay unmasked. By default they do only without `at`: those lines are on disk.
     pub exact: Option<bool>,
+    /// The content of an unsaved buffer, whose lines are then the ones numbered and answered for. Each keeps the
+    /// origin of the recorded line that it is, and a new one has the origin `unsaved`. Lines end at line feeds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,6 +79,9 @@ pub struct WhyQuery {
     pub path: OsPath,
     pub line: u32,
     pub at: Option<String>,
+    /// The content of an unsaved buffer, as for `blame`. `line` counts its lines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

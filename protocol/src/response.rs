@@ -12,6 +12,8 @@ pub enum Origin {
     #[default]
     Baseline,
     Uncertain,
+    /// Only in answer to a query with `text`: the line is in no recorded version, and has no author.
+    Unsaved,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -93,7 +95,7 @@ pub struct Run {
     pub commit: Option<usize>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Why {
     pub path: String,
     pub line: u32,
@@ -425,4 +427,19 @@ pub enum Notice {
     Importing { root: String, done: u64, total: u64 },
     /// A step was recorded or amended.
     Step { root: String, step: String },
+    /// The lines of these files or their origins have changed, or the files are gone. Paths are relative to `root`.
+    Blame { root: String, paths: Vec<String> },
+    /// Notices were dropped because the subscriber read too slowly, or history was erased. Ask for everything again.
+    Missed,
+}
+
+impl Notice {
+    /// The workspace that it is about.
+    pub fn root(&self) -> Option<&str> {
+        match self {
+            Self::Progress { root, .. } | Self::Importing { root, .. } => Some(root),
+            Self::Step { root, .. } | Self::Blame { root, .. } => Some(root),
+            Self::Missed => None,
+        }
+    }
 }

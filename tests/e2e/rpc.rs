@@ -101,3 +101,36 @@ fn a_subscriber_is_told_of_each_step_until_it_unsubscribes() {
     agent.write("b.txt", "b\n");
     assert_eq!(rpc.call("status", json!({"cwd": sandbox.work}))["steps"], 2);
 }
+
+#[test]
+fn an_unsaved_buffer_keeps_the_origins_of_its_recorded_lines() {
+    let sandbox = Sandbox::with(&[("a.txt", "older line\n")]);
+    Agent::start(&sandbox).prompt("Add").write("a.txt", "older line\nthe agent's line\n");
+    let (mut rpc, path, text) =
+        (sandbox.connect(), sandbox.work.join("a.txt"), "typed\r\nolder line\r\nthe agent's line");
+    let blame = rpc.call("blame", json!({"path": path, "text": text}));
+    let runs = blame["runs"].as_array().unwrap().iter().map(|run| {
+        json!([run["text"][0], blame["causes"][run["cause"].as_u64().unwrap() as usize]["origin"], run["commit"]])
+    });
+    let expected =
+        json!([["typed", "unsaved", null], ["older line", "baseline", 0], ["the agent's line", "agent", null]]);
+    assert_eq!(Value::from_iter(runs), expected);
+    let [new, kept] = [1, 3].map(|line| rpc.call("why", json!({"path": path, "text": text, "line": line})));
+    assert_eq!(json!([new["origin"], new["step"], new["text"]]), json!(["unsaved", null, "typed"]));
+    assert_eq!(json!([kept["prompt"], kept["line"], kept["diff_line"]]), json!(["Add", 3, 2]));
+}
+
+#[test]
+fn a_subscriber_to_one_workspace_hears_which_of_its_files_changed() {
+    let sandbox = Sandbox::with(&[("a.txt", "one\n")]);
+    let (mut rpc, other) = (sandbox.connect(), sandbox.work.with_file_name("other"));
+    std::fs::create_dir(&other).unwrap();
+    rpc.send(request(1, "subscribe", json!({"cwd": other})).to_string());
+    assert_eq!(rpc.receive()["error"]["code"], 1001);
+    rpc.call("subscribe", json!({"cwd": sandbox.work.join("a.txt")}));
+    std::fs::write(other.join("b.txt"), "elsewhere\n").unwrap();
+    sandbox.connect().call("enrol", json!({"cwd": other}));
+    sandbox.write("a.txt", "two\n");
+    assert_eq!(rpc.receive()["params"]["result"]["type"], "step");
+    assert_eq!(rpc.receive()["params"]["result"], json!({"type": "blame", "root": sandbox.work, "paths": ["a.txt"]}));
+}

@@ -40,7 +40,10 @@ pub fn run(context: &Context, Args { target, mut ranges, at, session, no_git, ex
     let target = Target::on_disk(&target)?;
     ranges.extend(target.lines);
     let path = target::absolute(&here()?.cwd.0, &target.path);
-    let answer = ask("blame", &BlameQuery { path, ranges, at, session, no_git, exact: exact.then_some(true) })?;
+    let answer = ask(
+        "blame",
+        &BlameQuery { path, ranges, at, session, no_git, exact: exact.then_some(true), ..BlameQuery::default() },
+    )?;
     if context.json {
         let blame: RawBlame = answer.result()?;
         return context.terminal.write_json(|out| blame.write_lines(out));
@@ -123,7 +126,7 @@ pub(super) fn render(page: &mut Page, blame: &Blame) {
         let bar = match cause.origin {
             Origin::Agent => "┃",
             Origin::Uncertain => "?",
-            Origin::Outside | Origin::Baseline => "│",
+            Origin::Outside | Origin::Baseline | Origin::Unsaved => "│",
         };
         for (number, text) in (run.line..).zip(&run.text) {
             let line = std::mem::take(&mut gutter).pad(width).with(FAINT, format!(" {number:>digits$} "));

@@ -40,7 +40,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         }
     };
     let path = target::absolute(&here()?.cwd.0, &target.path);
-    let answer = ask("why", &WhyQuery { path, line, at: args.at })?;
+    let answer = ask("why", &WhyQuery { path, line, at: args.at, text: None })?;
     context.present(&answer, |page, why| render(page, why, &typed, args.full))
 }
 

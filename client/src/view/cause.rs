@@ -13,7 +13,7 @@ pub fn style(cause: &Cause) -> Style {
     match cause.origin {
         Origin::Agent => theme::session(cause.session.as_deref().unwrap_or_default()),
         Origin::Outside => STRONG,
-        Origin::Baseline => FAINT,
+        Origin::Baseline | Origin::Unsaved => FAINT,
         Origin::Uncertain => DOUBT,
     }
 }
@@ -25,6 +25,7 @@ pub fn who(cause: &Cause) -> Line {
         Origin::Outside if cause.operation.is_some() => "rgt",
         Origin::Outside => "outside",
         Origin::Baseline => "baseline",
+        Origin::Unsaved => "unsaved",
         Origin::Uncertain => "uncertain",
     };
     Line::new(style(cause), name)
@@ -77,6 +78,7 @@ pub fn describe(page: &mut Page, cause: &Cause) {
         Origin::Outside if let Some(operation) = &cause.operation => Line::new(style(cause), &operation.command),
         Origin::Outside => name.plain(format!(": {OUTSIDE}, not an agent's call")),
         Origin::Baseline => name.plain(": there before recording began, or brought in by git"),
+        Origin::Unsaved => name,
         Origin::Uncertain => name.plain(": more than one writer is possible"),
     };
     page.whole_block("Who", [author].into_iter().chain(cause.subagent.as_ref().map(subagent)));

@@ -60,7 +60,7 @@ fn glyph(step: &Step) -> Line {
         Origin::Agent if step.files.is_empty() => "○",
         Origin::Agent => "●",
         Origin::Uncertain => "?",
-        Origin::Outside | Origin::Baseline => "◇",
+        Origin::Outside | Origin::Baseline | Origin::Unsaved => "◇",
     };
     Line::new(cause::style(&step.cause), glyph)
 }

@@ -28,12 +28,20 @@ fn evidence(origin: Origin) -> Option<Evidence> {
     }
 }
 
+fn unsaved() -> wire::Cause {
+    wire::Cause { origin: wire::Origin::Unsaved, ..wire::Cause::default() }
+}
+
 impl Query<'_> {
     pub fn blame(&self, query: &BlameQuery) -> Answer<wire::Blame> {
         let Blamed { content, blame, git } = self.blamed(&Look::File(self.path.clone()), query.at.as_deref())?;
-        let shown = self.shown(&content)?;
+        let shown = self.shown(query.text.as_ref().map_or(&content, |text| text.as_bytes()))?;
         let text = lines::split(&shown);
-        let labels = blame.table(text.len());
+        let labels = blame.table(lines::count(&content));
+        let sources = match &query.text {
+            Some(buffer) => lines::buffer_sources(&content, buffer),
+            None => (0..text.len()).map(Some).collect(),
+        };
         let mut wanted = vec![query.ranges.is_empty(); text.len()];
         for LineRange { first, last } in &query.ranges {
             let start = self.line_index(*first, text.len())?;
@@ -42,18 +50,20 @@ impl Query<'_> {
         let session = query.session.as_deref().map(|id| self.find_session(id)).transpose()?;
         let needs_git = !query.no_git && session.is_none();
         let baseline: Vec<usize> = (0..text.len())
-            .filter(|line| needs_git && wanted[*line] && labels[*line].origin == Origin::Baseline)
+            .filter_map(|line| sources[line].filter(|_| needs_git && wanted[line]))
+            .filter(|line| labels[*line].origin == Origin::Baseline)
             .collect();
         let (commits, commit_of) = self.commits(&git, &content, &labels, &baseline)?;
 
         let mut answer = wire::Blame { path: self.path.to_string(), runs: Vec::new(), causes: Vec::new(), commits };
-        let mut known: HashMap<Option<StepId>, Option<usize>> = HashMap::default();
-        for (line, (text, label)) in text.iter().zip(labels).enumerate().filter(|(line, _)| wanted[*line]) {
-            let step = label.origin.step();
+        let mut known: HashMap<Option<Option<StepId>>, Option<usize>> = HashMap::default();
+        for (line, (text, source)) in text.iter().zip(sources).enumerate().filter(|(line, _)| wanted[*line]) {
+            let origin = source.map(|source| labels[source].origin);
+            let step = origin.map(Origin::step);
             let cause = match known.get(&step) {
                 Some(cause) => *cause,
                 None => {
-                    let cause = self.cause(step)?;
+                    let cause = step.map_or_else(|| Ok(unsaved().into()), |step| self.cause(step))?;
                     let is_by = |session: &SessionId| {
                         cause.candidates.iter().chain([&*cause]).any(|by| by.session.as_ref() == Some(&session.id))
                     };
@@ -63,7 +73,8 @@ impl Query<'_> {
                 }
             };
             let Some(cause) = cause else { continue };
-            let (number, evidence, commit) = (line as u32 + 1, evidence(label.origin), commit_of.get(&line).copied());
+            let (number, evidence, commit) =
+                (line as u32 + 1, origin.and_then(evidence), source.and_then(|source| commit_of.get(&source).copied()));
             match answer.runs.last_mut() {
                 Some(run)
                     if (run.line + run.text.len() as u32, run.cause, run.evidence, run.commit)
@@ -88,7 +99,17 @@ impl Query<'_> {
             self.blamed(&Look::FileAndTranscripts(self.path.clone()), query.at.as_deref())?;
         let shown = self.shown(&content)?;
         let text = lines::split(&shown);
-        let line = self.line_index(query.line, text.len())?;
+        let typed = query.text.as_ref().map(|buffer| self.shown(buffer.as_bytes())).transpose()?;
+        let asked = lines::split(typed.as_ref().unwrap_or(&shown));
+        let place = self.line_index(query.line, asked.len())?;
+        let subject = wire::Why {
+            path: self.path.to_string(),
+            line: query.line,
+            text: lines::shown(asked[place]),
+            ..wire::Why::default()
+        };
+        let source = query.text.as_ref().map_or(Some(place), |buffer| lines::buffer_sources(&content, buffer)[place]);
+        let Some(line) = source else { return Ok(wire::Why { cause: unsaved(), ..subject }) };
         let labels = blame.table(text.len());
         let label = *labels[line];
         let (commits, commit_of) =
@@ -108,9 +129,6 @@ impl Query<'_> {
             },
         };
         Ok(wire::Why {
-            path: self.path.to_string(),
-            line: query.line,
-            text: lines::shown(text[line]),
             cause: self.full_cause(label.origin.step())?,
             evidence: evidence(label.origin),
             commit: commit_of.get(&line).map(|at| commits[*at].clone()),
@@ -133,6 +151,7 @@ impl Query<'_> {
             diff,
             diff_line,
             history: history.versions,
+            ..subject
         })
     }
 

@@ -75,9 +75,10 @@ pub(super) fn shut(project: Arc<Project>) -> Result<()> {
     project.index.shut()
 }
 
-/// Whether a call is running or a change is in doubt. A fault keeps a project too, so that it is still reported.
+/// Whether a call is running, a change is in doubt, or a subscriber waits for changes. A fault keeps a project too,
+/// so that it is still reported.
 fn is_busy(project: &Arc<Project>) -> Result<bool> {
-    if project.fault.lock().is_some() {
+    if project.fault.lock().is_some() || project.watched().iter().any(|(_, root)| project.services.is_followed(root)) {
         return Ok(true);
     }
     // These barriers close the calls of agents that have died.

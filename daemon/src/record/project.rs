@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -20,7 +20,7 @@ use super::living::Living;
 use super::meters::{Latencies, Sizes};
 use super::pauses::Pauses;
 use super::recorder::{Recorder, Secrets};
-use crate::model::{StepRecordId, Time, Worktree, WorktreeId};
+use crate::model::{RepoPath, StepRecordId, Time, Worktree, WorktreeId};
 use crate::settings::Settings;
 use crate::store::{At, Error, Index, Journal, Objects, Result, Scratch};
 use crate::workspace::transaction::Transaction;
@@ -29,6 +29,7 @@ use crate::workspace::transaction::Transaction;
 const SYNC_DELAY: Duration = Duration::from_millis(500);
 /// How many entries may wait for the recorder before hooks do.
 const BACKLOG: usize = 4096;
+const PATHS_IN_A_NOTICE: usize = 1000;
 /// Trees are read and written by recursion, and a path can hold 2,048 folders. Only what is used takes memory.
 pub const STACK_BYTES: usize = 32 << 20;
 
@@ -40,6 +41,22 @@ pub struct Services {
     pub notices: broadcast::Sender<Notice>,
     /// Applies the spool. The intake sets it, which is made later.
     pub drain: OnceLock<Box<dyn Fn() + Send + Sync>>,
+    /// The roots that subscribers have named.
+    pub followed: Mutex<Vec<Weak<PathBuf>>>,
+}
+
+impl Services {
+    /// Keeps a worktree's project from being released, for as long as the result is held.
+    pub fn follow(&self, root: &Path) -> Arc<PathBuf> {
+        let (root, mut followed) = (Arc::new(root.to_owned()), self.followed.lock());
+        followed.retain(|root| root.strong_count() > 0);
+        followed.push(Arc::downgrade(&root));
+        root
+    }
+
+    pub(super) fn is_followed(&self, root: &Path) -> bool {
+        self.followed.lock().iter().filter_map(Weak::upgrade).any(|followed| *followed == root)
+    }
 }
 
 pub struct Project {
@@ -219,7 +236,7 @@ impl Project {
         self.written.notify_one();
     }
 
-    pub(super) fn announce(&self, root: &Path, steps: &[StepRecordId]) -> Result<()> {
+    pub(super) fn announce(&self, root: &Path, steps: &[StepRecordId], files: &[&RepoPath]) -> Result<()> {
         self.note_written();
         let notices = &self.services.notices;
         for record in steps.iter().filter(|_| notices.receiver_count() > 0) {
@@ -227,6 +244,11 @@ impl Project {
             if notices.send(Notice::Step { root: root.to_string_lossy().into_owned(), step }).is_err() {
                 break;
             }
+        }
+        for paths in files.chunks(PATHS_IN_A_NOTICE).filter(|_| notices.receiver_count() > 0) {
+            let paths = paths.iter().map(|path| path.to_string()).collect();
+            // Sending fails only when nobody is listening.
+            drop(notices.send(Notice::Blame { root: root.to_string_lossy().into_owned(), paths }));
         }
         Ok(())
     }

@@ -8,9 +8,9 @@ use jsonrpsee::types::{ErrorCode, ErrorObjectOwned};
 use jsonrpsee::{Extensions, PendingSubscriptionSink};
 use regent_protocol::*;
 use tokio::sync::Notify;
-use tokio::sync::broadcast::error::RecvError;
 
 use super::connection::Peer;
+use super::subscription::Subscription;
 use crate::exchange::import;
 use crate::maintain;
 use crate::query::{self, Caches, Query};
@@ -206,19 +206,11 @@ impl RegentServer for Server {
         self.run(move |core| core.pin(&request)).await
     }
 
-    async fn subscribe(&self, pending: PendingSubscriptionSink) -> SubscriptionResult {
-        let mut notices = self.0.intake.registry.services.notices.subscribe();
-        let sink = pending.accept().await?;
-        loop {
-            tokio::select! {
-                () = sink.closed() => return Ok(()),
-                notice = notices.recv() => match notice {
-                    Ok(notice) => sink.send(serde_json::value::to_raw_value(&notice)?).await?,
-                    // A subscriber that cannot keep up misses notices, and holds up nobody.
-                    Err(RecvError::Lagged(_)) => {}
-                    Err(RecvError::Closed) => return Ok(()),
-                },
-            }
+    async fn subscribe(&self, pending: PendingSubscriptionSink, scope: Option<Subscribe>) -> SubscriptionResult {
+        match self.run(move |core| Subscription::open(core, scope.and_then(|scope| scope.cwd))).await {
+            Ok(subscription) => return subscription.serve(pending.accept().await?).await,
+            Err(error) => pending.reject(error).await,
         }
+        Ok(())
     }
 }

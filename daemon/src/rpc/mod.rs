@@ -5,6 +5,7 @@ mod framing;
 mod methods;
 mod process;
 mod service;
+mod subscription;
 mod upkeep;
 
 pub use process::main;

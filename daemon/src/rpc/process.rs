@@ -98,7 +98,14 @@ fn run(home: Option<PathBuf>, is_service: bool) -> Result<(), Failure> {
         service: is_service,
     };
     let (runtime_handle, notices) = (runtime.handle().clone(), broadcast::channel(1024).0);
-    let services = Arc::new(Services { home, config, runtime: runtime_handle, notices, drain: Default::default() });
+    let services = Arc::new(Services {
+        home,
+        config,
+        runtime: runtime_handle,
+        notices,
+        drain: Default::default(),
+        followed: Default::default(),
+    });
     let intake = Intake::new(Registry::load(services)?);
     let core = Arc::new(Core { intake, caches: Default::default(), identity, stop: Default::default() });
     let weak = Arc::downgrade(&core);

@@ -12,6 +12,13 @@ use crate::maintain::{self, Target};
 const HOUR: Duration = Duration::from_secs(3600);
 
 impl Core {
+    /// Drops the answers that the daemon has kept, and has subscribers drop theirs.
+    fn outdate(&self) {
+        self.caches.clear();
+        // Sending fails only when nobody is listening.
+        drop(self.intake.registry.services.notices.send(regent_protocol::Notice::Missed));
+    }
+
     pub(super) fn erase(&self, request: &Erase) -> Result<Erased, Failure> {
         let place = if let EraseTarget::File(path) = &request.target { path } else { &request.cwd };
         let query = self.query(&place.0)?;
@@ -21,20 +28,20 @@ impl Core {
             EraseTarget::Session(id) => Target::Session(query.session(id)?),
         };
         let erased = maintain::erase(&self.intake, query.checkout(), target, request.dry_run);
-        self.caches.clear();
+        self.outdate();
         erased
     }
 
     pub(super) fn gc(&self, request: &Collect) -> Result<Collected, Failure> {
         let collected = maintain::gc(&self.intake.registry, self.query(&request.cwd.0)?.checkout(), request.dry_run);
-        self.caches.clear();
+        self.outdate();
         collected
     }
 
     pub(super) fn forget(&self, request: &Forget) -> Result<ProjectSummary, Failure> {
         self.intake.drain();
         let forgotten = self.intake.registry.forget(&request.project);
-        self.caches.clear();
+        self.outdate();
         forgotten
     }
 
@@ -55,7 +62,7 @@ pub async fn collect_daily(core: Arc<Core>) {
     let mut changes = services.config.changes();
     loop {
         let core = core.clone();
-        let collect = move || maintain::collect_due(&core.intake).then(|| core.caches.clear());
+        let collect = move || maintain::collect_due(&core.intake).then(|| core.outdate());
         if tokio::task::spawn_blocking(collect).await.is_err() {
             tracing::error!("the daily gc was cut short");
         }

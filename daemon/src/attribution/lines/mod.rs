@@ -5,6 +5,7 @@
 //! [`carry`] starts from the plain diff (`diff`), looks again at the regions that the diff could have got wrong
 //! (`regroup`, comparing `tokens`), and lets go of trivial lines that were paired by chance (`strays`).
 
+mod buffer;
 mod carry;
 mod diff;
 mod line;
@@ -19,6 +20,7 @@ mod unified;
 #[cfg(test)]
 mod tests;
 
+pub use buffer::buffer_sources;
 pub use carry::{Carry, Fate, align, align_widely, carry, carry_within, likeliest_predecessor};
 pub use diff::{Region, hunks};
 pub use line::{BOM, fingerprint, is_trivial, key, weight};

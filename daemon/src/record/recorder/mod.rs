@@ -226,7 +226,7 @@ impl Recorder {
 
     fn commit(&mut self, mut round: Round, worktree_moved: bool) -> Result<()> {
         self.retire_calls(&mut round);
-        let Round { mut update, sessions, worktree, root, .. } = round;
+        let Round { mut update, sessions, worktree, root, files, .. } = round;
         update.refs.extend(sessions.iter().filter_map(|id| self.sessions.get(id)).cloned().map(Ref::Session));
         update.refs.extend(worktree_moved.then(|| Ref::Worktree(worktree.clone())));
         self.objects.commit(&update)?;
@@ -236,7 +236,7 @@ impl Recorder {
             self.project.heads.lock().insert(worktree.id, worktree.clone());
             self.worktrees.insert(worktree.id, worktree);
         }
-        self.project.announce(root, &update.steps)?;
+        self.project.announce(root, &update.steps, &Vec::from_iter(files.keys().filter(|_| worktree_moved)))?;
         // Each of these can be looked up again, or matters for moments only.
         if self.sessions.len() + self.transcripts.len() > 512 {
             self.sessions.clear();
