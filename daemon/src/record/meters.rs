@@ -36,7 +36,18 @@ impl Sizes {
         if samples.len() > DAYS_KEPT {
             samples.remove(0);
         }
-        if let Err(error) = write_atomically(&self.path, &serde_json::to_vec(&*samples).expect("plain data")) {
+        self.save(&samples);
+    }
+
+    /// These bytes came at once, as an import's do, and say nothing of growth.
+    pub fn leave_out(&self, bytes: u64) {
+        let mut samples = self.samples.lock();
+        samples.iter_mut().for_each(|(_, size)| *size += bytes);
+        self.save(&samples);
+    }
+
+    fn save(&self, samples: &[(Time, u64)]) {
+        if let Err(error) = write_atomically(&self.path, &serde_json::to_vec(samples).expect("plain data")) {
             tracing::warn!(%error, "the store's size could not be noted");
         }
     }
@@ -86,6 +97,8 @@ mod tests {
         sizes.sample(day(1), 9300);
         sizes.sample(day(2), 1000);
         assert_eq!(Sizes::load(folder.path()).growth(day(4), 1500), 200);
+        sizes.leave_out(7000);
+        assert_eq!(sizes.growth(day(4), 8500), 200);
     }
 
     #[test]

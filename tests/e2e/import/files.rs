@@ -32,6 +32,8 @@ fn bad_rows_are_counted_and_named_and_stop_nothing() {
         ]
     );
     assert_eq!(sandbox.authors("a.py"), ["Write caf\u{fffd}"]);
+    assert_eq!(sandbox.json(&["import", "../in"])["bytes"], 0);
+    sandbox.sh("touch ../in/*");
     assert!(sandbox.ok(&["import", "../in"]).contains("any name.txt:3: 1 row not JSON"));
 }
 

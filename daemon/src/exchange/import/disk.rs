@@ -14,7 +14,7 @@ use crate::workspace::open_regular;
 
 /// The most that is read of a transcript that is one document, and cannot be streamed.
 const MAX_DOCUMENT_BYTES: u64 = 512 << 20;
-const TAIL_BYTES: u64 = 256 << 10;
+const TAIL_BYTES: u64 = 64 << 10;
 
 pub struct Disk(Handle);
 

@@ -6,6 +6,7 @@
 mod calls;
 mod disk;
 mod explained;
+mod ledger;
 mod reading;
 mod roots;
 mod selection;
@@ -22,6 +23,7 @@ use regent_protocol::{self as wire, Failure, FailureKind, Notice, Skipped};
 
 pub use selection::past_projects;
 
+use self::ledger::Ledger;
 use self::sources::Found;
 use crate::mask::Masker;
 use crate::model::SessionId;
@@ -38,6 +40,7 @@ struct Import<'a> {
     roots: Vec<PathBuf>,
     worktrees: Vec<Checkout>,
     masker: Arc<Masker>,
+    ledger: Ledger,
     read: AtomicU64,
     total: u64,
     skipped: Mutex<Vec<Skipped>>,
@@ -71,15 +74,36 @@ pub fn import(registry: &Registry, checkout: &Checkout, request: &wire::Import) 
     }
 
     worktrees.iter().try_for_each(|worktree| worktree.look(&Look::Everything).map(drop))?;
-    let total = sessions.iter().flatten().map(|found| found.bytes).sum();
-    let masker = checkout.masker()?;
-    let import =
-        Import { checkout, roots, worktrees, masker, read: AtomicU64::new(0), total, skipped: Mutex::new(skipped) };
+    let (ledger, mut outcomes, mut unread) = (Ledger::load(project), Vec::new(), Vec::new());
+    for session in sessions {
+        match ledger.holds(project, &session)? {
+            true => outcomes.push((session[0].past.actor.session.clone(), None)),
+            false => unread.push(session),
+        }
+    }
+    let total = unread.iter().flatten().map(|found| found.bytes).sum();
+    project.sync();
+    let (masker, size) = (checkout.masker()?, project.objects.size());
+    let import = Import {
+        checkout,
+        roots,
+        worktrees,
+        masker,
+        ledger,
+        read: AtomicU64::new(0),
+        total,
+        skipped: Mutex::new(skipped),
+    };
     // A fork that holds no copy of its source's rows needs that source on record.
     let (later, first) =
-        sessions.into_iter().partition(|session| session.iter().any(|found| found.past.forked_from.is_some()));
+        unread.into_iter().partition(|session| session.iter().any(|found| found.past.forked_from.is_some()));
+    outcomes.extend(import.read_all(&disk, first)?.into_iter().chain(import.read_all(&disk, later)?));
+    import.worktrees.iter().try_for_each(|worktree| worktree.look(&Look::Imported).map(drop))?;
+    import.ledger.save(project)?;
+    project.sizes.leave_out(project.objects.size().saturating_sub(size));
+
     let mut agents: BTreeMap<String, wire::ImportedAgent> = BTreeMap::new();
-    for (session, steps) in import.read_all(&disk, first)?.into_iter().chain(import.read_all(&disk, later)?) {
+    for (session, steps) in outcomes {
         let agent = agents
             .entry(session.agent)
             .or_insert_with_key(|agent| wire::ImportedAgent { agent: agent.clone(), ..Default::default() });
@@ -88,7 +112,6 @@ pub fn import(registry: &Registry, checkout: &Checkout, request: &wire::Import) 
             None => agent.known += 1,
         }
     }
-    import.worktrees.iter().try_for_each(|worktree| worktree.look(&Look::Imported).map(drop))?;
     let mut skipped = import.skipped.into_inner();
     skipped.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
     Ok(wire::Imported {

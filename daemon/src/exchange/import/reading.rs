@@ -60,6 +60,7 @@ pub fn session(import: &Import, disk: &Disk, files: &[Found]) -> Result<Option<P
     }
     let mut calls = Calls::new(import, &files[0], known.is_some());
     let mut stored: HashMap<&Actor, Stored> = HashMap::default();
+    let mut is_whole = true;
     for found in files {
         let actor = &found.past.actor;
         let earlier = match (stored.remove(actor), &known) {
@@ -87,6 +88,7 @@ pub fn session(import: &Import, disk: &Disk, files: &[Found]) -> Result<Option<P
         };
         calls.begin(found);
         if let Err(error) = pass.read(disk, &mut calls)? {
+            is_whole = false;
             pass.skip(format!("it cannot be read from there on: {error}"), pass.line + 1);
         }
         let report =
@@ -99,6 +101,9 @@ pub fn session(import: &Import, disk: &Disk, files: &[Found]) -> Result<Option<P
             }
             stored.insert(actor, now);
         }
+    }
+    if is_whole {
+        import.ledger.note(files);
     }
     calls.finish()
 }

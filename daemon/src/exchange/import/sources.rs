@@ -10,6 +10,7 @@ use regent_protocol::Skipped;
 use super::disk::{self, Disk};
 use crate::agents::{AGENTS, Agent, Body, Past, Source};
 use crate::model::{SessionId, Time, short_hash};
+use crate::workspace::Stamp;
 
 /// How much of a file is read to know it, at each try. The last has room for the longest row that is imported.
 const HEADS: [u64; 4] = [32 << 10, 1 << 20, 16 << 20, 160 << 20];
@@ -29,6 +30,8 @@ pub struct Found {
     /// Its share of the file.
     pub bytes: u64,
     pub modified: Time,
+    /// Absent unless the file's own lines are its rows.
+    pub stamp: Option<Stamp>,
     /// When its first row was written. A fork's is later than its source's.
     began: Time,
     /// A hash of its first prompt, which a fork copies.
@@ -91,7 +94,7 @@ pub fn head(path: &Path, limit: u64) -> io::Result<(Vec<u8>, bool)> {
 }
 
 fn identify(disk: &Disk, path: &Path, may_start_in: Option<&dyn Fn(&Path) -> bool>) -> io::Result<Vec<Found>> {
-    let metadata = path.metadata()?;
+    let (metadata, stamp) = (path.metadata()?, Stamp::at(path));
     let modified = jiff::Timestamp::try_from(metadata.modified()?).unwrap_or_default().into();
     let mut found = Vec::new();
     for limit in HEADS {
@@ -114,6 +117,7 @@ fn identify(disk: &Disk, path: &Path, may_start_in: Option<&dyn Fn(&Path) -> boo
                 head: limit,
                 bytes,
                 modified,
+                stamp: None,
                 began: modified,
                 opening: None,
             };
@@ -122,6 +126,7 @@ fn identify(disk: &Disk, path: &Path, may_start_in: Option<&dyn Fn(&Path) -> boo
             for one in &mut found {
                 if one.past.cwd.as_deref().zip(may_start_in).is_none_or(|(cwd, may_start_in)| may_start_in(cwd)) {
                     let converted = agent.convert(source, &one.past);
+                    one.stamp = converted.is_none().then_some(stamp);
                     one.glance(converted.as_deref().unwrap_or(&head));
                     is_settled &=
                         converted.is_some() || one.past.cwd.is_some() && (one.opening.is_some() || limit > HEADS[0]);
