@@ -52,7 +52,7 @@ pub enum EventKind {
         forked: bool,
     },
     Prompt(String),
-    /// Nobody typed it: the background work of this call has ended.
+    /// Nobody typed it: the background work of a call has ended. It is named by its id, or by words of its output.
     Notification {
         call: Option<String>,
     },
@@ -171,6 +171,10 @@ pub enum Body {
     ScriptEnd(String, Outcome),
     /// The session is a fork of this one, and has no copy of its rows.
     Continues(String),
+    /// The person has allowed this call.
+    Allowed(String),
+    /// The person has stopped the turn, and no hook or result will say so.
+    Stopped,
     Usage(Usage),
     /// The row only gives the folder or the model.
     Context,

@@ -37,7 +37,7 @@ pub trait Agent: Sync {
         None
     }
 
-    /// Whether a hook comes when the agent quits. If none does, a process that is gone has not died.
+    /// Whether a hook always says that the agent quits. If not, an idle process that is gone has not died.
     fn announces_its_end(&self) -> bool {
         true
     }

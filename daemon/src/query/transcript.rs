@@ -95,6 +95,7 @@ impl Query<'_> {
         };
         Some(match message.body {
             Body::Usage(_) | Body::Context | Body::Continues(_) | Body::Aside { .. } => return None,
+            Body::Allowed(_) | Body::Stopped => return None,
             Body::Prompt { text, .. } if is_typed => plain(Role::User, text),
             Body::Prompt { text, .. } | Body::System(text) | Body::ScriptEnd(text, _) => plain(Role::System, text),
             Body::Reply(text) => plain(Role::Assistant, text),

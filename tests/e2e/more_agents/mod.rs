@@ -37,7 +37,8 @@ fn installed(sandbox: &Sandbox, agent: &str, event: &str) -> Option<String> {
             let script = sandbox.home.join(format!(".cline/hooks/{event}.sh"));
             script.exists().then(|| script.display().to_string())
         }
-        _ => Some(format!("rgt-send {agent}")),
+        "pi" => Some(format!("node '{}/tests/e2e/rig/pi.mjs'", env!("CARGO_MANIFEST_DIR"))),
+        _ => panic!("no agent is called {agent}"),
     }
 }
 

@@ -1,7 +1,5 @@
 //! Recordings of the real Cline, Copilot and Pi, played as hooks and as an import.
 
-use serde_json::Value;
-
 use super::{answer, calls, enrolled, installed};
 use crate::rig::{Recording, Sandbox, column};
 
@@ -36,6 +34,11 @@ const CASES: &[Case] = &[
     case(("copilot", "basic"), BASIC, &["create succeeded", "edit succeeded", "view succeeded"]),
     case(("copilot", "subagent"), DELEGATED, &["edit succeeded", "task succeeded", "view succeeded"]),
     case(("copilot", "denied-call"), TODO, &["bash denied", "create succeeded"]),
+    case(
+        ("copilot", "interrupted-call"),
+        ("gen.txt", &["Run the slow generator."]),
+        &["bash interrupted", "create succeeded"],
+    ),
     case(("pi", "basic"), BASIC, &["edit succeeded", "read succeeded", "write succeeded"]),
     case(("pi", "failed-call"), ("greet.py", &["baseline"; 2]), &["bash failed", "edit failed", "read succeeded"]),
     case(("pi", "resume-fork"), ("notes.txt", &["baseline"; 2]), &["write succeeded"; 3]),
@@ -47,11 +50,7 @@ fn lag(agent: &str) -> f64 {
 }
 
 fn fire(sandbox: &Sandbox, agent: &str, event: &str, payload: &str) {
-    // The recorder took more of Pi's events than regent's extension does.
-    let is_sent =
-        |kind: &str| "session_start message_end tool_call tool_result agent_end session_shutdown".contains(kind);
-    let of_pi = serde_json::from_str::<Value>(payload).unwrap()["event"]["type"].as_str().map(is_sent);
-    if let Some(command) = installed(sandbox, agent, event).filter(|_| of_pi != Some(false)) {
+    if let Some(command) = installed(sandbox, agent, event) {
         answer(sandbox, &command, payload);
     }
 }
@@ -84,7 +83,8 @@ fn hooks_give_each_line_its_prompt_and_an_import_adds_nothing() {
 
 #[test]
 fn an_import_gives_the_same() {
-    for case in CASES {
+    // A transcript has no result for an interrupted call.
+    for case in CASES.iter().filter(|case| case.scenario != "interrupted-call") {
         let recording = Recording::named(case.agent, case.scenario);
         let sandbox = Sandbox::with(&recording.first_files());
         recording.leave_traces(&sandbox);
@@ -142,4 +142,27 @@ fn copilot_is_recorded_once_through_claude_codes_hooks() {
         });
         check(&sandbox, &CASES[3]);
     }
+}
+
+#[test]
+fn a_fork_of_pi_branches_off_its_source() {
+    let sandbox = played("pi", "resume-fork", 0.0);
+    let steps = sandbox.steps();
+    let [_, second, third] = &Vec::from_iter(steps.iter().filter(|step| step["agent"] == "pi"))[..] else {
+        panic!("{steps:?}")
+    };
+    assert_ne!(second["session"], third["session"]);
+    assert_eq!(third["secondary_parent"], second["step"]);
+    assert_eq!(
+        ["a.txt", "b.txt", "c.txt"].map(|file| sandbox.authors(file).concat()),
+        ["Create a.txt.", "Create b.txt.", "Create c.txt."]
+    );
+}
+
+#[test]
+fn a_job_of_copilots_owns_its_file_until_it_is_reported_done() {
+    let sandbox = played("copilot", "background-shell", lag("copilot"));
+    assert_eq!(sandbox.authors("late.txt"), ["Start the generator in the background."]);
+    sandbox.write("late.txt", "late\nmine\n");
+    assert_eq!(sandbox.authors("late.txt")[1], "outside");
 }

@@ -185,7 +185,7 @@ impl Recording {
             before = &hook["files"];
             let time = hook["time"].as_f64().unwrap();
             player.moments.push((time, Timestamp::now()));
-            player.write_home(if hook["event"] == "Stop" || hook["event"] == "SessionEnd" { time } else { time - lag });
+            player.write_home(if hook["event"] == "Stop" { time } else { time - lag });
             fire(hook["event"].as_str().unwrap(), &player.localised(&hook["payload"].to_string()));
         }
         player.write_home(f64::MAX);

@@ -90,7 +90,7 @@ pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
     let mut folders = payload.cwd.filter(|_| is_cli).into_iter().chain(payload.workspace_roots);
     let Some(cwd) = folders.next() else { return Ok(None) };
     let event = Event {
-        turn: kind.call().filter(|_| is_cli && subagent.is_none()).map(|call| call.id.clone()),
+        turn: kind.call().filter(|_| is_cli && subagent.is_none() && name == "tool_call").map(|call| call.id.clone()),
         actor: Actor { session: SessionId { agent: super::NAME.into(), id }, subagent },
         subagent_kind: None,
         cwd,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::tools;
 use crate::agents::{Body, Message, Past, RECEIVED, Source, blocks, json};
@@ -13,9 +14,15 @@ use crate::model::{Actor, SessionId, Time};
 pub fn rows(document: &[u8]) -> Option<Vec<u8>> {
     #[derive(Deserialize)]
     struct Document {
-        messages: Vec<Value>,
+        messages: Vec<Box<RawValue>>,
     }
-    json::parse::<Document>(document).ok().map(|document| json::lines(document.messages))
+    let mut rows = Vec::with_capacity(document.len());
+    for message in json::parse::<Document>(document).ok()?.messages {
+        // No string spans a line, so this takes out only the layout.
+        message.get().lines().for_each(|line| rows.extend(line.trim_ascii().as_bytes()));
+        rows.push(b'\n');
+    }
+    Some(rows)
 }
 
 /// By the fields before `messages`, so that the rest need not be read. The folder is in the manifest beside it.

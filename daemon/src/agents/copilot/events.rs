@@ -69,7 +69,10 @@ pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
     let kind = match name.as_str() {
         "SessionStart" => EventKind::SessionStart { forked: false },
         "UserPromptSubmit" => match required(payload.prompt.take(), "prompt")? {
-            prompt if prompt.starts_with("<system_notification>") => EventKind::Notification { call: None },
+            prompt if prompt.starts_with("<system_notification>") => {
+                let shell = prompt.split_once("(shellId: ").and_then(|(_, rest)| rest.split_once(')'));
+                EventKind::Notification { call: shell.map(|(id, _)| format!("shellId: {id}")) }
+            }
             prompt => EventKind::Prompt(prompt),
         },
         "PreToolUse" => EventKind::CallStart(call(&mut payload)?),
@@ -88,6 +91,8 @@ pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
         "SubagentStop" => EventKind::SubagentEnd,
         "Stop" if payload.agent_id.is_some() => return Ok(None),
         "Stop" => EventKind::TurnEnd { error: None },
+        // Under an editor it comes after every turn, an interrupted one too, and jobs run on.
+        "SessionEnd" if payload.reason.as_deref() == Some("complete") => return Ok(None),
         "SessionEnd" => EventKind::SessionEnd,
         "permissionRequest" | "PermissionRequest" | "PreCompact" | "ErrorOccurred" => return Ok(None),
         name => return Err(BadPayload::Unknown(format!("no event is called {name:.40}"))),

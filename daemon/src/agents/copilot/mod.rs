@@ -26,6 +26,10 @@ impl Agent for Copilot {
         })
     }
 
+    fn announces_its_end(&self) -> bool {
+        false
+    }
+
     fn intent(&self, tool: &str, arguments: &Value, place: Place) -> Intent {
         tools::intent(tool, arguments, place).unwrap_or(Intent::Opaque)
     }

@@ -11,7 +11,7 @@ use crate::agents::{Body, CallInput, Event, Located, Message, Past, Source, Tail
 use crate::model::{Actor, Outcome, SessionId, Time};
 
 /// A row's type is `family.name`. Of these families, the rows that are not read say nothing of the conversation.
-const FAMILIES: &str = "session assistant tool hook permission subagent skill system model user abort external_tool";
+const FAMILIES: &str = "session assistant tool hook permission subagent skill system model user external_tool";
 /// How far back a starting call, and the model's name, are looked for.
 const ROWS_SEARCHED: usize = 128;
 
@@ -72,6 +72,10 @@ pub fn messages(row: Row) -> Option<Vec<Message>> {
         "assistant.reasoning" => Vec::from_iter(content.map(Body::Thinking)),
         "session.usage_record" => Vec::from_iter(usage(&data["usage"])),
         "tool.execution_complete" => Vec::from_iter(result(data)),
+        "permission.completed" if data["result"]["kind"].as_str().is_some_and(|kind| kind.starts_with("approved")) => {
+            Vec::from_iter(blocks::filled(&data["toolCallId"]).map(Body::Allowed))
+        }
+        "abort" => vec![Body::Stopped],
         "subagent.started" => vec![Body::Context],
         "system.notification" => Vec::from_iter(content.map(Body::System)),
         "session.compaction_complete" => vec![Body::System("The conversation was compacted.".into())],

@@ -31,12 +31,14 @@ pub struct LiveCall {
     pub written: HashSet<RepoPath>,
     /// Unmasked, so these stay in memory only.
     pub arguments: Value,
-    output: String,
+    pub output: String,
     pub original: Option<String>,
     pub pinned: Vec<String>,
     scripts: String,
     /// Its files as a barrier caught them half written. Each is recorded only if nothing replaces it.
     pub torn: Vec<(Time, Change)>,
+    /// When the person allowed it, if a transcript says.
+    pub allowed: Option<Time>,
     pub step_changed: bool,
     /// As its ref has it.
     saved: Option<(Progress, Option<StepRecordId>)>,
@@ -252,7 +254,8 @@ impl Recorder {
         let has_failed = live.open.progress.outcome == Outcome::Failed && live.intent.script().is_some();
         let outcome = if has_failed && result.outcome == Outcome::Succeeded { Outcome::Failed } else { result.outcome };
         live.close(outcome, now, !round.is_late());
-        (live.open.progress.duration_ms, live.open.progress.finished) = (result.duration_ms, None);
+        (live.open.progress.duration_ms, live.open.progress.finished) =
+            (result.duration_ms.or(live.ran_until(now)), None);
         live.step.result = Some(stored);
         live.original = result.original.clone().filter(|_| live.intent.declared().len() == 1);
         if live.intent.writes_anywhere() {
@@ -304,7 +307,9 @@ impl Recorder {
 
     /// Returns the turn that the call belongs to.
     pub(super) fn finish_background(&mut self, round: &Round, session: &SessionId, call: &str) -> Result<Option<Turn>> {
-        let Some(at) = self.revive_call(session, call)? else { return Ok(None) };
+        let Some(at) = self.revive_call(session, call)?.or_else(|| self.job_that_said(session, call)) else {
+            return Ok(None);
+        };
         self.calls[at].open.progress.finished.get_or_insert(round.now());
         Ok(self.calls[at].call.turn.clone())
     }
@@ -365,6 +370,7 @@ fn live_call(open: OpenCall, worktree: WorktreeId, call: Call, intent: Intent, a
         pinned: Vec::new(),
         scripts: String::new(),
         torn: Vec::new(),
+        allowed: None,
         step_changed: false,
         saved: None,
     }

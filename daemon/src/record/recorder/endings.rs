@@ -27,8 +27,12 @@ impl Recorder {
             let error =
                 self.objects.put_blob(if matches!(life, Life::Process(_)) { DIED } else { FELL_SILENT }, None)?;
             let was_busy = self.calls.iter().any(|live| live.is_open() && live.call.session == *id);
+            let has_died = was_busy || agents::of(&id.agent).announces_its_end();
+            if !has_died {
+                self.end_background(round, id);
+            }
             let session = self.session(round, id)?;
-            (session.status, session.error) = match was_busy || agents::of(&id.agent).announces_its_end() {
+            (session.status, session.error) = match has_died {
                 true => (SessionStatus::Terminated, Some(error)),
                 false => (SessionStatus::Completed, None),
             };

@@ -44,6 +44,25 @@ impl Recorder {
         open.into_iter().for_each(|live| live.open.progress.asked = true);
     }
 
+    /// The person has stopped the turn. Of a call that was asking, only its being allowed shows that it ran.
+    pub(super) fn interrupt(&mut self, actor: &Actor, time: Time) {
+        let is_stopped =
+            |live: &LiveCall| live.is_open() && live.open.progress.started <= time && live.actor() == *actor;
+        for live in self.calls.iter_mut().filter(|live| is_stopped(live)) {
+            let has_run = !live.open.progress.asked || live.allowed.is_some();
+            live.close(if has_run { Outcome::Interrupted } else { Outcome::Unknown }, time, false);
+            live.open.progress.duration_ms = live.ran_until(time);
+        }
+    }
+
+    /// The latest job in the background whose output has these whole words.
+    pub(super) fn job_that_said(&self, session: &SessionId, words: &str) -> Option<usize> {
+        self.calls.iter().rposition(|live| {
+            let says = live.output.rsplit_once(words).is_some_and(|(_, rest)| !rest.starts_with(char::is_alphanumeric));
+            says && live.call.session == *session && live.open.progress.outcome == Outcome::Background
+        })
+    }
+
     /// The agent has stopped waiting for the actor's open calls: a command runs on, and an edit has failed.
     /// `script` is how the script that made them ended. Without one, nothing shows that a permission was given.
     pub(super) fn stop_awaiting(&mut self, actor: &Actor, time: Time, script: Option<Outcome>) {
@@ -118,6 +137,11 @@ impl Recorder {
 }
 
 impl LiveCall {
+    /// In milliseconds, if it is known when the call was allowed.
+    pub fn ran_until(&self, end: Time) -> Option<u32> {
+        self.allowed.map(|allowed| ((end.0 - allowed.0).max(0) / 1000) as u32)
+    }
+
     fn likeness(&self) -> Option<u64> {
         let input = CallInput { id: String::new(), tool: self.call.tool.clone(), arguments: self.arguments.clone() };
         agents::of(&self.call.session.agent).likeness(&input)

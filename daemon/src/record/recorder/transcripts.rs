@@ -175,7 +175,7 @@ impl Recorder {
             let ended = time.unwrap_or(round.now()).min(round.now());
             // A subagent's own hooks bring its calls. Its rows add only their ids and results.
             let body = match body {
-                Body::Aside { body, .. } if matches!(*body, Body::Result { .. }) => *body,
+                Body::Aside { body, .. } if matches!(*body, Body::Result { .. } | Body::Allowed(_)) => *body,
                 body => body,
             };
             match body {
@@ -200,6 +200,12 @@ impl Recorder {
                         self.unhooked.insert(input.id.clone(), Unhooked { input, message, turn: head.prompt.clone() });
                     }
                 }
+                Body::Allowed(call) => {
+                    if let Some(at) = self.find_call(&actor.session, &call) {
+                        self.calls[at].allowed = Some(ended);
+                    }
+                }
+                Body::Stopped => self.interrupt(&actor, ended.plus_ms(1)),
                 Body::ScriptEnd(_, outcome) => self.stop_awaiting(&actor, ended.plus_ms(1), Some(outcome)),
                 Body::Continues(source) if actor.subagent.is_none() => {
                     self.note_source(round, &actor.session, source)?
