@@ -166,3 +166,15 @@ fn a_job_of_copilots_owns_its_file_until_it_is_reported_done() {
     sandbox.write("late.txt", "late\nmine\n");
     assert_eq!(sandbox.authors("late.txt")[1], "outside");
 }
+
+#[test]
+fn a_document_of_clines_that_is_cut_gives_what_came_before() {
+    let recording = Recording::named("cline", "basic");
+    let sandbox = Sandbox::with(&recording.first_files());
+    recording.leave_traces(&sandbox);
+    let whole = sandbox.sh("cat ../home/.cline/data/sessions/*/*.messages.json");
+    sandbox.write("../cut.json", whole.split_once("Switching to").unwrap().0);
+    let report = sandbox.ok(&["import", "../cut.json"]);
+    assert!(report.contains("not JSON"), "{report}");
+    assert_eq!(calls(&sandbox), ["cline editor succeeded", "cline read_files succeeded"]);
+}

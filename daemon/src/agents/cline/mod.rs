@@ -64,6 +64,7 @@ impl Agent for Cline {
     }
 
     fn convert(&self, source: Source, _: &Past) -> Option<Vec<u8>> {
-        Some(transcript::rows(&source.files.read(source.path)?).unwrap_or_default())
+        let document = source.files.read(source.path)?;
+        Some(transcript::rows(&document).unwrap_or_else(|| transcript::salvage(&document)))
     }
 }

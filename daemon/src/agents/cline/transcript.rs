@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -11,24 +12,46 @@ use super::tools;
 use crate::agents::{Body, Message, Past, RECEIVED, Source, blocks, json};
 use crate::model::{Actor, SessionId, Time};
 
+const MESSAGES: &str = "\"messages\"";
+
 pub fn rows(document: &[u8]) -> Option<Vec<u8>> {
     #[derive(Deserialize)]
     struct Document {
         messages: Vec<Box<RawValue>>,
     }
-    let mut rows = Vec::with_capacity(document.len());
-    for message in json::parse::<Document>(document).ok()?.messages {
-        // No string spans a line, so this takes out only the layout.
-        message.get().lines().for_each(|line| rows.extend(line.trim_ascii().as_bytes()));
-        rows.push(b'\n');
+    let messages = json::parse::<Document>(document).ok()?.messages;
+    Some(Vec::from_iter(messages.iter().map(|message| row(message.get().as_bytes()))).concat())
+}
+
+/// No string spans a line, so this takes out only the layout.
+fn row(message: &[u8]) -> Vec<u8> {
+    Vec::from_iter(message.lines().map(<[u8]>::trim_ascii).chain([&b"\n"[..]])).concat()
+}
+
+/// Of a document that is cut or broken: the messages before the flaw, and the rest as one row that is no JSON.
+pub fn salvage(document: &[u8]) -> Vec<u8> {
+    let mut rest = document
+        .split_once_str(MESSAGES)
+        .and_then(|(_, rest)| rest.split_once_str("["))
+        .map_or(document, |(_, rest)| rest);
+    let mut rows = Vec::new();
+    loop {
+        let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<IgnoredAny>();
+        let Some(Ok(_)) = values.next() else { return [rows, row(rest)].concat() };
+        let (message, after) = rest.split_at(values.byte_offset());
+        rows.extend(row(message));
+        rest = after.trim_ascii_start().strip_prefix(b",").unwrap_or(after);
     }
-    Some(rows)
 }
 
 /// By the fields before `messages`, so that the rest need not be read. The folder is in the manifest beside it.
 pub fn identify(source: Source) -> Option<Past> {
-    let start = &source.head[..source.head.find(b"\"messages\"")?];
-    let header: Value = json::parse(&[start, b"\"messages\":[]}"].concat()).ok()?;
+    let start = &source.head[..source.head.find(MESSAGES)?];
+    let mut header: Value = json::parse(&[start, b"\"messages\":[]}"].concat()).ok()?;
+    // A copy whose keys were sorted.
+    if header["agent"].is_string() && header["sessionId"].is_null() {
+        header = json::parse(&source.files.read(source.path)?).ok()?;
+    }
     let id =
         header["sessionId"].as_str().filter(|_| header["agent"].is_string() && header["updated_at"].is_string())?;
     let (id, subagent) = id.split_once("__").map_or((id, None), |(id, subagent)| (id, Some(subagent)));
