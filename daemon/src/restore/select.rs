@@ -130,7 +130,7 @@ impl Engine<'_> {
     fn select(&self, plan: &mut Plan, asked: Vec<Step>, first: Time, manner: &wire::Manner) -> Answer<Selection> {
         let mut selection = Selection { own: self.in_this_worktree(plan, asked)?, ..Selection::default() };
         let mut asked: HashSet<StepId> = selection.own.iter().map(|step| step.cause).collect();
-        let filter = StepFilter { marked: Some(Marked::Uncertain), after: Some(first), ..StepFilter::default() };
+        let filter = StepFilter { marked: Some(Marked::Uncertain), ..StepFilter::default() };
         let mut uncertain = Vec::new();
         // A change can be found before its call has closed, and so come first in the log.
         let started = selection.own.iter().map(|step| Ok(self.objects().get(step.cause)?.time));

@@ -13,7 +13,7 @@ const MOST_NAMED: usize = 10;
 pub fn render(page: &mut Page, restored: &Restored) {
     let is_done = restored.status == RestoreStatus::Done;
     if restored.status == RestoreStatus::Unchanged {
-        page.line(Line::new(PLAIN, "Nothing to do: the files are that way already, so there is no step to undo."));
+        page.line(Line::new(PLAIN, "Nothing to do: no file would change, so there is no step to undo."));
     }
     if is_done || restored.status == RestoreStatus::Planned {
         let prompts = table(restored.prompts.iter().map(author).collect());

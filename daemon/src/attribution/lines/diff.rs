@@ -90,6 +90,9 @@ impl<'a> Versions<'a> {
 
     /// The runs of lines in `region` that are equal under `mode`, in order.
     pub fn equal_runs(&self, region: &Region, mode: WhitespaceMode) -> Vec<Region> {
+        if region.old.is_empty() || region.new.is_empty() {
+            return Vec::new();
+        }
         let old = without_lone_cr(self.old.span(region.old.clone()));
         let new = without_lone_cr(self.new.span(region.new.clone()));
         let diff = TextDiff::configure()
