@@ -3,6 +3,7 @@
 use jsonrpsee::core::{RpcResult, SubscriptionResult};
 use jsonrpsee::proc_macros::rpc;
 
+use crate::browse::*;
 use crate::health::*;
 use crate::import::*;
 use crate::maintenance::*;
@@ -57,6 +58,14 @@ pub trait Regent {
 
     #[method(name = "transcript")]
     async fn transcript(&self, session: Lookup) -> RpcResult<Transcript>;
+
+    /// A part of what `transcript` gives.
+    #[method(name = "messages")]
+    async fn messages(&self, query: MessagesQuery) -> RpcResult<Messages>;
+
+    /// Every recorded file of the worktree.
+    #[method(name = "files")]
+    async fn files(&self, place: Place) -> RpcResult<Files>;
 
     #[method(name = "sessions")]
     async fn sessions(&self, place: Place) -> RpcResult<Sessions>;

@@ -73,8 +73,13 @@ impl Home {
         self.0.join("doctor-dismissed")
     }
 
+    /// The port and token of `rgt ui`.
+    pub fn ui(&self) -> PathBuf {
+        self.0.join("ui")
+    }
+
     /// All that regent keeps here.
-    pub fn contents(&self) -> [PathBuf; 9] {
+    pub fn contents(&self) -> [PathBuf; 10] {
         let (spool, dropped) = (self.spool(), self.spool_dropped());
         [
             self.projects(),
@@ -82,6 +87,7 @@ impl Home {
             dropped,
             self.rejected(),
             self.dismissed(),
+            self.ui(),
             self.logs(),
             self.config(),
             self.socket(),

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "server")]
 mod api;
+mod browse;
 #[cfg(feature = "config")]
 pub mod config;
 mod error;
@@ -16,6 +17,7 @@ mod restore;
 
 #[cfg(feature = "server")]
 pub use api::RegentServer;
+pub use browse::*;
 pub use error::{Failure, FailureKind};
 pub use health::*;
 pub use home::Home;

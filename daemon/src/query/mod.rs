@@ -1,6 +1,7 @@
 //! Answers. Each starts with a barrier, so none is stale, and then reads immutable objects.
 
 mod blame;
+mod browse;
 mod cat;
 mod commits;
 mod conversation;

@@ -125,6 +125,14 @@ impl RegentServer for Server {
         self.ask(session.cwd, move |asked| asked.transcript(&session.id)).await
     }
 
+    async fn messages(&self, query: MessagesQuery) -> RpcResult<Messages> {
+        self.ask(query.cwd.clone(), move |asked| asked.part_of_transcript(&query)).await
+    }
+
+    async fn files(&self, place: Place) -> RpcResult<Files> {
+        self.ask(place.cwd, |asked| asked.files()).await
+    }
+
     async fn sessions(&self, place: Place) -> RpcResult<Sessions> {
         self.ask(place.cwd, |asked| asked.sessions()).await
     }

@@ -1,0 +1,36 @@
+//! `files` and `messages`.
+
+use regent_protocol::{self as wire, MessagesQuery, Role};
+
+use super::{Answer, Query};
+use crate::model::{File, Origin, RepoPath};
+use crate::store::Result;
+
+impl Query<'_> {
+    pub fn files(&self) -> Answer<wire::Files> {
+        let mut found = Vec::new();
+        self.objects().walk(self.catch_up()?.tree, &RepoPath::default(), &mut |folder, name, file| {
+            found.push((folder.join(name.bytes()), file));
+        })?;
+        found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let list = |(path, file): (RepoPath, File)| {
+            let blame = self.objects().blame(file)?;
+            let written = blame.runs().filter(|(_, label)| matches!(label.origin, Origin::Agent(..)));
+            let agent_lines = written.map(|(lines, _)| lines.len() as u64).sum();
+            Ok(wire::ListedFile { path: path.to_string(), agent_lines })
+        };
+        Ok(wire::Files { files: found.into_iter().map(list).collect::<Result<_>>()? })
+    }
+
+    pub fn part_of_transcript(&self, query: &MessagesQuery) -> Answer<wire::Messages> {
+        let whole = self.transcript(&query.id)?;
+        let total = whole.messages.len() as u64;
+        let limit = if query.limit == 0 { usize::MAX } else { query.limit as usize };
+        let shorten = |message: wire::Message| match message.role {
+            Role::Call | Role::Result if query.brief => wire::Message { text: String::new(), ..message },
+            _ => message,
+        };
+        let messages = whole.messages.into_iter().skip(query.from as usize).take(limit).map(shorten).collect();
+        Ok(wire::Messages { agent: whole.agent, session: whole.session, messages, total, tokens: whole.tokens })
+    }
+}
