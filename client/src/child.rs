@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitCode, ExitStatus};
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, setrlimit};
@@ -16,11 +17,15 @@ const PASSED_ON: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
 const TICK: Duration = Duration::from_secs(1);
 
 /// Calls `tick` now and then until the program has ended.
-pub fn run(words: &[OsString], mut tick: impl FnMut()) -> io::Result<ExitStatus> {
+pub fn run(words: &[OsString], tick: impl FnMut()) -> io::Result<ExitStatus> {
+    run_command(Command::new(&words[0]).args(&words[1..]), tick)
+}
+
+pub fn run_command(command: &mut Command, mut tick: impl FnMut()) -> io::Result<ExitStatus> {
     // A signal that is ignored, as under `nohup`, would stop being so for the program if it were handled here.
     let handled = PASSED_ON.into_iter().filter(|signal| !is_ignored(*signal));
     let mut signals = SignalsInfo::<WithOrigin>::new(handled.chain([SIGCHLD]))?;
-    let mut child = Command::new(&words[0]).args(&words[1..]).spawn()?;
+    let mut child = command.spawn()?;
     let (pid, (sender, received)) = (Pid::from_child(&child), mpsc::channel());
     std::thread::spawn(move || signals.forever().try_for_each(|origin| sender.send(origin)));
     loop {
@@ -34,6 +39,23 @@ pub fn run(words: &[OsString], mut tick: impl FnMut()) -> io::Result<ExitStatus>
             Ok(origin) => drop(Signal::from_named_raw(origin.signal).map(|signal| kill_process(pid, signal))),
             Err(_) => tick(),
         }
+    }
+}
+
+/// Notes a signal that would have ended `rgt`, so that it can clean up first.
+pub struct Interruption(Arc<AtomicUsize>);
+
+impl Interruption {
+    pub fn watch() -> Self {
+        let noted = Arc::new(AtomicUsize::new(0));
+        for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|signal| !is_ignored(*signal)) {
+            signal_hook::flag::register_usize(signal, noted.clone(), signal as usize).expect("these can be handled");
+        }
+        Self(noted)
+    }
+
+    pub fn signal(&self) -> Option<i32> {
+        Some(self.0.load(Ordering::Relaxed) as i32).filter(|signal| *signal != 0)
     }
 }
 

@@ -6,6 +6,7 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::restore::{self, checkout, revert, rewind, undo};
 use crate::commands::{Context, blame, cat, daemon, init, log, sessions, show, status, transcript, why};
+use crate::commands::{bisect, diff, fork};
 use crate::commands::{config, doctor, pause, projects, service, uninstall};
 use crate::commands::{erase, gc, pin};
 use crate::commands::{fsck, import, reindex, run};
@@ -42,6 +43,12 @@ enum Command {
     Log(log::Args),
     /// Show one step with its conversation and diff
     Show(show::Args),
+    /// Show a step's, a prompt's or a session's work, or compare two states
+    Diff(diff::Args),
+    /// Find the step that broke a test
+    Bisect(bisect::Args),
+    /// Go on from a past step, with its files and its conversation, in a new worktree
+    Fork(fork::Args),
     /// Take back what a session changed after a step
     Rewind(rewind::Args),
     /// Take back one step, prompt or session, and keep what came after it
@@ -64,8 +71,8 @@ enum Command {
     Run(run::Args),
     /// Stop recording this project's conversations and calls
     Pause,
-    /// Record this project again after a pause
-    Resume,
+    /// Record this project again after a pause, or go on with a session that its agent has deleted
+    Resume(fork::ResumeArgs),
     /// List all recorded projects, or forget one
     Projects(projects::Args),
     /// Show or change the settings
@@ -102,6 +109,9 @@ pub fn main() -> ExitCode {
         Command::Blame(args) => blame::run(&context, args),
         Command::Log(args) => log::run(&context, args),
         Command::Show(args) => show::run(&context, args),
+        Command::Diff(args) => diff::run(&context, args),
+        Command::Bisect(args) => return bisect::run(&context, args),
+        Command::Fork(args) => fork::run(&context, args),
         Command::Rewind(args) => rewind::run(&context, args),
         Command::Revert(args) => revert::run(&context, args),
         Command::Restore(args) => restore::files::run(&context, args),
@@ -113,7 +123,7 @@ pub fn main() -> ExitCode {
         Command::Doctor(args) => doctor::run(&context, args),
         Command::Run(args) => return run::run(&context, args),
         Command::Pause => pause::run(&context, "pause"),
-        Command::Resume => pause::run(&context, "resume"),
+        Command::Resume(args) => fork::resume(&context, args),
         Command::Projects(args) => projects::run(&context, args),
         Command::Config(args) => config::run(&context, args),
         Command::Service(action) => service::run(&context, action),

@@ -46,3 +46,10 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     new.persist(target)?;
     Ok(())
 }
+
+/// Keeps a program from inheriting a repository, as it would inside one of git's hooks.
+pub fn leave_repository(command: &mut std::process::Command) {
+    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"] {
+        command.env_remove(name);
+    }
+}

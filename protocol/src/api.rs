@@ -10,6 +10,7 @@ use crate::maintenance::*;
 use crate::request::*;
 use crate::response::*;
 use crate::restore::*;
+use crate::states::*;
 
 #[rpc(server)]
 pub trait Regent {
@@ -105,6 +106,15 @@ pub trait Regent {
 
     #[method(name = "checkout")]
     async fn checkout(&self, request: CheckOut) -> RpcResult<Restored>;
+
+    #[method(name = "diff")]
+    async fn diff(&self, query: DiffQuery) -> RpcResult<Diff>;
+
+    #[method(name = "timeline")]
+    async fn timeline(&self, query: TimelineQuery) -> RpcResult<Timeline>;
+
+    #[method(name = "fork")]
+    async fn fork(&self, request: ForkRequest) -> RpcResult<Forked>;
 
     #[method(name = "undo")]
     async fn undo(&self, request: Undo) -> RpcResult<Restored>;

@@ -11,9 +11,11 @@ mod home;
 mod import;
 mod maintenance;
 mod path;
+mod relocate;
 mod request;
 mod response;
 mod restore;
+mod states;
 
 #[cfg(feature = "server")]
 pub use api::RegentServer;
@@ -24,9 +26,11 @@ pub use home::Home;
 pub use import::*;
 pub use maintenance::*;
 pub use path::OsPath;
+pub use relocate::relocate;
 pub use request::*;
 pub use response::*;
 pub use restore::*;
+pub use states::*;
 
 /// The version of all three programs.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -28,5 +28,6 @@ mod rpc;
 mod run;
 mod secrets;
 mod service;
+mod states;
 mod store;
 mod uninstall;

@@ -46,10 +46,16 @@ const TABLE: Table = Table {
 };
 
 /// A longer name of a folder of transcripts is cut here, and a hash is added.
-const FOLDER_NAME_LIMIT: usize = 200;
+pub const FOLDER_NAME_LIMIT: usize = 200;
 
-fn config_folder(user_home: &Path) -> PathBuf {
+pub fn config_folder(user_home: &Path) -> PathBuf {
     places::named_by("CLAUDE_CONFIG_DIR").unwrap_or_else(|| user_home.join(".claude"))
+}
+
+/// The name of the folder for the transcripts of sessions that start in `cwd`, or the start of a longer one.
+pub fn folder_name(cwd: &Path) -> String {
+    let dashed = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+    cwd.to_string_lossy().encode_utf16().map(dashed).take(FOLDER_NAME_LIMIT).collect()
 }
 
 fn history(user_home: &Path) -> Vec<PathBuf> {
@@ -102,8 +108,7 @@ fn managed_settings() -> Vec<PathBuf> {
 
 /// Their folder is named after the one that the session started in, with dashes for all but letters and digits.
 fn transcripts(user_home: &Path, root: &Path) -> Vec<TranscriptFile> {
-    let dashed = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
-    let start: String = root.to_string_lossy().encode_utf16().map(dashed).take(FOLDER_NAME_LIMIT).collect();
+    let start = folder_name(root);
     let is_here = |folder: &PathBuf| folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&start));
     let folders = places::entries(&config_folder(user_home).join("projects")).into_iter().filter(is_here);
     let describe = |path: PathBuf| places::transcript(TABLE.agent, path.file_stem()?.to_str()?, &path);

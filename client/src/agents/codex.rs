@@ -51,7 +51,7 @@ const LONGEST_LAST_HOOK: u32 = 3;
 /// A rollout's first row holds the model's instructions.
 const LONGEST_FIRST_ROW: u64 = 1 << 20;
 
-fn folder(user_home: &Path) -> PathBuf {
+pub fn folder(user_home: &Path) -> PathBuf {
     places::named_by("CODEX_HOME").unwrap_or_else(|| user_home.join(".codex"))
 }
 

@@ -36,7 +36,7 @@ const TABLE: Table = Table {
     other_keys: &["enabled", "disabled", "notifications"],
 };
 
-fn folder(user_home: &Path) -> PathBuf {
+pub fn folder(user_home: &Path) -> PathBuf {
     places::named_by("GEMINI_CLI_HOME").as_deref().unwrap_or(user_home).join(".gemini")
 }
 

@@ -12,6 +12,7 @@ mod own_files;
 mod pi;
 mod places;
 mod plugin;
+pub mod resume;
 mod settings_file;
 
 use std::path::{Path, PathBuf};

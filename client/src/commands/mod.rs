@@ -1,11 +1,14 @@
 //! One module for each command, and the context that they share. A command's `render` is pure.
 
+pub mod bisect;
 pub mod blame;
 pub mod cat;
 pub mod config;
 pub mod daemon;
+pub mod diff;
 pub mod doctor;
 pub mod erase;
+pub mod fork;
 pub mod fsck;
 pub mod gc;
 pub mod import;

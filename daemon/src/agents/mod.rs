@@ -7,6 +7,7 @@ mod codex;
 mod copilot;
 mod cursor;
 mod event;
+mod forking;
 mod gemini;
 mod generic;
 pub mod json;
@@ -22,6 +23,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 pub use event::*;
+pub use forking::{Copied, Cut, Forking, Unresumable};
 pub use past::*;
 pub use unnamed::*;
 
@@ -97,6 +99,11 @@ pub trait Agent: Sync {
 
     /// The conversations of this agent that a file holds, judged by its content.
     fn identify(&self, source: Source) -> Vec<Past>;
+
+    /// A new session that holds the conversation so far, in the form that the agent resumes from.
+    fn fork(&self, _: &Forking) -> Result<Copied, Unresumable> {
+        Err(Unresumable::Never)
+    }
 
     /// A conversation as rows that `messages` reads, one a line. None if the source's own lines are those rows.
     fn convert(&self, _: Source, _: &Past) -> Option<Vec<u8>> {

@@ -24,6 +24,7 @@ use std::sync::LazyLock;
 pub use dotenv::env_values;
 pub use erase::{ERASED, Eraser, marks, spellings};
 use regex::bytes::{Regex, RegexBuilder};
+pub use spans::MASK_START;
 use spans::Spans;
 
 /// Replaces secrets by `[masked:KIND]`. What it has masked, it leaves alone.

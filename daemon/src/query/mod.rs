@@ -1,5 +1,6 @@
 //! Answers. Each starts with a barrier, so none is stale, and then reads immutable objects.
 
+mod binary;
 mod blame;
 mod browse;
 mod cat;
@@ -23,6 +24,8 @@ use std::sync::Arc;
 use quick_cache::sync::Cache;
 use regent_protocol::{self as wire, Failure, FailureKind};
 
+pub use binary::ObjectFormat;
+pub use diff::{Patch, Side};
 pub use operations::{describe as describe_operation, taken_back};
 pub use status::enrolled;
 

@@ -14,7 +14,7 @@ use super::project::{Project, Run, stopped};
 use super::spool::Lookout;
 use super::tails::{MAX_TAILS, Tails};
 use crate::agents::EventKind;
-use crate::model::{Actor, Evidence, Origin, Ref, RepoPath, SessionId, Worktree, WorktreeId};
+use crate::model::{Actor, Evidence, Origin, Ref, RepoPath, SessionId, TreeId, Worktree, WorktreeId};
 use crate::store::Result;
 use crate::workspace::{Budget, Scanner, Setup, Watcher, git};
 
@@ -129,14 +129,23 @@ impl Checkout {
         // After an error or a panic it stays out of its slot: its picture of the tree may be ahead of the journal.
         let mut capture = match slot.take().filter(|capture| capture.suits(&self.root, &config)) {
             Some(capture) => capture,
-            None => self.start(&run)?,
+            None => self.start(&run, None)?,
         };
         let result = act(&run, &mut capture)?;
         *slot = Some(capture);
         Ok(result)
     }
 
-    fn start(&self, run: &Arc<Run>) -> Result<Capture> {
+    /// Has a new worktree's first barrier measured against this state, and not against another worktree's.
+    pub(super) fn start_from(&self, tree: TreeId) -> Result<()> {
+        let run = self.project.run()?;
+        let slot = run.captures.lock().entry(self.id).or_default().clone();
+        let mut slot = slot.lock();
+        *slot = Some(self.start(&run, Some(tree))?);
+        Ok(())
+    }
+
+    fn start(&self, run: &Arc<Run>, from: Option<TreeId>) -> Result<Capture> {
         run.wait()?;
         let project = &self.project;
         let (own, donor) = {
@@ -170,7 +179,11 @@ impl Checkout {
                 drop(notices.send(Notice::Progress { root: root.clone(), done, total }))
             }),
         };
-        let seed = donor.filter(|_| own.is_none()).map(|donor| Worktree { git: Default::default(), ..donor });
+        let seed = donor.filter(|_| own.is_none()).map(|donor| Worktree {
+            git: Default::default(),
+            tree: from.unwrap_or(donor.tree),
+            ..donor
+        });
         let mut scanner = Scanner::new(setup, own.as_ref().or(seed.as_ref()))?;
         let mut tails = Tails::default();
         for (session, _) in project.index.sessions(true)?.into_iter().take(MAX_TAILS).rev() {

@@ -1,5 +1,6 @@
 //! Which folders are enrolled, and which project each path belongs to.
 
+mod adopt;
 mod forget;
 mod kin;
 mod listing;

@@ -5,7 +5,9 @@
 //! one transaction that is a step itself (`conclude`).
 
 mod changes;
+mod compare;
 mod conclude;
+mod fork;
 mod merge;
 mod plan;
 mod reverse;
@@ -13,15 +15,19 @@ mod select;
 mod site;
 mod states;
 mod threads;
+mod timeline;
 mod unrecorded;
 
 use std::path::Path;
 
 use regent_protocol::{self as wire, Failure, LaterWork, Manner, Restored};
 
+pub use self::compare::diff;
+pub use self::fork::fork;
 use self::plan::Plan;
 use self::select::Selection;
 use self::site::Site;
+pub use self::timeline::timeline;
 use crate::model::{Action, Destination, RepoPath, Step, TreeId};
 use crate::query::Query;
 use crate::record::Checkout;
@@ -86,7 +92,7 @@ fn is_real(into: &Destination) -> bool {
 }
 
 impl Engine<'_> {
-    fn run(query: &Query, manner: &Manner, act: impl FnOnce(&Engine) -> Answer<Restored>) -> Answer<Restored> {
+    fn run<T>(query: &Query, manner: &Manner, act: impl FnOnce(&Engine) -> Answer<T>) -> Answer<T> {
         let checkout = query.checkout();
         // One operation at a time, and no rewrite of the store under it.
         let _alone = checkout.project.upkeep.lock();

@@ -29,18 +29,22 @@ impl Engine<'_> {
         Ok((step.cause, state(self.objects(), &step, before)?.expect("a recorded step has a tree")))
     }
 
+    pub(super) fn inside(&self, path: &Path) -> Answer<RepoPath> {
+        let outside = || {
+            let cause = format!("{} is not in {}", path.display(), self.checkout().root.display());
+            Refused.because(cause, "name a file of this workspace")
+        };
+        // The links inside the workspace are not followed: the record has its own idea of those paths.
+        let mut roots = path.ancestors().filter(|folder| workspace::resolve(folder) == self.checkout().root);
+        roots.next().and_then(|root| RepoPath::within(root, path)).ok_or_else(outside)
+    }
+
     pub(super) fn plan_restore(&self, request: &wire::RestoreFiles) -> Answer<Plan> {
         let (step, tree) = self.state_at(&request.at, request.before)?;
         let mut plan = Plan::new(Action::Restore { before: request.before }, step, self.objects().sessions_of(step)?);
         let mut wanted = BTreeMap::new();
         for wire::OsPath(path) in &request.paths {
-            let outside = || {
-                let cause = format!("{} is not in {}", path.display(), self.checkout().root.display());
-                Refused.because(cause, "name a file of this workspace")
-            };
-            // The links inside the workspace are not followed: the record has its own idea of those paths.
-            let mut roots = path.ancestors().filter(|folder| workspace::resolve(folder) == self.checkout().root);
-            let path = roots.next().and_then(|root| RepoPath::within(root, path)).ok_or_else(outside)?;
+            let path = self.inside(path)?;
             let then = self.objects().node(tree, &path)?;
             if then.is_none() {
                 let when = if request.before { "before" } else { "after" };
@@ -129,6 +133,6 @@ impl Engine<'_> {
     }
 }
 
-fn is_vacant(folder: &Path) -> bool {
+pub fn is_vacant(folder: &Path) -> bool {
     folder.read_dir().map_or_else(|_| folder.symlink_metadata().is_err(), |mut entries| entries.next().is_none())
 }

@@ -190,6 +190,18 @@ impl RegentServer for Server {
         self.ask(request.cwd.clone(), move |asked| restore::checkout(&asked, &request)).await
     }
 
+    async fn diff(&self, query: DiffQuery) -> RpcResult<Diff> {
+        self.ask(query.cwd.clone(), move |asked| restore::diff(&asked.exact(query.exact), &query)).await
+    }
+
+    async fn timeline(&self, query: TimelineQuery) -> RpcResult<Timeline> {
+        self.ask(query.cwd.clone(), move |asked| restore::timeline(&asked, &query)).await
+    }
+
+    async fn fork(&self, request: ForkRequest) -> RpcResult<Forked> {
+        self.run(move |core| restore::fork(&core.intake.registry, &core.query(&request.cwd.0)?, &request)).await
+    }
+
     async fn undo(&self, request: Undo) -> RpcResult<Restored> {
         self.ask(request.cwd.clone(), move |asked| restore::undo(&asked, &request)).await
     }

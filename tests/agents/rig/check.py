@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from . import forks
 from .agents import AGENTS
-from .install import DEFAULT_FOLDER, RIG, TARGET, Release, install
+from .install import DEFAULT_FOLDER, TARGET, Release, install
 from .process import RigError
+from .trial import Trial
 
 NO_AGENT = ""
+FORKS = "to-fork"
 
 # For each scenario of the rig: the start of the prompt behind each line.
 EXPECTED: dict[str, dict[str, list[str]]] = {
@@ -46,7 +48,7 @@ def main() -> int:
     runs = []
     for release in args.releases:
         print(release.agent, release.version_in(args.agents_dir), flush=True)
-        for scenario in args.scenario or EXPECTED:
+        for scenario in args.scenario or [*EXPECTED, FORKS]:
             if reason := AGENTS[release.agent].cannot_play.get(scenario):
                 print(f"{release.agent} {scenario}: skipped, since {reason}")
             else:
@@ -69,7 +71,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("releases", nargs="+", type=Release.named, metavar="AGENT[@VERSION]", help="default version: pins.json")
     add("--bin", type=path, default=TARGET / "debug", help="where rgt is (default: target/debug)")
     add("--agents-dir", type=path, default=DEFAULT_FOLDER, help="where to install (default: target/agents)")
-    add("--scenario", action="append", choices=EXPECTED, help="default: all")
+    add("--scenario", action="append", choices=[*EXPECTED, FORKS], help="default: all")
     add("--jobs", type=int, default=2, help="runs at a time (default: 2)")
     add("--keep", type=path, metavar="DIR", help="leave each run's workspace and home in a new folder here")
     args = parser.parse_args()
@@ -92,26 +94,22 @@ def _play(args: argparse.Namespace, agent: str, scenario: str, scratch: Path) ->
     workspace, home = scratch / "workspace", scratch / "home"
     workspace.mkdir()
     home.mkdir()
-    env = {"HOME": str(home), "PATH": f"{args.bin}:{os.defpath}"}
-
-    def run(*argv: str | Path, **more: str) -> str:
-        return subprocess.run(argv, cwd=workspace, env=env | more, check=True, capture_output=True, text=True).stdout
-
+    trial = Trial(agent, args.bin, args.agents_dir, workspace, home)
     try:
-        run("git", "init", "--quiet")
-        run("rgt", "init", "--agent", agent)
-        script = RIG / "scenarios" / f"{scenario}.json"
-        options = ("--agent", agent, "--scenario", script, "--workspace", workspace, "--home", home)
-        run(sys.executable, RIG / "run", *options, "--agents-dir", args.agents_dir, PATH=os.environ["PATH"])
+        trial.run("git", "init", "--quiet")
+        trial.run("rgt", "init", "--agent", agent)
+        if scenario == FORKS:
+            return forks.faults(trial)
+        trial.play(scenario)
         return [
             fault
             for path in EXPECTED[scenario]
-            for fault in _wrong_lines(agent, scenario, path, run("rgt", "blame", path, "--json"))
+            for fault in _wrong_lines(agent, scenario, path, trial.run("rgt", "blame", path, "--json"))
         ]
     except subprocess.CalledProcessError as error:
         return [f"{error}: {error.stderr.strip()[-400:]}"]
     finally:
-        subprocess.run(["rgt", "daemon", "stop"], env=env, capture_output=True, check=False)
+        subprocess.run(["rgt", "daemon", "stop"], env=trial.env, capture_output=True, check=False)
 
 
 def _wrong_lines(agent: str, scenario: str, path: str, blame: str) -> list[str]:

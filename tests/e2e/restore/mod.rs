@@ -18,9 +18,9 @@ use serde_json::Value;
 use crate::rig::Sandbox;
 
 /// Each file, link and folder, with its mode and bytes.
-type Picture = BTreeMap<PathBuf, (String, String)>;
+pub type Picture = BTreeMap<PathBuf, (String, String)>;
 
-fn picture(folder: &Path) -> Picture {
+pub fn picture(folder: &Path) -> Picture {
     let (mut picture, mut pending) = (Picture::new(), vec![folder.to_owned()]);
     while let Some(inner) = pending.pop() {
         for entry in inner.read_dir().unwrap().map(Result::unwrap) {
@@ -39,7 +39,7 @@ fn picture(folder: &Path) -> Picture {
     picture
 }
 
-fn numbered(lines: usize) -> String {
+pub fn numbered(lines: usize) -> String {
     (1..=lines).map(|line| format!("line {line}.\n")).collect()
 }
 

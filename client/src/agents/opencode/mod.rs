@@ -21,7 +21,7 @@ pub const AGENT: Agent = Agent {
 };
 
 /// OpenCode follows the XDG variables on macOS too.
-fn folder(user_home: &Path, variable: &str, usual: &str) -> PathBuf {
+pub fn folder(user_home: &Path, variable: &str, usual: &str) -> PathBuf {
     let named = std::env::var_os(variable).filter(|set| !set.is_empty());
     named.map_or(user_home.join(usual), PathBuf::from).join("opencode")
 }

@@ -10,6 +10,7 @@ pub mod undo;
 use regent_protocol::{LaterWork, Log, LogQuery, Manner, RestoreStatus, Restored, UncertainChoice};
 use serde::Serialize;
 
+pub use self::report::named;
 use super::{Context, ask, here, home};
 use crate::error::{Error, Result};
 use crate::view::short;
@@ -67,6 +68,16 @@ fn manner(preview: &Preview, others: &Others, doubts: &Doubts) -> Manner {
         }),
         umask: Some(u64::from(umask.as_raw_mode()) as u32),
     }
+}
+
+/// For a checkout that is part of another command.
+pub fn plain_manner() -> Manner {
+    manner(&Preview::default(), &Others::default(), &Doubts::default())
+}
+
+/// Turns a refusal into its error.
+pub fn accepted(restored: Restored) -> Result<Restored> {
+    if restored.status == RestoreStatus::Refused { Err(report::refusal(&restored)) } else { Ok(restored) }
 }
 
 /// As [`operate`], after asking a person who is there what to do with uncertain changes.

@@ -107,7 +107,7 @@ fn reason(because: LeftBecause) -> &'static str {
     }
 }
 
-fn named<'a>(paths: impl Iterator<Item = &'a String>) -> String {
+pub fn named<'a>(paths: impl Iterator<Item = &'a String>) -> String {
     let paths = Vec::from_iter(paths.map(String::as_str));
     let more = paths.len().checked_sub(MOST_NAMED + 1).map(|more| format!(" and {} more", more + 1));
     paths[..paths.len().min(MOST_NAMED)].join(", ") + &more.unwrap_or_default()

@@ -1,13 +1,14 @@
 //! Claude Code.
 
 mod events;
+mod fork;
 mod tools;
 mod transcript;
 mod wire;
 
 use serde_json::Value;
 
-use super::{Agent, BadPayload, Event, Message, Past, Place, Source};
+use super::{Agent, BadPayload, Copied, Event, Forking, Message, Past, Place, Source, Unresumable};
 use crate::attribution::Intent;
 use crate::model::Time;
 
@@ -48,6 +49,10 @@ impl Agent for Claude {
 
     fn messages(&self, row: &[u8]) -> Option<Vec<Message>> {
         super::json::parse(row).ok().and_then(transcript::messages)
+    }
+
+    fn fork(&self, forking: &Forking) -> Result<Copied, Unresumable> {
+        fork::fork(forking).ok_or(Unresumable::NotOnRecord)
     }
 
     fn identify(&self, source: Source) -> Vec<Past> {

@@ -1,6 +1,7 @@
 //! Codex.
 
 mod events;
+mod fork;
 mod identity;
 mod items;
 mod outcome;
@@ -12,7 +13,7 @@ mod wire;
 
 use serde_json::Value;
 
-use super::{Agent, BadPayload, Event, Message, Past, Place, Source, json};
+use super::{Agent, BadPayload, Copied, Event, Forking, Message, Past, Place, Source, Unresumable, json};
 use crate::attribution::Intent;
 use crate::model::Time;
 
@@ -56,6 +57,10 @@ impl Agent for Codex {
 
     fn row_time(&self, row: &[u8]) -> Option<Time> {
         json::timestamp(row)
+    }
+
+    fn fork(&self, forking: &Forking) -> Result<Copied, Unresumable> {
+        fork::fork(forking).ok_or(Unresumable::NotOnRecord)
     }
 
     fn identify(&self, source: Source) -> Vec<Past> {

@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod events;
+mod fork;
 mod identity;
 mod pending;
 #[cfg(test)]
@@ -11,7 +12,10 @@ mod wire;
 
 use serde_json::Value;
 
-use super::{Agent, BadPayload, CallInput, Event, Located, Message, Past, Place, Source, Tails, json};
+use super::{
+    Agent, BadPayload, CallInput, Copied, Event, Forking, Located, Message, Past, Place, Source, Tails, Unresumable,
+    json,
+};
 use crate::attribution::Intent;
 use crate::model::Time;
 
@@ -60,6 +64,10 @@ impl Agent for Gemini {
 
     fn row_time(&self, row: &[u8]) -> Option<Time> {
         json::timestamp(row)
+    }
+
+    fn fork(&self, forking: &Forking) -> Result<Copied, Unresumable> {
+        fork::fork(forking).ok_or(Unresumable::NotOnRecord)
     }
 
     fn identify(&self, source: Source) -> Vec<Past> {

@@ -4,6 +4,7 @@
 //! reply's `info` with one of its parts or none. A later row replaces an earlier `info` or part with the same id.
 
 mod events;
+mod fork;
 mod inline;
 mod past;
 mod rows;
@@ -11,7 +12,7 @@ mod tools;
 
 use serde_json::Value;
 
-use super::{Agent, BadPayload, Event, Message, Past, Place, Source, json};
+use super::{Agent, BadPayload, Copied, Event, Forking, Message, Past, Place, Source, Unresumable, json};
 use crate::attribution::Intent;
 use crate::model::Time;
 
@@ -50,6 +51,10 @@ impl Agent for OpenCode {
 
     fn row_time(&self, row: &[u8]) -> Option<Time> {
         rows::time(&json::parse(row).ok()?)
+    }
+
+    fn fork(&self, forking: &Forking) -> Result<Copied, Unresumable> {
+        fork::fork(forking).ok_or(Unresumable::NotOnRecord)
     }
 
     fn identify(&self, source: Source) -> Vec<Past> {

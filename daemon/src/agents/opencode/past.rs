@@ -116,7 +116,7 @@ pub fn convert(source: Source, past: &Past) -> Vec<u8> {
     json::lines(rows.chain(messages.into_iter().flat_map(rows_of)))
 }
 
-fn rows_of(mut message: Value) -> Vec<Value> {
+pub fn rows_of(mut message: Value) -> Vec<Value> {
     if message["info"]["role"] != "assistant" {
         // The diffs of all that changed during a turn, which the steps have.
         message.get_mut("info").and_then(Value::as_object_mut).and_then(|info| info.remove("summary"));

@@ -21,6 +21,8 @@ use crate::store::Result;
 const OPEN_CALLS: usize = 128;
 /// An id of this length is no other call's by chance.
 const RANDOM_ID: usize = 24;
+/// How long after its hook a call may be dated in its transcript.
+const COPY_SLACK_MS: i64 = 5_000;
 const MAX_ID: usize = 256;
 const OUTPUT_KEPT: usize = 1 << 20;
 
@@ -79,6 +81,8 @@ pub struct Calls<'a> {
     pub past: PastSession,
     /// The session was on record before, so some of its text may have been erased.
     is_known: bool,
+    /// It is on record as a fork, whose copies of calls may have other paths.
+    is_fork: bool,
     worktree: WorktreeId,
     threads: HashMap<Option<String>, Thread>,
     launches: Vec<Launch>,
@@ -94,7 +98,7 @@ pub struct Calls<'a> {
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(import: &'a Import, first: &Found, is_known: bool) -> Self {
+    pub fn new(import: &'a Import, first: &Found, known: Option<&Session>) -> Self {
         let start = first.past.cwd.as_deref().map(plain);
         let inside = import
             .worktrees
@@ -106,7 +110,8 @@ impl<'a> Calls<'a> {
             import,
             agent: first.agent,
             past: PastSession::new(id, fork),
-            is_known,
+            is_known: known.is_some(),
+            is_fork: known.is_some_and(|session| matches!(session.fork, Fork::Of(..))),
             worktree: inside.max_by_key(|worktree| worktree.root.as_os_str().len()).unwrap_or(import.checkout).id,
             threads: HashMap::default(),
             launches: Vec::new(),
@@ -274,9 +279,12 @@ impl<'a> Calls<'a> {
             let arguments = open.input.arguments.to_string();
             let known = records.get(&at).map(|record| project.objects.get(*record)).transpose()?;
             let cause = known.as_ref().map(|step| project.objects.get(step.cause)).transpose()?;
+            let is_inherited =
+                self.is_fork && cause.as_ref().is_some_and(|cause| open.time <= cause.time.plus_ms(COPY_SLACK_MS));
             let is_it = |call: &&Call| {
-                let is_copy =
-                    call.id.len() >= RANDOM_ID || call.arguments.hash == Kind::Blob.hash(arguments.as_bytes());
+                let is_copy = is_inherited
+                    || call.id.len() >= RANDOM_ID
+                    || call.arguments.hash == Kind::Blob.hash(arguments.as_bytes());
                 call.session == self.past.id || call.session.agent == self.past.id.agent && is_copy
             };
             let owner = cause.as_ref().and_then(Cause::call).filter(is_it).map(|call| call.session.clone());

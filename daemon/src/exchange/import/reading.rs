@@ -58,7 +58,7 @@ pub fn session(import: &Import, disk: &Disk, files: &[Found]) -> Result<Option<P
             return Ok(None);
         }
     }
-    let mut calls = Calls::new(import, &files[0], known.is_some());
+    let mut calls = Calls::new(import, &files[0], known.as_ref());
     let mut stored: HashMap<&Actor, Stored> = HashMap::default();
     let mut is_whole = true;
     for found in files {

@@ -12,6 +12,7 @@ use crate::agents::Agent;
 use crate::model::{Transcript, TranscriptId, short_hash};
 use crate::store::{Objects, Result};
 
+const TAIL_BYTES: usize = 512;
 const CHUNK_BYTES: usize = 256 << 10;
 /// A longer row is passed over.
 pub const MAX_ROW_BYTES: u64 = 128 << 20;
@@ -54,10 +55,15 @@ pub fn next(reader: &mut impl BufRead) -> io::Result<Rows> {
 
 /// A hash of the bytes just before `offset`, which shows whether the file is still the one that was read.
 pub fn tail_hash(file: &File, offset: u64) -> Option<u64> {
-    let mut bytes = vec![0; offset.min(512) as usize];
+    let mut bytes = vec![0; offset.min(TAIL_BYTES as u64) as usize];
     let start = offset - bytes.len() as u64;
     file.read_exact_at(&mut bytes, start).ok()?;
-    Some(short_hash(&[&bytes]))
+    Some(hash_of_end(&bytes))
+}
+
+/// The same for the end of a file that holds these bytes.
+pub fn hash_of_end(bytes: &[u8]) -> u64 {
+    short_hash(&[&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]])
 }
 
 /// Stores rows that are masked already. `calls` are the ids of the calls that they make.

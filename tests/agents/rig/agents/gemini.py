@@ -22,6 +22,7 @@ SETTINGS = {
 }
 CHATS = ".gemini/tmp/*/chats"
 INPUT_BOX = "Type your message"
+REPLY_MARK = "✦"
 PERMISSION_DIALOG = "Allow once"
 ESCAPE = "\x1b"
 IDLE_SECONDS = 1.0
@@ -70,9 +71,13 @@ class Gemini(Agent):
             argv += ["--session-file", self._chat_file(resume)] if fork else ["--resume", resume]
         self.environment = {"GEMINI_API_KEY": DUMMY_KEY, "GOOGLE_GEMINI_BASE_URL": model_url, **setup.env}
         child = self._child = TerminalChild(argv, setup.cwd, self.environment, setup.log)
-        child.wait_until(
-            lambda: INPUT_BOX in child.shown() and child.quiet_for(IDLE_SECONDS), "the input box"
-        )
+
+        def is_ready() -> bool:
+            # What is typed before a resumed conversation has been shown is lost.
+            shown = child.shown().partition(REPLY_MARK)[2] if resume else child.shown()
+            return INPUT_BOX in shown and child.quiet_for(IDLE_SECONDS)
+
+        child.wait_until(is_ready, "the input box")
 
     def submit(self, prompt: str) -> None:
         assert self._child
