@@ -70,8 +70,8 @@ def _faults_at(trial: Trial, point: Point) -> Iterator[str]:
     trial.play("after-fork", "--resume", session, workspace=folder)
 
     requests = (trial.home / ".agent-rig/model-requests.jsonl").read_text().splitlines()
-    # Agents also put side questions to the model, without the conversation.
-    request = next((text for text in requests if NEW_PROMPT in text and "Write " in text), "{}")
+    # Agents also put side questions to the model, with only the last turns or none.
+    request = max((text for text in requests if NEW_PROMPT in text and "text of new" not in text), key=len)
     yield from (f"the model was not sent {text!r}" for text in point.sent if text not in request)
     yield from (f"the model was sent {text!r}" for text in (*point.unsent, f"{trial.workspace}/one") if text in request)
     calls, results = (sorted(_ids(json.loads(request), kind)) for kind in (_CALLS, _RESULTS))

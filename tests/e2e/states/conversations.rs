@@ -59,6 +59,21 @@ fn gemini() {
 }
 
 #[test]
+fn gemini_calls_every_resume_a_possible_fork_and_keeps_the_known_source() {
+    let recording = Recording::named("gemini", "compact");
+    let sandbox = Sandbox::with(&recording.first_files());
+    recording.play(&sandbox);
+    let fork = sandbox.json(&["fork", &step_of(&sandbox, "a.txt")]);
+    let start = serde_json::json!({
+        "hook_event_name": "SessionStart", "source": "resume", "session_id": fork["session"], "cwd": fork["cwd"],
+    });
+    sandbox.fire(&serde_json::json!({"command": "rgt-send gemini"}), start.to_string().as_bytes());
+    let sessions = sandbox.json(&["sessions"])["sessions"].take();
+    let new = sessions.as_array().unwrap().iter().find(|row| row["session"] == fork["session"]).unwrap();
+    assert_eq!((&new["status"], &new["forked_from"]), (&Value::from("active"), &fork["source"]["session"]));
+}
+
+#[test]
 fn opencode() {
     check_all("opencode");
     check("opencode", "parallel-calls", "d.txt", &["forked before this call ended"], &["first note"]);

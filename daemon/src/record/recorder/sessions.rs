@@ -64,7 +64,9 @@ impl Recorder {
         if event.actor.subagent.is_none() && event.model.is_some() {
             session.model.clone_from(&event.model);
         }
-        if matches!(event.kind, EventKind::SessionStart { forked: true }) && session.head.is_none() {
+        // A session that `rgt fork` made has its source already.
+        let may_be_fork = session.head.is_none() && matches!(session.fork, Fork::None);
+        if matches!(event.kind, EventKind::SessionStart { forked: true }) && may_be_fork {
             session.fork = Fork::Unresolved;
         }
         // The start of a call is soon followed by its end, which writes the session anyway.
