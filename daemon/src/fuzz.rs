@@ -80,7 +80,7 @@ pub fn rpc(data: &[u8]) {
         let ((_running, stopping), (mut reader, mut writer)) = (tokio::sync::watch::channel(()), client.split());
         let mut answers = String::new();
         let send = async { writer.write_all(data).await.and(writer.shutdown().await) };
-        let serve = crate::rpc::connection::serve(server, 0, SERVER.1.clone(), stopping);
+        let serve = crate::rpc::connection::serve(server, 0, SERVER.1.clone(), None, stopping);
         let (sent, received, ()) = tokio::join!(send, reader.read_to_string(&mut answers), serve);
         sent.and(received).expect("the server reads to the end, and answers in UTF-8");
         answers

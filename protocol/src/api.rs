@@ -12,8 +12,38 @@ use crate::response::*;
 use crate::restore::*;
 use crate::states::*;
 
+/// Declares the trait as it is written, and for the reference a function that lists its methods.
+macro_rules! described {
+    ($($declaration:tt)*) => {
+        $($declaration)*
+        #[cfg(feature = "schema")]
+        describe! { $($declaration)* }
+    };
+}
+
+#[cfg(feature = "schema")]
+macro_rules! describe {
+    (#[$rpc:meta] pub trait $interface:ident { $(
+        $(#[$($attribute:tt)*])*
+        async fn $function:ident(&self $(, $argument:ident: $kind:ty)*) -> $result:ident $(<$value:ty>)?;
+    )* }) => {
+        pub(crate) fn list(methods: &mut crate::schema::Methods) { $(
+            $(describe!(attribute methods $($attribute)*);)*
+            $(methods.takes::<$kind>(stringify!($argument));)*
+            methods.gives::<describe!(result $($value)?)>();
+        )* }
+    };
+    (attribute $methods:ident doc = $line:literal) => { $methods.doc($line) };
+    (attribute $methods:ident $kind:ident(name = $name:literal $($options:tt)*)) => { $methods.method($name) };
+    // A subscription's id.
+    (result) => { u64 };
+    (result $value:ty) => { $value };
+}
+
+described! {
 #[rpc(server)]
 pub trait Regent {
+    /// Says which daemon this is.
     #[method(name = "daemon")]
     async fn daemon(&self) -> RpcResult<Daemon>;
 
@@ -21,11 +51,12 @@ pub trait Regent {
     #[method(name = "stop")]
     async fn stop(&self) -> RpcResult<Daemon>;
 
+    /// One run of an agent's hook, as `rgt-send` passes it on.
     /// Answers once the event is journalled, dropped as nobody's, or counted as bad. After an error, spool it.
     #[method(name = "hook", with_extensions)]
     async fn hook(&self, hook: Hook) -> RpcResult<()>;
 
-    /// One event in the neutral format. Unlike `hook`, it says why an event is not recorded.
+    /// One event in the [neutral format](any-agent.md#the-neutral-format). Unlike `hook`, it says why an event is not recorded.
     #[method(name = "event", with_extensions)]
     async fn event(&self, event: serde_json::Value) -> RpcResult<()>;
 
@@ -45,18 +76,23 @@ pub trait Regent {
     #[method(name = "saved")]
     async fn saved(&self, file: Saved) -> RpcResult<()>;
 
+    /// Who wrote each line of a file, as runs of lines and a table of their causes.
     #[method(name = "blame")]
     async fn blame(&self, query: BlameQuery) -> RpcResult<Blame>;
 
+    /// All that is known of one line: its cause, the conversation around the call, the change, and its earlier versions.
     #[method(name = "why")]
     async fn why(&self, query: WhyQuery) -> RpcResult<Why>;
 
+    /// Steps, newest first.
     #[method(name = "log")]
     async fn log(&self, query: LogQuery) -> RpcResult<Log>;
 
+    /// One step, with its call, conversation and diff.
     #[method(name = "show")]
     async fn show(&self, step: Reading) -> RpcResult<Show>;
 
+    /// A session's whole conversation. A step's id stands for its session.
     #[method(name = "transcript")]
     async fn transcript(&self, session: Lookup) -> RpcResult<Transcript>;
 
@@ -68,13 +104,15 @@ pub trait Regent {
     #[method(name = "files")]
     async fn files(&self, place: Place) -> RpcResult<Files>;
 
+    /// The agents' sessions in a workspace.
     #[method(name = "sessions")]
     async fn sessions(&self, place: Place) -> RpcResult<Sessions>;
 
+    /// What is being recorded in a workspace, and anything that is wrong.
     #[method(name = "status")]
     async fn status(&self, place: Place) -> RpcResult<Status>;
 
-    /// Opens no project.
+    /// Lists all recorded projects, and opens none.
     #[method(name = "projects")]
     async fn projects(&self) -> RpcResult<Projects>;
 
@@ -82,61 +120,76 @@ pub trait Regent {
     #[method(name = "forget")]
     async fn forget(&self, request: Forget) -> RpcResult<ProjectSummary>;
 
+    /// Stops recording a project's conversations and calls.
     #[method(name = "pause")]
     async fn pause(&self, place: Place) -> RpcResult<Recording>;
 
+    /// Records a project again after a pause.
     #[method(name = "resume")]
     async fn resume(&self, place: Place) -> RpcResult<Recording>;
 
-    /// Also answers outside any workspace, and for one whose store cannot be opened.
+    /// What `rgt doctor` needs. Also answers outside any workspace, and for one whose store cannot be opened.
     #[method(name = "checkup")]
     async fn checkup(&self, query: CheckupQuery) -> RpcResult<Checkup>;
 
+    /// One object of the store.
     #[method(name = "cat")]
     async fn cat(&self, object: Reading) -> RpcResult<Object>;
 
+    /// Takes back what a session changed after a step.
     #[method(name = "rewind")]
     async fn rewind(&self, request: Rewind) -> RpcResult<Restored>;
 
+    /// Takes back one step, prompt or session, and keeps what came after it. With `dry_run` it is an editor's preview.
     #[method(name = "revert")]
     async fn revert(&self, request: Revert) -> RpcResult<Restored>;
 
+    /// Puts files back as they were at a step.
     #[method(name = "restore")]
     async fn restore(&self, request: RestoreFiles) -> RpcResult<Restored>;
 
+    /// Writes all files of a step into another folder.
     #[method(name = "checkout")]
     async fn checkout(&self, request: CheckOut) -> RpcResult<Restored>;
 
+    /// What a step, prompt or session changed, or how two states differ, as [`rgt diff`](restore.md#rgt-diff) has it.
     #[method(name = "diff")]
     async fn diff(&self, query: DiffQuery) -> RpcResult<Diff>;
 
+    /// The steps that changed a file in this worktree, oldest first.
     #[method(name = "timeline")]
     async fn timeline(&self, query: TimelineQuery) -> RpcResult<Timeline>;
 
+    /// Makes a new conversation that goes on from a step, for the caller to write.
     #[method(name = "fork")]
     async fn fork(&self, request: ForkRequest) -> RpcResult<Forked>;
 
+    /// Takes back the last rewind, revert, restore or checkout.
     #[method(name = "undo")]
     async fn undo(&self, request: Undo) -> RpcResult<Restored>;
 
-    /// Damage is part of the result, not an error.
+    /// Checks every record, link and index row. Damage is part of the result, not an error.
     #[method(name = "fsck")]
     async fn fsck(&self, place: Place) -> RpcResult<Fsck>;
 
+    /// Makes the index again from the store's objects.
     #[method(name = "reindex")]
     async fn reindex(&self, place: Place) -> RpcResult<Reindexed>;
 
-    /// What cannot be erased is part of the result, not an error.
+    /// Removes a text, a file's content or a session's text for good. What cannot be erased is part of the result, not an error.
     #[method(name = "erase")]
     async fn erase(&self, request: Erase) -> RpcResult<Erased>;
 
+    /// Removes the history that the policy no longer keeps.
     #[method(name = "gc")]
     async fn gc(&self, request: Collect) -> RpcResult<Collected>;
 
+    /// Keeps sessions from `gc` or lets them go, and lists those that are kept.
     #[method(name = "pin")]
     async fn pin(&self, request: Pin) -> RpcResult<Pins>;
 
     /// Answers with a subscription's id, and then sends a `notice` for all that happens after that answer.
     #[subscription(name = "subscribe" => "notice", unsubscribe = "unsubscribe", item = Notice)]
     async fn subscribe(&self, scope: Option<Subscribe>) -> SubscriptionResult;
+}
 }

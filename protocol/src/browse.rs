@@ -5,12 +5,14 @@ use serde::{Deserialize, Serialize};
 use crate::{Message, OsPath, Tokens};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Files {
     /// In order of path.
     pub files: Vec<ListedFile>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ListedFile {
     pub path: String,
     /// How many of its lines have the origin `agent`.
@@ -18,6 +20,7 @@ pub struct ListedFile {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct MessagesQuery {
     pub cwd: OsPath,
     /// The session, or one of its steps.
@@ -34,6 +37,7 @@ pub struct MessagesQuery {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Messages {
     pub agent: String,
     pub session: String,

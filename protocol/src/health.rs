@@ -10,12 +10,14 @@ use crate::{BadPayloads, OsPath};
 pub const PROBE_MARK: &str = "regent-probe-";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Projects {
     /// The most recently changed first.
     pub projects: Vec<ProjectSummary>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ProjectSummary {
     pub project: String,
     pub roots: Vec<ProjectRoot>,
@@ -29,6 +31,7 @@ pub struct ProjectSummary {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ProjectRoot {
     pub path: OsPath,
     /// False too if an unrelated repository has taken its place.
@@ -36,6 +39,7 @@ pub struct ProjectRoot {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Forget {
     /// The whole id.
     pub project: String,
@@ -43,6 +47,7 @@ pub struct Forget {
 
 /// The answer to `pause` and `resume`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Recording {
     pub root: String,
     pub project: String,
@@ -54,6 +59,7 @@ pub struct Recording {
 
 /// Of the latest events since the project was opened, in milliseconds from the start of the hook.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Latency {
     pub samples: u32,
     pub median_ms: f64,
@@ -61,6 +67,7 @@ pub struct Latency {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct CheckupQuery {
     pub cwd: OsPath,
     /// Transcripts that may be of sessions in this workspace.
@@ -69,6 +76,7 @@ pub struct CheckupQuery {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TranscriptFile {
     pub agent: String,
     pub session: String,
@@ -77,6 +85,7 @@ pub struct TranscriptFile {
 
 /// What the daemon knows of its own health.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Checkup {
     /// The UUIDs of the latest probes that came while their hooks waited.
     pub probes: Vec<String>,
@@ -92,12 +101,14 @@ pub struct Checkup {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Fault {
     pub root: String,
     pub fault: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Gap {
     pub agent: String,
     pub session: String,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::OsPath;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Import {
     pub cwd: OsPath,
     /// Files and folders of transcripts, which may come from another machine.
@@ -16,6 +17,7 @@ pub struct Import {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Imported {
     pub root: OsPath,
     /// One for each agent whose transcripts were found.
@@ -31,6 +33,7 @@ pub struct Imported {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ImportedAgent {
     pub agent: String,
     /// The sessions that were new or have grown, and the steps that this added.
@@ -42,6 +45,7 @@ pub struct ImportedAgent {
 
 /// A file that was left out, or some of its rows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Skipped {
     pub path: String,
     pub reason: String,
@@ -52,17 +56,20 @@ pub struct Skipped {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ExampleLine {
     pub path: String,
     pub line: u32,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TranscriptFolders {
     pub folders: Vec<OsPath>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PastProjects {
     /// The one with the most sessions first.
     pub projects: Vec<PastProject>,
@@ -70,6 +77,7 @@ pub struct PastProjects {
 
 /// A folder on this machine in which agents have worked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PastProject {
     pub root: OsPath,
     pub sessions: u64,

@@ -16,6 +16,8 @@ mod request;
 mod response;
 mod restore;
 mod states;
+#[cfg(feature = "schema")]
+pub mod schema;
 
 #[cfg(feature = "server")]
 pub use api::RegentServer;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::OsPath;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Fsck {
     pub sound: bool,
     /// The project's folder in regent's home.
@@ -21,12 +22,14 @@ pub struct Fsck {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Problem {
     pub part: Part,
     pub detail: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Part {
     Packs,
@@ -36,6 +39,7 @@ pub enum Part {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reindexed {
     pub steps: u64,
     pub sessions: u64,
@@ -44,6 +48,7 @@ pub struct Reindexed {
 
 /// It has no `Debug`, so that the text cannot reach a log.
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Erase {
     pub cwd: OsPath,
     pub target: EraseTarget,
@@ -52,6 +57,7 @@ pub struct Erase {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum EraseTarget {
     Text(String),
@@ -61,6 +67,7 @@ pub enum EraseTarget {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Erased {
     pub dry_run: bool,
     /// How many prompts, arguments, results and pieces of transcript held it.
@@ -78,12 +85,14 @@ pub struct Erased {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ErasedFile {
     pub path: String,
     pub versions: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Kept {
     pub because: KeptBecause,
     /// A file, a session, or words for the place.
@@ -91,6 +100,7 @@ pub struct Kept {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum KeptBecause {
     /// The file has it now, and its next change will be measured against that.
@@ -106,6 +116,7 @@ pub enum KeptBecause {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Pin {
     pub cwd: OsPath,
     /// With none, nothing changes.
@@ -116,12 +127,14 @@ pub struct Pin {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Pins {
     /// Every pinned session of the project.
     pub pinned: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Collect {
     pub cwd: OsPath,
     #[serde(default)]
@@ -130,6 +143,7 @@ pub struct Collect {
 
 /// For how many days each kind of history is kept; 0 for ever.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Policy {
     pub session_days: f64,
     pub failed_days: f64,
@@ -143,6 +157,7 @@ impl Policy {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Collected {
     pub dry_run: bool,
     pub policy: Policy,
@@ -159,6 +174,7 @@ pub struct Collected {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Expired {
     pub session: String,
     /// It stays in the list of sessions, with its error.
@@ -167,6 +183,7 @@ pub struct Expired {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Spared {
     pub session: String,
     pub because: SparedBecause,
@@ -176,6 +193,7 @@ pub struct Spared {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum SparedBecause {
     Pinned,

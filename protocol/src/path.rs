@@ -19,6 +19,20 @@ impl Serialize for OsPath {
     }
 }
 
+#[cfg(feature = "schema")]
+impl schemars::JsonSchema for OsPath {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Path".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({
+            "description": "An absolute path: a string, or an array of bytes when it is not UTF-8.",
+            "anyOf": [generator.subschema_for::<String>(), generator.subschema_for::<Vec<u8>>()],
+        })
+    }
+}
+
 impl<'de> Deserialize<'de> for OsPath {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]

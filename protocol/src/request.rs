@@ -8,6 +8,7 @@ use crate::OsPath;
 
 /// One run of an agent's hook.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Hook {
     /// A version 7 UUID: unique, and sorted by time.
     pub id: Uuid,
@@ -31,29 +32,34 @@ impl Hook {
 
 /// Names a workspace by any path inside it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Place {
     pub cwd: OsPath,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Saved {
     pub path: OsPath,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Subscribe {
     /// Hear only of the workspace around this path, which stays watched for as long as the subscription lasts.
     pub cwd: Option<OsPath>,
 }
 
-/// Lines `first..=last`, from 1. With no `last`, or one past the end, up to the end of the file.
+/// Lines `first` to `last`, from 1. With no `last`, or one past the end, up to the end of the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct LineRange {
     pub first: u32,
     pub last: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct BlameQuery {
     pub path: OsPath,
     /// No ranges means the whole file.
@@ -72,12 +78,19 @@ pub struct BlameQuery {
     /// origin of the recorded line that it is, and a new one has the origin `unsaved`. Lines end at line feeds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
+    /// Leave the text out of the runs.
+    #[serde(default)]
+    pub no_text: bool,
+    /// The `table` of an earlier answer. If this answer's is the same, its `causes` and `commits` are left empty.
+    pub table: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct WhyQuery {
     pub path: OsPath,
     pub line: u32,
+    /// The file as it was after this step, and not as it is on disk.
     pub at: Option<String>,
     /// The content of an unsaved buffer, as for `blame`. `line` counts its lines.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -85,6 +98,7 @@ pub struct WhyQuery {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct LogQuery {
     pub cwd: OsPath,
     /// Only steps that changed this file, or a file in this folder.
@@ -100,6 +114,7 @@ pub struct LogQuery {
 
 /// Names a step, session or object by its id or a unique prefix. `@` is the latest step that changed a file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Lookup {
     pub cwd: OsPath,
     pub id: String,
@@ -107,6 +122,7 @@ pub struct Lookup {
 
 /// A [`Lookup`] whose answer has text from snapshots.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reading {
     pub cwd: OsPath,
     pub id: String,

@@ -5,18 +5,24 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
+    /// A tool call wrote it.
     Agent,
+    /// No call accounts for it: a person, an editor, another program.
     Outside,
+    /// It was there when recording began, or came through git with no record.
     #[default]
     Baseline,
+    /// Several writers are possible: see `candidates`.
     Uncertain,
     /// Only in answer to a query with `text`: the line is in no recorded version, and has no author.
     Unsaved,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Evidence {
     /// The call's input states the text.
@@ -29,6 +35,7 @@ pub enum Evidence {
 
 /// Who made a step, and for which prompt.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Cause {
     pub origin: Origin,
     /// 64 hex digits. Baseline lines have none.
@@ -53,6 +60,7 @@ pub struct Cause {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Subagent {
     pub id: String,
     pub kind: Option<String>,
@@ -62,6 +70,7 @@ pub struct Subagent {
 
 /// The git commit that holds a baseline line.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Commit {
     pub id: String,
     pub author: String,
@@ -71,20 +80,28 @@ pub struct Commit {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Blame {
     pub path: String,
     /// In order of line. Lines that the query left out are in no run.
     pub runs: Vec<Run>,
+    /// With `text`, some may be in no run.
     pub causes: Vec<Cause>,
     pub commits: Vec<Commit>,
+    /// Names `causes` and `commits` together. Edits to an unsaved buffer do not change it for a whole file.
+    pub table: String,
 }
 
 /// Consecutive lines with one origin.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Run {
     /// The number of the first line, from 1.
     pub line: u32,
-    /// Each line, without its ending.
+    /// How many there are.
+    pub lines: u32,
+    /// Each line, without its ending. Absent with `no_text`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub text: Vec<String>,
     /// An index into `causes`.
     pub cause: usize,
@@ -96,6 +113,7 @@ pub struct Run {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Why {
     pub path: String,
     pub line: u32,
@@ -120,6 +138,7 @@ pub struct Why {
 
 /// What was said around one call.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Conversation {
     /// For a prompt such as "yes, do it", the message or plan that it answers.
     pub answers: Option<String>,
@@ -132,6 +151,7 @@ pub struct Conversation {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct LineVersion {
     pub change: LineChange,
     pub path: String,
@@ -143,6 +163,7 @@ pub struct LineVersion {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum LineChange {
     /// The step added the line; with origin `baseline`, it was already there.
@@ -157,6 +178,7 @@ pub enum LineChange {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Log {
     /// Newest first.
     pub steps: Vec<Step>,
@@ -167,6 +189,7 @@ pub struct Log {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Step {
     #[serde(flatten)]
     pub cause: Cause,
@@ -191,6 +214,7 @@ pub struct Step {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     Running,
@@ -205,6 +229,7 @@ pub enum Outcome {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct FileChange {
     pub path: String,
     pub kind: ChangeKind,
@@ -214,6 +239,7 @@ pub struct FileChange {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum ChangeKind {
     Added,
@@ -224,12 +250,14 @@ pub enum ChangeKind {
 
 /// A file that several active sessions have changed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Overlap {
     pub path: String,
     pub sessions: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Show {
     #[serde(flatten)]
     pub step: Step,
@@ -244,6 +272,7 @@ pub struct Show {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Transcript {
     pub agent: String,
     pub session: String,
@@ -255,6 +284,7 @@ pub struct Transcript {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Tokens {
     pub model: Option<String>,
     /// Less what was read from a cache or written to one.
@@ -265,6 +295,7 @@ pub struct Tokens {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Message {
     pub role: Role,
     /// For a call, its input as JSON.
@@ -288,6 +319,7 @@ pub struct Message {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     /// What a person typed.
@@ -301,12 +333,14 @@ pub enum Role {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Sessions {
     /// The most recently active first.
     pub sessions: Vec<Session>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Session {
     pub session: String,
     pub agent: String,
@@ -326,6 +360,7 @@ pub struct Session {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum SessionStatus {
     Active,
@@ -334,6 +369,7 @@ pub enum SessionStatus {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Status {
     pub root: String,
     pub project: String,
@@ -368,12 +404,14 @@ pub struct Status {
 
 /// Something in the workspace that is not ignored, and whose content is not recorded.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PassedOver {
     pub path: String,
     pub reason: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct BadPayloads {
     pub broken: u64,
     pub unknown: u64,
@@ -385,6 +423,7 @@ pub struct BadPayloads {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Daemon {
     pub pid: u32,
     pub socket: String,
@@ -396,6 +435,7 @@ pub struct Daemon {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Enrolled {
     pub root: String,
     pub project: String,
@@ -406,6 +446,7 @@ pub struct Enrolled {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Object {
     pub id: String,
     /// `blob`, `tree`, `blame`, `step`, `transcript` or `tombstone`.
@@ -419,6 +460,7 @@ pub struct Object {
 
 /// What a subscriber is told.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Notice {
     /// Many files are being read, as in a first snapshot.

@@ -6,6 +6,7 @@ use crate::{Cause, FileChange, OsPath, Step};
 
 /// What all of them take.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Manner {
     /// Plan, and answer with the diff.
@@ -20,6 +21,7 @@ pub struct Manner {
 
 /// What becomes of the work that others have done in a file since.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum LaterWork {
     Refuse,
@@ -31,6 +33,7 @@ pub enum LaterWork {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum UncertainChoice {
     Take,
@@ -38,6 +41,7 @@ pub enum UncertainChoice {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Rewind {
     pub cwd: OsPath,
     pub step: String,
@@ -52,6 +56,7 @@ pub struct Rewind {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Revert {
     pub cwd: OsPath,
     /// A step, or with the scope `session` a session.
@@ -63,6 +68,7 @@ pub struct Revert {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Scope {
     #[default]
@@ -72,6 +78,7 @@ pub enum Scope {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RestoreFiles {
     pub cwd: OsPath,
     /// Files, or folders of them.
@@ -85,6 +92,7 @@ pub struct RestoreFiles {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct CheckOut {
     pub cwd: OsPath,
     pub step: String,
@@ -103,6 +111,7 @@ pub struct CheckOut {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Undo {
     pub cwd: OsPath,
     #[serde(flatten)]
@@ -110,6 +119,7 @@ pub struct Undo {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
     Rewind,
@@ -121,6 +131,7 @@ pub enum Action {
 
 /// What a step of regent's own did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Operation {
     pub action: Action,
     /// The step that it named. For an undo, the operation that it took back.
@@ -131,6 +142,7 @@ pub struct Operation {
 
 /// How an operation ended. That it was refused is part of the result, not an error.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Restored {
     pub status: RestoreStatus,
     pub operation: Operation,
@@ -163,6 +175,7 @@ pub struct Restored {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum RestoreStatus {
     Done,
@@ -175,6 +188,7 @@ pub enum RestoreStatus {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct HeadMove {
     pub session: String,
     pub from: Option<String>,
@@ -182,12 +196,14 @@ pub struct HeadMove {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Left {
     pub path: String,
     pub because: LeftBecause,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum LeftBecause {
     /// What is there now is not recorded, or would not be under the ignore rules that come back.
@@ -207,6 +223,7 @@ pub enum LeftBecause {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Obstacle {
     pub path: String,
     pub because: ObstacleBecause,
@@ -216,6 +233,7 @@ pub struct Obstacle {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ObstacleBecause {
     /// Somebody else has changed it since.
@@ -228,6 +246,7 @@ pub enum ObstacleBecause {
 
 /// Lines that were changed again after the step. They have no endings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Collision {
     /// Where `now` starts, from 1.
     pub line: u32,

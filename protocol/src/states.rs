@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Cause, FileChange, OsPath, Scope};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct DiffQuery {
     pub cwd: OsPath,
     /// A step or a session.
@@ -30,6 +31,7 @@ pub struct DiffQuery {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum DiffForm {
     /// For `git apply`.
@@ -42,6 +44,7 @@ pub enum DiffForm {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Diff {
     pub files: Vec<String>,
     pub changes: Vec<FileChange>,
@@ -54,6 +57,7 @@ pub struct Diff {
 
 /// A string, or an array of bytes if they are not UTF-8.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Text {
     Unicode(String),
@@ -76,12 +80,14 @@ impl Text {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Flaw {
     pub path: String,
     pub because: FlawBecause,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum FlawBecause {
     Masked,
@@ -110,6 +116,7 @@ impl FlawBecause {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TimelineQuery {
     pub cwd: OsPath,
     /// Start after this step. By default, where recording began.
@@ -120,6 +127,7 @@ pub struct TimelineQuery {
 
 /// What a search through a worktree's states needs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Timeline {
     pub root: OsPath,
     /// The steps that changed a file, oldest first.
@@ -133,6 +141,7 @@ pub struct Timeline {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ForkRequest {
     pub cwd: OsPath,
     /// A step, or with `whole` a session.
@@ -151,6 +160,7 @@ pub struct ForkRequest {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Forked {
     /// The workspace that was asked.
     pub root: OsPath,
@@ -169,6 +179,7 @@ pub struct Forked {
 
 /// A new session, in the form that its agent resumes from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Resumable {
     pub agent: String,
     pub session: String,

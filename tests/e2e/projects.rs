@@ -94,6 +94,19 @@ fn an_open_call_keeps_its_project() {
 }
 
 #[test]
+fn a_subscription_keeps_its_project() {
+    let sandbox = Sandbox::configured(BRIEF, FILES);
+    let mut subscriber = sandbox.connect();
+    subscriber.call("subscribe", json!({"cwd": sandbox.work}));
+    sandbox.sh("mkdir ../other && cd ../other && rgt init");
+    released(&sandbox, "other");
+    sandbox.write("a.txt", "heard\n");
+    while subscriber.receive()["params"]["result"]["paths"] != json!(["a.txt"]) {}
+    drop(subscriber);
+    released(&sandbox, "work");
+}
+
+#[test]
 fn releases_between_events_lose_nothing() {
     let sandbox = Sandbox::configured("idle_minutes = 0.00001\n", FILES);
     std::thread::scope(|scope| {

@@ -65,6 +65,11 @@ impl Clipboard {
         }
     }
 
+    /// The files whose lines a later cut may label anew.
+    pub fn pasted_files(&self) -> impl Iterator<Item = &RepoPath> {
+        self.pastes.chunk_by(|a, b| a.place.path == b.place.path).map(|pastes| &pastes[0].place.path)
+    }
+
     /// Pairs what was noted since the last call with all that is remembered. Returns the lines to label anew.
     pub fn pair(&mut self) -> Vec<(Place, Vec<(usize, Label)>)> {
         self.forget_pastes_cut_again();

@@ -1,8 +1,7 @@
-//! `blame` and `why`.
+//! `why`, and finding the file that it or `blame` is about.
 
-use foldhash::HashMap;
 use regent_protocol::FailureKind::{NotFound, NotRecorded};
-use regent_protocol::{self as wire, BlameQuery, Failure, LineRange, WhyQuery};
+use regent_protocol::{self as wire, Failure, WhyQuery};
 
 use super::history::Spot;
 use super::{Answer, Query};
@@ -15,88 +14,27 @@ use crate::store::{Bytes, StepFilter};
 const STEPS_SEARCHED: u32 = 1000;
 
 /// The file that was asked about.
-struct Blamed {
-    content: Bytes,
-    blame: BlameMap,
-    git: GitState,
+pub(super) struct Blamed {
+    pub file: File,
+    pub content: Bytes,
+    pub git: GitState,
 }
 
-fn evidence(origin: Origin) -> Option<Evidence> {
+pub(super) fn evidence(origin: Origin) -> Option<Evidence> {
     match origin {
         Origin::Agent(_, evidence) => Some(evidence),
         _ => None,
     }
 }
 
-fn unsaved() -> wire::Cause {
+pub(super) fn unsaved() -> wire::Cause {
     wire::Cause { origin: wire::Origin::Unsaved, ..wire::Cause::default() }
 }
 
 impl Query<'_> {
-    pub fn blame(&self, query: &BlameQuery) -> Answer<wire::Blame> {
-        let Blamed { content, blame, git } = self.blamed(&Look::File(self.path.clone()), query.at.as_deref())?;
-        let shown = self.shown(query.text.as_ref().map_or(&content, |text| text.as_bytes()))?;
-        let text = lines::split(&shown);
-        let labels = blame.table(lines::count(&content));
-        let sources = match &query.text {
-            Some(buffer) => lines::buffer_sources(&content, buffer),
-            None => (0..text.len()).map(Some).collect(),
-        };
-        let mut wanted = vec![query.ranges.is_empty(); text.len()];
-        for LineRange { first, last } in &query.ranges {
-            let start = self.line_index(*first, text.len())?;
-            wanted[start..last.map_or(text.len(), |last| text.len().min(last as usize)).max(start)].fill(true);
-        }
-        let session = query.session.as_deref().map(|id| self.find_session(id)).transpose()?;
-        let needs_git = !query.no_git && session.is_none();
-        let baseline: Vec<usize> = (0..text.len())
-            .filter_map(|line| sources[line].filter(|_| needs_git && wanted[line]))
-            .filter(|line| labels[*line].origin == Origin::Baseline)
-            .collect();
-        let (commits, commit_of) = self.commits(&git, &content, &labels, &baseline)?;
-
-        let mut answer = wire::Blame { path: self.path.to_string(), runs: Vec::new(), causes: Vec::new(), commits };
-        let mut known: HashMap<Option<Option<StepId>>, Option<usize>> = HashMap::default();
-        for (line, (text, source)) in text.iter().zip(sources).enumerate().filter(|(line, _)| wanted[*line]) {
-            let origin = source.map(|source| labels[source].origin);
-            let step = origin.map(Origin::step);
-            let cause = match known.get(&step) {
-                Some(cause) => *cause,
-                None => {
-                    let cause = step.map_or_else(|| Ok(unsaved().into()), |step| self.cause(step))?;
-                    let is_by = |session: &SessionId| {
-                        cause.candidates.iter().chain([&*cause]).any(|by| by.session.as_ref() == Some(&session.id))
-                    };
-                    let at = session.as_ref().is_none_or(is_by).then_some(answer.causes.len());
-                    answer.causes.extend(at.map(|_| wire::Cause::clone(&cause)));
-                    *known.entry(step).or_insert(at)
-                }
-            };
-            let Some(cause) = cause else { continue };
-            let (number, evidence, commit) =
-                (line as u32 + 1, origin.and_then(evidence), source.and_then(|source| commit_of.get(&source).copied()));
-            match answer.runs.last_mut() {
-                Some(run)
-                    if (run.line + run.text.len() as u32, run.cause, run.evidence, run.commit)
-                        == (number, cause, evidence, commit) =>
-                {
-                    run.text.push(lines::shown(text));
-                }
-                _ => answer.runs.push(wire::Run {
-                    line: number,
-                    text: vec![lines::shown(text)],
-                    cause,
-                    evidence,
-                    commit,
-                }),
-            }
-        }
-        Ok(answer)
-    }
-
     pub fn why(&self, query: &WhyQuery) -> Answer<wire::Why> {
-        let Blamed { content, blame, git } =
-            self.blamed(&Look::FileAndTranscripts(self.path.clone()), query.at.as_deref())?;
+        let Blamed { file, content, git } = self.blamed(query.at.as_deref(), true)?;
+        let blame = self.objects().blame(file)?;
         let shown = self.shown(&content)?;
         let text = lines::split(&shown);
         let typed = query.text.as_ref().map(|buffer| self.shown(buffer.as_bytes())).transpose()?;
@@ -179,15 +117,23 @@ impl Query<'_> {
         Ok(files.into_iter().rev().filter(|file| seen.insert(file.clone())).collect())
     }
 
-    fn line_index(&self, number: u32, count: usize) -> Answer<usize> {
+    pub(super) fn line_index(&self, number: u32, count: usize) -> Answer<usize> {
         (number as usize).checked_sub(1).filter(|line| *line < count).ok_or_else(|| {
             let cure = if count == 0 { "the file is empty".into() } else { format!("give a line from 1 to {count}") };
             NotFound.because(format!("{} has no line {number}", self.path), cure)
         })
     }
 
-    fn blamed(&self, look: &Look, at: Option<&str>) -> Answer<Blamed> {
-        let (worktree, path) = (if at.is_some() { self.catch_up()? } else { self.checkout.look(look)? }, &self.path);
+    pub(super) fn blamed(&self, at: Option<&str>, needs_transcripts: bool) -> Answer<Blamed> {
+        let (checkout, path) = (&self.checkout, &self.path);
+        let (worktree, passed_over) = match at {
+            Some(_) => (self.catch_up()?, None),
+            None if needs_transcripts => (
+                checkout.look(&Look::FileAndTranscripts(path.clone()))?,
+                checkout.with_scanner(|scanner| scanner.passed_over(path))?,
+            ),
+            None => checkout.look_at(path)?,
+        };
         let tree = match at {
             None => worktree.tree,
             Some(id) => self.find_step(id)?.tree.ok_or_else(|| {
@@ -198,7 +144,7 @@ impl Query<'_> {
             })?,
         };
         let is_live = at.is_none();
-        if is_live && let Some(reason) = self.checkout.with_scanner(|scanner| scanner.passed_over(path))? {
+        if let Some(reason) = passed_over {
             let cure = match () {
                 () if reason.contains("repository") => "run `rgt init` in that repository",
                 () if reason.contains("budget") => "ignore it, or raise file_budget_mb with `rgt config` to record it",
@@ -219,9 +165,7 @@ impl Query<'_> {
         };
         let content = file.content.blob().map(|blob| self.objects().blob(blob)).transpose()?;
         match content {
-            Some(content) if !lines::is_binary(&content) => {
-                Ok(Blamed { content, blame: self.objects().blame(file)?, git: worktree.git })
-            }
+            Some(content) if !lines::is_binary(&content) => Ok(Blamed { file, content, git: worktree.git }),
             content => {
                 let kind = if content.is_some() { "a binary file" } else { "too large to have been stored" };
                 Err(NotRecorded.because(

@@ -4,23 +4,48 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 use regent_protocol::Commit;
 
 use super::Query;
 use crate::attribution::lines::{self, Fate};
 use crate::model::{GitState, Label, RepoPath, Touch};
-use crate::store::Result;
+use crate::store::{Bytes, Result};
 use crate::workspace::git::{self, CommittedFile, Repository};
 
-type Blamed = Arc<(GitState, CommittedFile)>;
+/// Git's answer, and the last version of the file that was compared with it.
+type Blamed = Arc<(GitState, CommittedFile, Mutex<Option<Compared>>)>;
+
+struct Compared {
+    content: Bytes,
+    /// A line that has changed since the last whole comparison has none.
+    fates: Vec<Option<Fate>>,
+}
+
+/// Which committed line each `wanted` line is. A version mostly differs far less from the last one than from the
+/// committed one, so the way through that is tried first.
+fn fates(blamed: &Blamed, content: &Bytes, wanted: &[usize]) -> Vec<Fate> {
+    let mut last = blamed.2.lock();
+    let carried = last.as_ref().map(|last| {
+        let earlier = |fate: Fate| if let Fate::Same(line) = fate { last.fates[line] } else { None };
+        Vec::from_iter(lines::carry(&last.content, content).fates.into_iter().map(earlier))
+    });
+    let whole = || lines::carry(&blamed.1.content, content).fates.into_iter().map(Some).collect();
+    let fates = carried.filter(|fates| wanted.iter().all(|line| fates[*line].is_some())).unwrap_or_else(whole);
+    last.insert(Compared { content: content.clone(), fates })
+        .fates
+        .iter()
+        .map(|fate| fate.unwrap_or(Fate::New))
+        .collect()
+}
 
 #[derive(Clone)]
 struct ByLength;
 
 impl quick_cache::Weighter<PathBuf, Blamed> for ByLength {
     fn weight(&self, _: &PathBuf, blamed: &Blamed) -> u64 {
-        blamed.1.content.len() as u64 + 1024
+        3 * blamed.1.content.len() as u64 + 1024
     }
 }
 
@@ -28,7 +53,7 @@ pub struct Commits(Cache<PathBuf, Blamed, ByLength, foldhash::fast::RandomState>
 
 impl Default for Commits {
     fn default() -> Self {
-        Self(Cache::with(16, 16 << 20, ByLength, Default::default(), Default::default()))
+        Self(Cache::with(16, 48 << 20, ByLength, Default::default(), Default::default()))
     }
 }
 
@@ -43,13 +68,13 @@ impl Query<'_> {
     pub(super) fn commits(
         &self,
         git: &GitState,
-        content: &[u8],
+        content: &Bytes,
         labels: &[&Label],
         wanted: &[usize],
     ) -> Result<(Vec<Commit>, HashMap<usize, usize>)> {
         let (Some(head), Some(first)) = (&git.head, wanted.first()) else { return Ok(Default::default()) };
         let (root, key) = (&self.checkout.root, self.path.under(&self.checkout.root));
-        let with_fates = |blamed: Blamed| (lines::carry(&blamed.1.content, content).fates, blamed);
+        let with_fates = |blamed: Blamed| (fates(&blamed, content, wanted), blamed);
         // New commits on top say nothing new about lines that an older commit holds unchanged.
         let still_holds = |(fates, blamed): &(Vec<Fate>, Blamed)| {
             let moves = || Repository::open(root)?.logged_moves(&blamed.0, git);
@@ -66,7 +91,7 @@ impl Query<'_> {
                 {
                     file = git::blame(root, head, &from);
                 }
-                let blamed = Arc::new((git.clone(), file));
+                let blamed = Arc::new((git.clone(), file, Mutex::default()));
                 self.caches.commits.0.insert(key, blamed.clone());
                 with_fates(blamed)
             }

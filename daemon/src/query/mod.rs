@@ -1,4 +1,4 @@
-//! Answers. Each starts with a barrier, so none is stale, and then reads immutable objects.
+//! Answers. Each starts with a barrier or a glance, so none is stale, and then reads immutable objects.
 
 mod binary;
 mod blame;
@@ -13,6 +13,7 @@ mod ids;
 mod imported;
 mod log;
 mod operations;
+mod sheet;
 mod status;
 mod transcript;
 mod views;
@@ -27,6 +28,7 @@ use regent_protocol::{self as wire, Failure, FailureKind};
 pub use binary::ObjectFormat;
 pub use diff::{Patch, Side};
 pub use operations::{describe as describe_operation, taken_back};
+pub use sheet::Pieces;
 pub use status::enrolled;
 
 use crate::mask::Masker;
@@ -41,12 +43,13 @@ type Answer<T> = Result<T, Failure>;
 pub struct Caches {
     causes: Cache<StepId, Arc<wire::Cause>, quick_cache::UnitWeighter, foldhash::fast::RandomState>,
     commits: commits::Commits,
+    sheets: sheet::Sheets,
 }
 
 impl Default for Caches {
     fn default() -> Self {
         let causes = Cache::with(4096, 4096, quick_cache::UnitWeighter, Default::default(), Default::default());
-        Self { causes, commits: commits::Commits::default() }
+        Self { causes, commits: commits::Commits::default(), sheets: sheet::Sheets::default() }
     }
 }
 
@@ -55,6 +58,7 @@ impl Caches {
     pub fn clear(&self) {
         self.causes.clear();
         self.commits.clear();
+        self.sheets.clear();
     }
 }
 

@@ -9,7 +9,7 @@ use regent_protocol::{HOOK_DEADLINE, Notice};
 use tokio::sync::Notify;
 
 use super::capture::{Capture, Look};
-use super::entry::{RawHook, Understood};
+use super::entry::{RawHook, Understood, is_overdue};
 use super::project::{Project, Run, stopped};
 use super::spool::Lookout;
 use super::tails::{MAX_TAILS, Tails};
@@ -55,6 +55,11 @@ impl Checkout {
             entry.map(|entry| run.deliver(Some(entry), Some(understood.clone()), done.clone())).transpose()
         })?;
         drop(done);
+        // A late event can tell of an edit to any file, and a subagent can take up a turn that seemed over.
+        let resumes = understood.event.actor.subagent.is_some() && understood.intent.can_write();
+        if resumes || hook.late || is_overdue(hook.time, jiff::Timestamp::now().into()) {
+            self.project.glances.outdate();
+        }
         if wait.is_some_and(|wait| wait.recv_timeout(HOOK_DEADLINE / 2).is_err()) {
             tracing::warn!("a transcript is being compacted before it was read to its end");
         }

@@ -5,6 +5,7 @@ mod capture;
 mod checkout;
 mod echoes;
 mod entry;
+mod glance;
 mod hold;
 mod idle;
 mod intake;

@@ -16,6 +16,7 @@ use uuid::Uuid;
 
 use super::capture::Capture;
 use super::entry::{Delivery, Entry, Task, Understood};
+use super::glance::Glances;
 use super::living::Living;
 use super::meters::{Latencies, Sizes};
 use super::pauses::Pauses;
@@ -74,6 +75,7 @@ pub struct Project {
     pub pauses: Pauses,
     pub(super) secrets: Secrets,
     pub living: Arc<Living>,
+    pub(super) glances: Glances,
     pub sizes: Sizes,
     pub hook_latencies: Latencies,
     pub step_latencies: Latencies,
@@ -112,6 +114,7 @@ impl Project {
             pauses: Pauses::load(&folder)?,
             secrets: Secrets::default(),
             living: Arc::default(),
+            glances: Glances::default(),
             sizes: Sizes::load(&folder),
             hook_latencies: Latencies::default(),
             step_latencies: Latencies::default(),

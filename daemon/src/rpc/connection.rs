@@ -2,6 +2,7 @@
 //!
 //! A connection's requests are answered in order, so a notification is done before the request after it starts.
 
+use std::io::{self, IoSlice};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use jsonrpsee::core::traits::IdProvider;
@@ -11,20 +12,25 @@ use jsonrpsee::{
     BoundedSubscriptions, ConnectionId, Extensions, MethodCallback, MethodResponse, MethodSink, Methods,
     SubscriptionState,
 };
-use regent_protocol::MAX_REQUEST_BYTES;
+use regent_protocol::{BlameQuery, MAX_REQUEST_BYTES};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
+use tokio::net::unix::OwnedWriteHalf;
 use tokio::sync::{mpsc, watch};
 
 use super::framing::{Allowance, Excess, Line, PATIENCE, SHARED_BYTES, read_line};
+use super::methods::Server;
+use crate::query::Pieces;
 
 const MAX_RESPONSE_BYTES: usize = 1 << 30;
 /// Once a batch's answers are this long, the rest of it is refused.
 const MAX_BATCH_BYTES: usize = 64 << 20;
 const MAX_BATCH: usize = 1024;
 const MAX_SUBSCRIPTIONS: u32 = 16;
+/// Room for the blame of a long file, so that writing it need not wait for the reader. The system may grant less.
+const SEND_BUFFER_BYTES: usize = 1 << 20;
 
 static ALLOWANCE: Allowance = Allowance::new();
 
@@ -37,6 +43,26 @@ struct Request<'a> {
     method: Option<serde_json::Value>,
     #[serde(borrow)]
     params: Option<&'a RawValue>,
+}
+
+impl<'a> Request<'a> {
+    fn parse(json: &'a [u8]) -> Result<Self, ErrorCode> {
+        serde_json::from_slice(json).ok().filter(|_| json.trim_ascii().starts_with(b"{")).ok_or_else(|| {
+            let is_json = serde_json::from_slice::<&RawValue>(json).is_ok();
+            if is_json { ErrorCode::InvalidRequest } else { ErrorCode::ParseError }
+        })
+    }
+
+    /// None for any other request, and for one with a mistake.
+    fn as_blame(&self) -> Option<(&Id<'a>, BlameQuery)> {
+        let is_blame = self.jsonrpc.as_deref() == Some("2.0") && self.method.as_ref()? == "blame";
+        let params = self.params.filter(|_| is_blame)?.get();
+        let query = match params.starts_with('[') {
+            true => serde_json::from_str(params).map(|(query,)| query),
+            false => serde_json::from_str(params),
+        };
+        self.id.as_ref().zip(query.ok())
+    }
 }
 
 fn present<'de: 'a, 'a, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Id<'a>>, D::Error> {
@@ -56,24 +82,66 @@ impl IdProvider for Counter {
 #[derive(Clone, Copy)]
 pub struct Peer(pub Option<u32>);
 
+enum Message {
+    Json(Box<RawValue>),
+    Pieces(Pieces),
+}
+
+impl Message {
+    fn parts(&self) -> Vec<&[u8]> {
+        match self {
+            Self::Json(json) => vec![json.get().as_bytes()],
+            Self::Pieces(pieces) => pieces.iter().map(|piece| &**piece).collect(),
+        }
+    }
+
+    async fn write_line(&self, writer: &mut OwnedWriteHalf) -> io::Result<()> {
+        let mut slices = Vec::from_iter(self.parts().into_iter().chain([&b"\n"[..]]).map(IoSlice::new));
+        let mut rest = &mut slices[..];
+        while !rest.is_empty() {
+            match writer.write_vectored(rest).await? {
+                0 => return Err(io::ErrorKind::WriteZero.into()),
+                written => IoSlice::advance_slices(&mut rest, written),
+            }
+        }
+        Ok(())
+    }
+}
+
 struct Connection {
     peer: Peer,
     id: ConnectionId,
     methods: Methods,
-    outgoing: mpsc::Sender<Box<RawValue>>,
+    /// Answers a `blame` that is in no batch. jsonrpsee would copy the answer and parse it once more.
+    server: Option<Server>,
+    outgoing: mpsc::Sender<Message>,
     subscriptions: BoundedSubscriptions,
     subscription_ids: Counter,
 }
 
 /// Serves until the client has nothing more to ask, or `stopping` changes.
-pub async fn serve(stream: UnixStream, id: usize, methods: Methods, mut stopping: watch::Receiver<()>) {
+pub async fn serve(
+    stream: UnixStream,
+    id: usize,
+    methods: Methods,
+    server: Option<Server>,
+    mut stopping: watch::Receiver<()>,
+) {
     let peer = Peer(stream.peer_cred().ok().and_then(|peer| peer.pid()?.try_into().ok()));
+    rustix::net::sockopt::set_socket_send_buffer_size(&stream, SEND_BUFFER_BYTES).unwrap_or_default();
     let (reader, mut writer) = stream.into_split();
     // A client that does not read its answers soon has no more made for it.
-    let (outgoing, mut queue) = mpsc::channel::<Box<RawValue>>(1);
+    let (outgoing, mut queue) = mpsc::channel::<Message>(1);
     let subscriptions = BoundedSubscriptions::new(MAX_SUBSCRIPTIONS);
-    let connection =
-        Connection { peer, id: id.into(), methods, outgoing, subscriptions, subscription_ids: Counter::default() };
+    let connection = Connection {
+        peer,
+        id: id.into(),
+        methods,
+        server,
+        outgoing,
+        subscriptions,
+        subscription_ids: Counter::default(),
+    };
     let (finished, mut is_finished) = tokio::sync::oneshot::channel::<()>();
     let read = async move {
         let mut reader = BufReader::with_capacity(64 << 10, reader);
@@ -84,7 +152,7 @@ pub async fn serve(stream: UnixStream, id: usize, methods: Methods, mut stopping
             };
             let answer = match line {
                 Ok(Line::Whole(line)) => connection.answer(&line.bytes).await,
-                Ok(Line::Refused(excess)) => Some(excessive(excess)),
+                Ok(Line::Refused(excess)) => Some(Message::Json(excessive(excess))),
                 Ok(Line::End) | Err(_) => break,
             };
             if let Some(answer) = answer {
@@ -101,14 +169,25 @@ pub async fn serve(stream: UnixStream, id: usize, methods: Methods, mut stopping
                 Some(message) = queue.recv() => message,
                 _ = &mut is_finished => break,
             };
-            let mut line = String::from(Box::<str>::from(message));
-            line.push('\n');
-            if writer.write_all(line.as_bytes()).await.is_err() {
+            if message.write_line(&mut writer).await.is_err() {
                 break;
             }
         }
     };
     tokio::join!(read, write);
+}
+
+/// Passes a subscription's notices on, until it or the connection ends.
+async fn forward(mut notices: mpsc::Receiver<Box<RawValue>>, outgoing: mpsc::Sender<Message>) {
+    let pass_on = async {
+        while let Some(notice) = notices.recv().await
+            && outgoing.send(Message::Json(notice)).await.is_ok()
+        {}
+    };
+    tokio::select! {
+        () = pass_on => {}
+        () = outgoing.closed() => {}
+    }
 }
 
 /// Tells a client that there is no room for its connection, without waiting for it.
@@ -139,10 +218,26 @@ fn standard(id: Id, code: ErrorCode) -> Box<RawValue> {
 }
 
 impl Connection {
-    async fn answer(&self, line: &[u8]) -> Option<Box<RawValue>> {
-        if line.trim_ascii().first()? != &b'[' {
-            return self.call(line, false).await;
+    async fn answer(&self, line: &[u8]) -> Option<Message> {
+        if line.trim_ascii().first()? == &b'[' {
+            return self.batch(line).await.map(Message::Json);
         }
+        let request = Request::parse(line);
+        if let (Ok(request), Some(server)) = (&request, &self.server)
+            && let Some((id, query)) = request.as_blame()
+        {
+            return Some(match server.blame_json(query).await {
+                Ok(result) => {
+                    let start = format!(r#"{{"jsonrpc":"2.0","id":{},"result":"#, serde_json::json!(id));
+                    Message::Pieces([vec![start.as_bytes().into()], result, vec![b"}"[..].into()]].concat())
+                }
+                Err(error) => Message::Json(MethodResponse::error(id.clone(), error).into_json()),
+            });
+        }
+        self.call(request, false).await.map(Message::Json)
+    }
+
+    async fn batch(&self, line: &[u8]) -> Option<Box<RawValue>> {
         let batch = match serde_json::from_slice::<Vec<&RawValue>>(line) {
             Err(_) => return Some(standard(Id::Null, ErrorCode::ParseError)),
             Ok(batch) if batch.is_empty() => return Some(standard(Id::Null, ErrorCode::InvalidRequest)),
@@ -161,7 +256,7 @@ impl Connection {
                 true => serde_json::from_str::<Request>(request.get()).ok().and_then(|request| request.id).map(|id| {
                     refusal(id, SERVER_IS_BUSY_CODE, format!("the batch's answers are past {MAX_BATCH_BYTES} bytes"))
                 }),
-                false => self.call(request.get().as_bytes(), true).await,
+                false => self.call(Request::parse(request.get().as_bytes()), true).await,
             };
             bytes += answer.as_ref().map_or(0, |answer| answer.get().len());
             answers.extend(answer);
@@ -169,11 +264,10 @@ impl Connection {
         serde_json::value::to_raw_value(&answers).ok().filter(|_| !answers.is_empty())
     }
 
-    async fn call(&self, json: &[u8], in_batch: bool) -> Option<Box<RawValue>> {
-        let request = serde_json::from_slice::<Request>(json).ok().filter(|_| json.trim_ascii().starts_with(b"{"));
-        let Some(Request { jsonrpc, id, method, params }) = request else {
-            let is_json = serde_json::from_slice::<&RawValue>(json).is_ok();
-            return Some(standard(Id::Null, if is_json { ErrorCode::InvalidRequest } else { ErrorCode::ParseError }));
+    async fn call(&self, request: Result<Request<'_>, ErrorCode>, in_batch: bool) -> Option<Box<RawValue>> {
+        let Request { jsonrpc, id, method, params } = match request {
+            Ok(request) => request,
+            Err(code) => return Some(standard(Id::Null, code)),
         };
         let (is_notification, id) = (id.is_none(), id.unwrap_or(Id::Null));
         let params = params.map(RawValue::get);
@@ -210,8 +304,11 @@ impl Connection {
                         subscription_permit,
                     };
                     // It sends its own answer, ahead of its first notice.
-                    let answered = call(id, params, MethodSink::new(self.outgoing.clone()), state, extensions);
+                    let (sink, mut messages) = mpsc::channel(1);
+                    let answered = call(id, params, MethodSink::new(sink), state, extensions);
                     answered.await;
+                    self.outgoing.send(Message::Json(messages.recv().await?)).await.ok()?;
+                    tokio::spawn(forward(messages, self.outgoing.clone()));
                     return None;
                 }
             },

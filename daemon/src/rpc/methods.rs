@@ -26,7 +26,16 @@ pub struct Core {
 
 pub struct Server(pub Arc<Core>);
 
+fn is_exact(query: &BlameQuery) -> bool {
+    query.exact.unwrap_or(query.at.is_none())
+}
+
 impl Server {
+    /// `blame`, as text that is ready for the socket.
+    pub(super) async fn blame_json(&self, query: BlameQuery) -> RpcResult<query::Pieces> {
+        self.ask(query.path.clone(), move |asked| asked.exact(is_exact(&query)).blame_json(&query)).await
+    }
+
     /// Work that has begun is finished, even if its client hangs up.
     async fn run<T: Send + 'static>(
         &self,
@@ -105,8 +114,7 @@ impl RegentServer for Server {
     }
 
     async fn blame(&self, query: BlameQuery) -> RpcResult<Blame> {
-        self.ask(query.path.clone(), move |asked| asked.exact(query.exact.unwrap_or(query.at.is_none())).blame(&query))
-            .await
+        self.ask(query.path.clone(), move |asked| asked.exact(is_exact(&query)).blame(&query)).await
     }
 
     async fn why(&self, query: WhyQuery) -> RpcResult<Why> {

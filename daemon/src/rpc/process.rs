@@ -153,7 +153,7 @@ async fn serve(listener: std::os::unix::net::UnixListener, core: Arc<Core>) -> s
                         }
                         continue;
                     };
-                    let served = connection::serve(stream, id, methods.clone(), stopping.subscribe());
+                    let served = connection::serve(stream, id, methods.clone(), Some(Server(core.clone())), stopping.subscribe());
                     tokio::spawn(async move {
                         served.await;
                         drop(slot);

@@ -111,6 +111,13 @@ fn read_up_to(file: File, expected: u64, limit: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Whether this is a regular file with exactly these bytes.
+pub fn holds(path: &Path, content: &[u8]) -> bool {
+    let (size, is_file) = (content.len() as u64, path.symlink_metadata().is_ok_and(|found| found.is_file()));
+    let read = || open(path, OFlags::NOFOLLOW).and_then(|file| read_up_to(file, size, size + 1));
+    is_file && read().is_ok_and(|bytes| bytes == content)
+}
+
 /// Opens a file, if it is a regular one or a link to one.
 pub fn open_regular(path: &Path) -> Option<File> {
     path.is_file().then(|| open(path, OFlags::empty()).ok())?

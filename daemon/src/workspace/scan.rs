@@ -341,6 +341,14 @@ impl Scanner {
         self.folders.seen(path).is_some() || self.folders.would_admit(path)
     }
 
+    /// The other files that decide whether a file is recorded, and which commits its lines have.
+    pub fn bearing_on(&self, path: &RepoPath) -> Vec<PathBuf> {
+        let names = || IGNORE_FILES.into_iter().chain([".git"]);
+        let rules = path.ancestors().flat_map(|folder| names().map(move |name| folder.join(name.as_bytes())));
+        let git = self.repository.iter().flat_map(Repository::state_files);
+        rules.map(|file| file.under(&self.folders.root)).chain(git).chain(self.excludes.files.iter().cloned()).collect()
+    }
+
     /// The ignored `.env` files, whose values are secrets.
     pub fn env_files(&self) -> Vec<RepoPath> {
         self.folders.env_files.paths()

@@ -23,8 +23,11 @@ pub fn count(content: &[u8]) -> usize {
 
 /// A line as clients see it: without its ending, and as UTF-8.
 pub fn shown(line: &[u8]) -> String {
-    let line = line.strip_suffix(b"\n").map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line));
-    line.to_str_lossy().into_owned()
+    without_ending(line).to_str_lossy().into_owned()
+}
+
+pub fn without_ending(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b"\n").map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line))
 }
 
 /// One version of a file, indexed by line.

@@ -3,18 +3,50 @@
 
 use foldhash::HashMap;
 
+use super::changes::{CLIPBOARD_MS, OUTSIDE_CLIPBOARD_MS, TurnKey};
 use super::recall::Git;
 use super::revise::{Hearing, Subject};
 use super::{Recorder, Round};
 use crate::attribution::moves::Place;
 use crate::attribution::{labels, lines};
 use crate::model::*;
+use crate::record::glance::FileKey;
 use crate::store::Result;
 
 /// How soon after a save its editor reports it.
 const REPORT_MS: i64 = 2_000;
 
 impl Recorder {
+    /// The files that may yet be amended, and until when: those in doubt, and those that hold what may be half a move.
+    pub(super) fn amendable(&self) -> HashMap<FileKey, Time> {
+        let mut files: HashMap<FileKey, Time> = HashMap::default();
+        for (worktree, memory) in &self.memory {
+            // A turn is over once its session has written for a later one, unless a call of it is still there.
+            let is_over = |(session, turn): &TurnKey, used: Time| {
+                let is_later = |(other, (time, _)): (&Option<TurnKey>, &(Time, _))| {
+                    *time > used && other.as_ref().is_some_and(|(other, _)| other == session)
+                };
+                let mut calls = self.calls.iter().map(|live| &live.call).filter(|call| call.session == *session);
+                memory.clipboards.iter().any(is_later)
+                    && !calls.any(|call| call.turn.as_ref().map(|turn| &turn.id) == turn.as_ref())
+            };
+            for (turn, (used, clipboard)) in &memory.clipboards {
+                let until = used.plus_ms(if turn.is_some() { CLIPBOARD_MS } else { OUTSIDE_CLIPBOARD_MS });
+                let mut paths = clipboard.pasted_files().peekable();
+                if paths.peek().is_some() && !turn.as_ref().is_some_and(|turn| is_over(turn, *used)) {
+                    for path in paths {
+                        let latest = files.entry((*worktree, path.clone())).or_default();
+                        *latest = until.max(*latest);
+                    }
+                }
+            }
+        }
+        for doubt in &self.doubts {
+            files.extend(doubt.files.iter().map(|file| ((doubt.worktree, file.path.clone()), Time(i64::MAX))));
+        }
+        files
+    }
+
     /// Gives lines that a step was credited with the origins that they had before they were moved.
     pub(super) fn amend_move(&self, round: &mut Round, place: &Place, patches: &[(usize, Label)]) -> Result<()> {
         let patches: HashMap<usize, Label> = patches.iter().copied().collect();

@@ -20,8 +20,8 @@ pub const SAVING_MS: i64 = 2_000;
 /// A file this young, found while a command runs, may be that command's temporary file.
 const SCRATCH_MS: i64 = 50;
 /// How long the two halves of a move may lie apart.
-const CLIPBOARD_MS: i64 = 3_600_000;
-const OUTSIDE_CLIPBOARD_MS: i64 = 300_000;
+pub const CLIPBOARD_MS: i64 = 3_600_000;
+pub const OUTSIDE_CLIPBOARD_MS: i64 = 300_000;
 /// More turns than are ever in progress at once.
 const MAX_CLIPBOARDS: usize = 64;
 pub type TurnKey = (SessionId, Option<String>);

@@ -145,6 +145,8 @@ impl Recorder {
         recorder.calls.sort_by_key(|call| call.open.progress.started);
         recorder.doubts.sort_by_key(|doubt| doubt.found);
         recorder.project.heads.lock().clone_from(&recorder.worktrees);
+        recorder.project.glances.set_amendable(recorder.amendable());
+        recorder.project.glances.outdate();
         recorder.project.index.sessions(true)?.iter().for_each(|(session, _)| recorder.project.living.note(session));
         Ok(recorder)
     }
@@ -236,6 +238,7 @@ impl Recorder {
             self.project.heads.lock().insert(worktree.id, worktree.clone());
             self.worktrees.insert(worktree.id, worktree);
         }
+        self.project.glances.set_amendable(self.amendable());
         self.project.announce(root, &update.steps, &Vec::from_iter(files.keys().filter(|_| worktree_moved)))?;
         // Each of these can be looked up again, or matters for moments only.
         if self.sessions.len() + self.transcripts.len() > 512 {

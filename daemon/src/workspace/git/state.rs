@@ -66,11 +66,16 @@ impl Repository {
         output(command(&self.root, &["ls-files", "-z"]))
     }
 
-    pub fn state(&mut self) -> GitState {
+    /// What changes on disk when the state does.
+    pub fn state_files(&self) -> impl Iterator<Item = PathBuf> {
         // Git locks and replaces files, so the folder's stamp shows HEAD, the index and the merge heads changing.
         let own = ["", "index", "ORIG_HEAD", "HEAD", "logs/HEAD", "reftable"].map(|name| self.private.join(name));
         let shared = ["logs/refs/stash", "reftable"].map(|name| self.common.join(name));
-        let stamps: Vec<Stamp> = own.iter().chain(&shared).chain(&self.branch).map(|path| Stamp::at(path)).collect();
+        own.into_iter().chain(shared).chain(self.branch.clone())
+    }
+
+    pub fn state(&mut self) -> GitState {
+        let stamps: Vec<Stamp> = self.state_files().map(|path| Stamp::at(&path)).collect();
         if stamps != self.last.1 || self.last.0.busy {
             let (head, stashes, incoming) =
                 if self.common.join("reftable").exists() { self.refs_by_plumbing() } else { self.refs_from_files() };
