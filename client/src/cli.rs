@@ -82,6 +82,12 @@ enum Command {
     Service(service::Action),
     /// Remove regent's hooks and service; the history stays unless told
     Uninstall(uninstall::Args),
+    /// Serve blame to an editor, as a language server on stdin and stdout
+    Lsp {
+        /// Has no effect; some editors add it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print an object of the store
     Cat(cat::Args),
     /// Check every record, link and index row of the store
@@ -128,6 +134,7 @@ pub fn main() -> ExitCode {
         Command::Config(args) => config::run(&context, args),
         Command::Service(action) => service::run(&context, action),
         Command::Uninstall(args) => uninstall::run(&context, args),
+        Command::Lsp { stdio: _ } => crate::commands::home().and_then(crate::lsp::serve),
         Command::Cat(args) => cat::run(&context, args),
         Command::Fsck => fsck::run(&context),
         Command::Reindex => reindex::run(&context),

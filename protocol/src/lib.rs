@@ -15,9 +15,9 @@ mod relocate;
 mod request;
 mod response;
 mod restore;
-mod states;
 #[cfg(feature = "schema")]
 pub mod schema;
+mod states;
 
 #[cfg(feature = "server")]
 pub use api::RegentServer;

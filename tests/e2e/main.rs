@@ -16,6 +16,7 @@ mod hook_settings;
 mod ignoring;
 mod import;
 mod init;
+mod lsp;
 mod more_agents;
 mod neutral;
 mod opencode;

@@ -1,6 +1,7 @@
 //! The RPC's reference is current, and the daemon does what it says.
 
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use regent_protocol::schema;
 use serde_json::{Value, json};
@@ -8,6 +9,11 @@ use serde_json::{Value, json};
 use crate::rig::{Agent, Sandbox};
 
 const REWRITE: &str = "cargo test --test e2e -- --ignored write_the_rpc_reference";
+
+const VALIDATE: &str = "import json, sys, jsonschema
+schema, call = json.load(sys.stdin)
+for error in jsonschema.Draft7Validator(schema).iter_errors(call):
+    print(error.json_path, error.message)";
 
 fn pages() -> [(PathBuf, String); 2] {
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
@@ -62,14 +68,16 @@ fn misfit(name: &str, params: &Value, result: &Value) -> Option<String> {
         },
         "result": method.get("result").map_or(&json!(true), |result| &result["schema"]),
     }});
-    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
-    compiler.set_default_draft(boon::Draft::V7);
-    compiler.add_resource("urn:call", call).unwrap();
-    let call = compiler.compile("urn:call", &mut schemas).unwrap();
-    schemas.validate(&json!({"params": params, "result": result}), call).err().map(|error| format!("{error:#}"))
+    let mut python =
+        Command::new("python3").args(["-c", VALIDATE]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    serde_json::to_writer(python.stdin.take().unwrap(), &json!([call, {"params": params, "result": result}])).unwrap();
+    let output = python.wait_with_output().unwrap();
+    assert!(output.status.success());
+    Some(String::from_utf8(output.stdout).unwrap()).filter(|errors| !errors.is_empty())
 }
 
 #[test]
+#[ignore = "it needs Python with jsonschema"]
 fn real_answers_and_notices_fit_the_schemas() {
     let sandbox = Sandbox::with(&[("a.txt", "older\n")]);
     let (mut rpc, mut subscriber, mut agent) = (sandbox.connect(), sandbox.connect(), Agent::start(&sandbox));
@@ -89,6 +97,10 @@ fn real_answers_and_notices_fit_the_schemas() {
         ("why", json!({"path": path, "line": 2})),
         ("show", json!({"cwd": cwd, "id": step})),
         ("cat", json!({"cwd": cwd, "id": sandbox.steps()[0]["step"]})),
+        ("files", json!({"cwd": cwd})),
+        ("messages", json!({"cwd": cwd, "id": agent.session, "limit": 2})),
+        ("diff", json!({"cwd": cwd, "id": step})),
+        ("timeline", json!({"cwd": cwd})),
         ("transcript", json!({"cwd": cwd, "id": agent.session})),
         ("rewind", json!({"cwd": cwd, "step": step, "before": true, "dry_run": true})),
         ("restore", json!({"cwd": cwd, "paths": [path], "at": step})),

@@ -82,7 +82,7 @@ fn ask(method: &'static str, params: &impl Serialize) -> Result<Answer> {
     crate::daemon::reach(&home()?)?.0.call(method, params)
 }
 
-fn home() -> Result<Home> {
+pub fn home() -> Result<Home> {
     Home::locate(None).map_err(|error| Error::new(error.to_string(), "set REGENT_HOME to an absolute path"))
 }
 

@@ -30,7 +30,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     context.present(&ask("show", &reading(args.step, args.exact)?)?, |page, show| render(page, show, args.full))
 }
 
-pub(super) fn render(page: &mut Page, show: &Show, full: bool) {
+pub fn render(page: &mut Page, show: &Show, full: bool) {
     let (step, limit) = (&show.step, (!full).then_some(PAYLOAD_LINES));
     cause::describe(page, &step.cause);
     let parents = [&step.parent, &step.secondary_parent].into_iter().flatten().map(|id| short(id));

@@ -25,7 +25,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     context.present(&ask("transcript", &lookup(args.session)?)?, |page, transcript| render(page, transcript, args.full))
 }
 
-pub(super) fn render(page: &mut Page, transcript: &Transcript, full: bool) {
+pub fn render(page: &mut Page, transcript: &Transcript, full: bool) {
     let color = theme::session(&transcript.session);
     let limit = (!full).then_some(ASIDE_LINES);
     let length = Line::new(FAINT, view::count(transcript.messages.len() as u64, "message"));

@@ -73,6 +73,11 @@ impl Connection {
         Ok(answer)
     }
 
+    /// The notices of a connection that has subscribed, until the daemon hangs up.
+    pub fn notices(mut self) -> impl Iterator<Item = Notice> {
+        std::iter::from_fn(move || self.receive().ok()).filter_map(|line| Answer(line).notice())
+    }
+
     fn send(&mut self, method: &'static str, params: &impl Serialize) -> io::Result<()> {
         self.stream.get_mut().write_all(&wire::request(method, params))
     }

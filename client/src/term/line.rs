@@ -130,6 +130,13 @@ impl Line {
     }
 }
 
+/// Without its styles.
+impl std::fmt::Display for Line {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.spans.iter().try_for_each(|(_, text)| out.write_str(text))
+    }
+}
+
 fn prefix(text: &str, width: usize) -> &str {
     let mut used = 0;
     let overflow = text.char_indices().find(|(_, c)| {

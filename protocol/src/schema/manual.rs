@@ -27,7 +27,7 @@ pub fn manual() -> String {
         page += &format!("\n### {name}\n{}", paragraph(schema));
         let rows = fields(schema).into_iter().map(|(name, required, schema)| field(name, required, schema, schema));
         page += &table(["Field", "Type", "Meaning"], rows);
-        let variants = list(&schema["oneOf"]).chain(schema.get("enum").map(|_| schema));
+        let variants = list(&schema["oneOf"]).chain(list(&schema["anyOf"])).chain(schema.get("enum").map(|_| schema));
         page += &table(
             ["Value", "Meaning"],
             variants.map(|one| [kind(one), if one == schema { String::new() } else { cell(one) }]),

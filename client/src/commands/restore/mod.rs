@@ -2,7 +2,7 @@
 
 pub mod checkout;
 pub mod files;
-mod report;
+pub mod report;
 pub mod revert;
 pub mod rewind;
 pub mod undo;
@@ -70,7 +70,7 @@ fn manner(preview: &Preview, others: &Others, doubts: &Doubts) -> Manner {
     }
 }
 
-/// For a checkout that is part of another command.
+/// With no flags, for an operation that is part of another command.
 pub fn plain_manner() -> Manner {
     manner(&Preview::default(), &Others::default(), &Doubts::default())
 }
