@@ -4,6 +4,8 @@ import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { hue, SESSION_COLOURS } from "../src/text/colours";
+import { short } from "../src/text/words";
 import { eventually, gutter, inline, Rig } from "./rig";
 
 test("each line has its own prompt and its session's colour, also in unsaved text", async (t) => {
@@ -61,4 +63,16 @@ test("an uncertain line names its candidates, and no author", async (t) => {
   await eventually(() => assert.match(inline(editor), /^uncertain: bot/));
   const hover = (await rig.hover(editor, 0))?.[1]?.value ?? "";
   for (const words of ["Uncertain", "Build s1", "Build s2"]) assert.ok(hover.includes(words), hover);
+});
+
+test("a session has the colour and the short id that rgt gives it", async (t) => {
+  const rig = await Rig.start(t);
+  for (const session of ["s1", "ses_0123456789abcdef", "01912d68-783e-7a03-8467-5661c1243ad4", "café-and-more"]) {
+    rig.agentWrites("Write.", { "a.txt": `${session}\n` }, session);
+    const row = rig.rgt("why", "a.txt:1", "--color", "always");
+    // eslint-disable-next-line no-control-regex -- It reads the terminal's escape codes.
+    const [, code, id] = /session (?:\u001b\[0m)?\u001b\[38;5;(\d+)m(.*?)\u001b/.exec(row) ?? assert.fail(row);
+    const level = (step: number) => ["00", "5f", "87", "af", "d7", "ff"][Math.floor((Number(code) - 16) / step) % 6];
+    assert.deepEqual([SESSION_COLOURS[hue(session)], short(session)], [`#${[36, 6, 1].map(level).join("")}`, id]);
+  }
 });

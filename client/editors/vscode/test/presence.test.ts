@@ -1,6 +1,7 @@
 // The daemon's coming and going, folders that are not enrolled, and who chooses what is run.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -75,4 +76,20 @@ test("a workspace chooses neither the program nor the socket", async (t) => {
   };
   const { properties } = manifest.contributes.configuration;
   assert.deepEqual([properties["regent.program"]?.scope, properties["regent.home"]?.scope], ["machine", "machine"]);
+});
+
+test("a linked worktree, which has no marker, also misses the daemon and recovers", async (t) => {
+  const rig = new Rig(t);
+  const main = join(rig.scratch, "main");
+  const git = (...words: string[]) =>
+    execFileSync("git", ["-c", "user.name=A", "-c", "user.email=a@example.invalid", ...words], { stdio: "pipe" });
+  git("init", main);
+  git("-C", main, "commit", "--allow-empty", "--message", "Begin");
+  git("-C", main, "worktree", "add", rig.root);
+  execFileSync("rgt", ["init", "--no-import"], { cwd: main });
+  rig.rgt("daemon", "stop");
+  await rig.activate();
+  await eventually(() => assert.match(rig.screen.status ?? "", /daemon not running/));
+  rig.agentWrites("Add one.", { "a.txt": "one\n" });
+  await eventually(async () => assert.match((await rig.screen.tree.getChildren())[0]?.label ?? "", /Add one/));
 });
