@@ -8,7 +8,7 @@ use crate::commands::restore::{self, checkout, revert, rewind, undo};
 use crate::commands::{Context, blame, cat, daemon, init, log, sessions, show, status, transcript, why};
 use crate::commands::{bisect, diff, fork};
 use crate::commands::{config, doctor, pause, projects, service, uninstall};
-use crate::commands::{erase, gc, pin};
+use crate::commands::{erase, gc, pin, ui};
 use crate::commands::{fsck, import, reindex, run};
 use crate::term::{ColorChoice, Terminal};
 
@@ -49,6 +49,8 @@ enum Command {
     Bisect(bisect::Args),
     /// Go on from a past step, with its files and its conversation, in a new worktree
     Fork(fork::Args),
+    /// Browse blame, sessions and conversations in a local web page
+    Ui(ui::Args),
     /// Take back what a session changed after a step
     Rewind(rewind::Args),
     /// Take back one step, prompt or session, and keep what came after it
@@ -118,6 +120,7 @@ pub fn main() -> ExitCode {
         Command::Diff(args) => diff::run(&context, args),
         Command::Bisect(args) => return bisect::run(&context, args),
         Command::Fork(args) => fork::run(&context, args),
+        Command::Ui(args) => ui::run(&context, args),
         Command::Rewind(args) => rewind::run(&context, args),
         Command::Revert(args) => revert::run(&context, args),
         Command::Restore(args) => restore::files::run(&context, args),

@@ -16,4 +16,5 @@ mod markdown;
 pub mod send;
 mod service;
 mod term;
+mod ui;
 mod view;

@@ -33,4 +33,5 @@ mod secrets;
 mod service;
 mod states;
 mod store;
+mod ui;
 mod uninstall;

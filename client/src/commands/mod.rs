@@ -27,6 +27,7 @@ pub mod status;
 #[cfg(test)]
 mod tests;
 pub mod transcript;
+pub mod ui;
 pub mod uninstall;
 pub mod why;
 

@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 
-use regent_protocol::{Evidence, LineChange, LineRange, LineVersion, Origin, Why, WhyQuery};
+use regent_protocol::{Evidence, LineChange, LineRange, LineVersion, Origin, Reading, Show, Why, WhyQuery};
 
 use super::{Context, ask, here};
 use crate::error::{Error, Result};
 use crate::input::target::{self, Target};
 use crate::term::theme::{COMMAND, FAINT, PLAIN, STRONG};
 use crate::term::{Line, Page};
+use crate::ui::link::Link;
 use crate::view::conversation::{self, Limits};
 use crate::view::{self, cause, diff, facts, short};
 
@@ -27,6 +28,9 @@ pub struct Args {
     /// Do not shorten anything to fit one screen
     #[arg(long)]
     full: bool,
+    /// Open the line and its conversation in the browser, as `rgt ui` does
+    #[arg(long, conflicts_with = "full")]
+    web: bool,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
@@ -40,7 +44,16 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         }
     };
     let path = target::absolute(&here()?.cwd.0, &target.path);
-    let answer = ask("why", &WhyQuery { path, line, at: args.at, text: None })?;
+    let answer = ask("why", &WhyQuery { path: path.clone(), line, at: args.at.clone(), text: None })?;
+    if args.web {
+        let mut options = vec![("line", line.to_string())];
+        if let Some(at) = args.at {
+            // A link must outlast what `@` or a prefix means today.
+            let step: Show = ask("show", &Reading { cwd: path.clone(), id: at, exact: false })?.result()?;
+            options.extend(step.step.cause.step.map(|id| ("at", id)));
+        }
+        return super::ui::visit(context, path, Link { view: "files", subject: answer.result::<Why>()?.path, options });
+    }
     context.present(&answer, |page, why| render(page, why, &typed, args.full))
 }
 

@@ -1,0 +1,23 @@
+// The views of a workspace. A new one is a file in this folder and a line here.
+
+import type { ComponentType } from "preact";
+import type { Route } from "../route";
+import { ConversationView } from "./conversation";
+import { FilesView } from "./files";
+import { SessionsView } from "./sessions";
+import { StepView } from "./step";
+
+export interface View {
+  /** Its part of a link. */
+  name: string;
+  component: ComponentType<Route>;
+  /** For one that is in the bar at the top. */
+  tab?: { title: string; key: string };
+}
+
+export const VIEWS: View[] = [
+  { name: "sessions", component: SessionsView, tab: { title: "Sessions", key: "s" } },
+  { name: "files", component: FilesView, tab: { title: "Files", key: "f" } },
+  { name: "conversation", component: ConversationView },
+  { name: "step", component: StepView },
+];
