@@ -129,7 +129,7 @@ impl Engine<'_> {
         Ok(cut)
     }
 
-    /// None if the agent cannot resume from a file.
+    /// None if the agent cannot resume from a file, or the record does not reach the step.
     fn copy(
         &self,
         source: SessionId,
@@ -163,9 +163,11 @@ impl Engine<'_> {
         match agent.fork(&forking) {
             Ok(copied) => Ok(Some(Conversation { source, cwd: cwd.clone(), copied })),
             Err(Unresumable::Never) => Ok(None),
+            // A fork is still worth its files.
+            Err(Unresumable::NotOnRecord) if !whole => Ok(None),
             Err(Unresumable::NotOnRecord) => Err(NotRecorded.because(
-                format!("the record lacks session {:.8}'s conversation up to that point", source.id),
-                "`rgt import` reads it if the agent still has it; `rgt fork --files-only` does without",
+                format!("the record lacks session {:.8}'s conversation", source.id),
+                "`rgt import` reads it if the agent still has it; `rgt fork STEP` gives the files alone",
             )),
         }
     }

@@ -68,6 +68,20 @@ fn it_works_without_git_and_in_the_place_of_a_deleted_fork() {
 }
 
 #[test]
+fn a_step_with_no_transcript_still_gives_its_files() {
+    let sandbox = Sandbox::with(&[]);
+    let mut agent = Agent::start(&sandbox);
+    let call = json!({"tool_name": "Bash", "tool_use_id": "toolu_a", "tool_input": {"command": "echo a > a"}});
+    agent.fire("PreToolUse", call.clone());
+    sandbox.write("a", "a\n");
+    agent.fire("PostToolUse", call);
+    let output = sandbox.rgt(&["fork", "@", "--into", "../fork"]);
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("only the files"));
+    assert_eq!(sandbox.read("../fork/a"), "a\n");
+    assert!(sandbox.fails(&["resume", &agent.session]).contains("conversation"));
+}
+
+#[test]
 fn a_fork_that_fails_leaves_nothing() {
     let sandbox = Sandbox::with(&[("a", "a\n")]);
     Agent::start(&sandbox).prompt("One").write("b", "b\n");

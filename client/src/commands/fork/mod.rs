@@ -125,6 +125,11 @@ fn branch(context: &Context, id: String, whole: bool, files_only: bool, place: P
     if let Some(why) = worktree.as_ref().and_then(|worktree| worktree.plain_because.as_ref()) {
         context.terminal.warn(&format!("git could not set the folder up as a worktree: {why}"));
     }
+    if !files_only && report.session.is_none() && report.source.as_ref().is_some_and(|it| it.session.is_some()) {
+        context
+            .terminal
+            .warn("only the files were forked: regent has no conversation up to that step that can be resumed");
+    }
     if !report.left.is_empty() {
         let names = restore::named(report.left.iter().map(|left| &left.path));
         context.terminal.warn(&format!("too large or erased, and so missing from the worktree: {names}"));
