@@ -106,7 +106,7 @@ impl Engine<'_> {
             None => self.session_named(&request.id)?.map_or(Scope::Step, |_| Scope::Session),
         };
         if scope == Scope::Step {
-            return Ok(vec![self.recorded_step(&request.id)?.0]);
+            return Ok(self.with_delegated(self.recorded_step(&request.id)?.0)?);
         }
         let revert =
             wire::Revert { cwd: request.cwd.clone(), id: request.id.clone(), scope, manner: Manner::default() };

@@ -64,8 +64,16 @@ impl Engine<'_> {
             return Ok((plan, Selection::default()));
         }
         let after = Some(Time(step.place.0 - i64::from(before)));
-        let later = self.steps(&StepFilter { session: Some(call.session.clone()), after, ..StepFilter::default() })?;
-        let selection = self.select(&mut plan, later, step.place, &request.manner)?;
+        let mut later =
+            self.steps(&StepFilter { session: Some(call.session.clone()), after, ..StepFilter::default() })?;
+        let mut first = step.place;
+        if before {
+            // A subagent's steps come before that of the call that ran it.
+            let delegated = self.with_delegated(step.clone())?.into_iter().filter(|other| other.place < step.place);
+            later.splice(..0, delegated);
+            first = later.first().map_or(first, |step| step.place);
+        }
+        let selection = self.select(&mut plan, later, first, &request.manner)?;
         Ok((plan, selection))
     }
 
@@ -75,7 +83,7 @@ impl Engine<'_> {
         let (action, target, steps) = match request.scope {
             Scope::Step => {
                 let (step, _) = self.recorded_step(&request.id)?;
-                (Action::RevertStep, step.cause, vec![step])
+                (Action::RevertStep, step.cause, self.with_delegated(step)?)
             }
             Scope::Turn => {
                 let id = if request.id == "@" { self.last_call()?.to_string() } else { request.id.clone() };
@@ -104,6 +112,23 @@ impl Engine<'_> {
         let first = steps.first().map(|step| step.place).unwrap_or_default();
         let selection = self.select(&mut plan, steps, first, &request.manner)?;
         Ok((plan, selection))
+    }
+
+    /// The step, and those of the subagent that it ran and of that one's subagents. Oldest first.
+    pub(super) fn with_delegated(&self, step: Step) -> Result<Vec<Step>> {
+        let (started, mut next) = (self.objects().get(step.cause)?.time, step.secondary_parent);
+        let (mut steps, mut worker) = (vec![step], None);
+        while let Some(id) = next
+            && let Cause { time, writer: Writer::Call(call), .. } = self.objects().get(id)?
+            && let Some(subagent) = call.subagent.filter(|_| time >= started)
+            && *worker.get_or_insert_with(|| subagent.id.clone()) == subagent.id
+            && let Some(step) = self.index().step(id)?
+        {
+            next = step.parent;
+            steps.extend(self.with_delegated(step)?);
+        }
+        steps.sort_by_key(|step| step.place);
+        Ok(steps)
     }
 
     pub(super) fn last_operation(&self) -> Answer<(Step, Operation)> {
