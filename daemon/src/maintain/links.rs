@@ -181,6 +181,7 @@ fn of_step(step: &Step) -> Vec<Link> {
         reads: _,
         changes,
         passages: _,
+        lost: _,
         tree,
         parent,
         secondary_parent,
@@ -195,7 +196,7 @@ fn of_step(step: &Step) -> Vec<Link> {
     links.into_iter().flatten().collect()
 }
 
-fn of_file(File { content, blame }: File) -> [Option<Link>; 2] {
+fn of_file(File { content, blame, mode: _ }: File) -> [Option<Link>; 2] {
     [content.blob().map(Link::Content), blame.map(Link::Blame)]
 }
 

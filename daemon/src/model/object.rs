@@ -87,7 +87,12 @@ pub struct File {
     pub content: Content,
     /// Absent when every line is baseline, or there are no lines.
     pub blame: Option<BlameId>,
+    pub mode: Mode,
 }
+
+/// A file's nine permission bits. A link has none, and neither has a version that was never seen on disk. They are no
+/// part of its [`Content`], so a change to them alone makes no step.
+pub type Mode = Option<u16>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Content {
@@ -195,6 +200,8 @@ pub struct Step {
     pub outcome: Option<Outcome>,
     pub result: Option<BlobId>,
     pub reads: Vec<RepoPath>,
+    /// The ignored files and folders that disappeared while it ran.
+    pub lost: Vec<RepoPath>,
     /// A file is listed twice if somebody else changed it in between.
     pub changes: Vec<FileChange>,
     /// What it wrote, if it was imported and so has no changes.
@@ -218,6 +225,7 @@ impl Step {
             outcome: None,
             result: None,
             reads: Vec::new(),
+            lost: Vec::new(),
             changes: Vec::new(),
             passages: Vec::new(),
             tree: None,

@@ -169,9 +169,10 @@ impl Capture {
         }
         entry.ended = self.living.ended(entry.time, lineage::is_gone);
         entry.imported = matches!(look, Look::Imported);
-        let Findings { changes, git, .. } = &entry.findings;
+        let Findings { changes, lost, git, .. } = &entry.findings;
+        let has_findings = !changes.is_empty() || !lost.is_empty() || git.is_some();
         let has_news = entry.saved.is_some() || !entry.transcripts.is_empty() || !entry.ended.is_empty();
-        Ok((was_new || entry.imported || has_news || !changes.is_empty() || git.is_some()).then_some(entry))
+        Ok((was_new || entry.imported || has_news || has_findings).then_some(entry))
     }
 
     /// Records what has been heard, and saves what makes the next start quick.

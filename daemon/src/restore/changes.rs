@@ -47,7 +47,7 @@ impl Engine<'_> {
                     let blame = self.labels(plan, before, &carry, &draft.blame, step, &mut withdrawn)?;
                     let base = before.and_then(|file| file.blame);
                     let blame = (!blame.is_baseline()).then(|| self.objects().put(&blame, base)).transpose()?;
-                    Some(File { content: draft.content, blame })
+                    Some(File { content: draft.content, blame, mode: draft.mode })
                 }
             };
             let (path, from) = ((*path).clone(), from.cloned());

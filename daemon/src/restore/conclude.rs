@@ -153,7 +153,8 @@ fn relate(plan: &mut Plan, top: &RepoPath) {
 /// For a file outside the workspace, whose lines are neither counted nor labelled.
 fn bare_change(planned: &Move) -> Option<FileChange> {
     let (path, before) = (planned.paths().next()?.clone(), planned.source.as_ref().map(|(_, file)| *file));
-    let after = planned.target.as_ref().map(|(_, draft)| File { content: draft.content, blame: None });
+    let after =
+        planned.target.as_ref().map(|(_, draft)| File { content: draft.content, blame: None, mode: draft.mode });
     Some(FileChange { path, from: None, before, after, added: 0, removed: 0 })
 }
 

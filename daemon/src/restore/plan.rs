@@ -39,6 +39,8 @@ pub struct Move {
 pub struct Draft {
     pub content: Content,
     pub blame: BlameMap,
+    /// With none, it has the bits of the file that it replaces, or else those that the umask leaves.
+    pub mode: Mode,
 }
 
 pub struct Obstacle {

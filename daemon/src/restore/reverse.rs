@@ -32,7 +32,10 @@ const COLLISION: Snag = Snag::Obstacle(ObstacleBecause::Collision, Vec::new());
 
 impl Engine<'_> {
     pub(super) fn reverse(&self, plan: &mut Plan, selection: &Selection, later_work: LaterWork) -> Result<()> {
-        for (mut thread, present) in self.threads(selection)? {
+        for (mut thread, mut present) in self.threads(selection)? {
+            if plan.is_undo() && present.is_none() && !thread.is_displaced {
+                present = self.as_written(&thread)?;
+            }
             if thread.others.is_empty() {
                 thread.untangle(present);
             }
@@ -51,6 +54,12 @@ impl Engine<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A file that an operation wrote where the rules ignore it is on no record but that operation's.
+    fn as_written(&self, thread: &Thread) -> Result<Option<File>> {
+        let Some(&(_, Some(written))) = thread.runs.last() else { return Ok(None) };
+        Ok(Content::same(self.site.content(&thread.end)?, Some(written.content)).then_some(written))
     }
 
     fn reverse_one(
@@ -83,7 +92,8 @@ impl Engine<'_> {
             }
         };
         let source = present.map(|file| (thread.end.clone(), file));
-        plan.moves.push(Move { source, target: wanted.map(|draft| (path.clone(), draft)) });
+        let target = wanted.map(|draft| (path.clone(), Draft { mode: thread.mode(present).or(draft.mode), ..draft }));
+        plan.moves.push(Move { source, target });
         Ok(())
     }
 
@@ -126,7 +136,9 @@ impl Engine<'_> {
     }
 
     pub(super) fn draft(&self, file: Option<File>) -> Result<Option<Draft>> {
-        file.map(|file| Ok(Draft { content: file.content, blame: self.objects().blame(file)? })).transpose()
+        let draft =
+            |file: File| Ok(Draft { content: file.content, blame: self.objects().blame(file)?, mode: file.mode });
+        file.map(draft).transpose()
     }
 
     /// Reverses the thread's runs, newest first, and keeps all else.
@@ -155,7 +167,7 @@ impl Engine<'_> {
             let is_gone = earlier.is_none() && version.bytes.is_empty();
             let blob = self.objects().put_blob(version.bytes, state.and_then(Content::blob))?;
             let content = if version.is_executable { Content::Executable(blob) } else { Content::Regular(blob) };
-            now = (!is_gone).then(|| Draft { content, blame: version.labels.into_iter().collect() });
+            now = (!is_gone).then(|| Draft { content, blame: version.labels.into_iter().collect(), mode: None });
         }
         Ok((now, collisions))
     }
@@ -175,7 +187,7 @@ impl Engine<'_> {
 
     /// A file that is not there reads as empty.
     fn version(&self, draft: Option<Draft>) -> Result<Version, Snag> {
-        let Some(Draft { content, blame }) = draft else { return Ok(Version::default()) };
+        let Some(Draft { content, blame, .. }) = draft else { return Ok(Version::default()) };
         let blob = match content {
             Content::Regular(blob) | Content::Executable(blob) => blob,
             Content::Symlink(_) => return Err(COLLISION),

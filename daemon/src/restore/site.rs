@@ -12,6 +12,9 @@ use crate::store::{At, Result};
 use crate::workspace::transaction::{Root, Script, Swap, permissions};
 use crate::workspace::{self, is_folder};
 
+/// How far a file's times may be behind the clock.
+const FILE_CLOCK_LAG_MS: i64 = 10;
+
 /// The folder that is to be written.
 pub struct Site {
     pub root: Root,
@@ -21,8 +24,19 @@ pub struct Site {
 }
 
 impl Site {
-    fn stat(&self, path: &RepoPath) -> Result<Option<Stat>> {
+    pub fn stat(&self, path: &RepoPath) -> Result<Option<Stat>> {
         self.root.stat(path).at(&path.under(&self.root.path))
+    }
+
+    pub fn content(&self, path: &RepoPath) -> Result<Option<Content>> {
+        self.root.content(path).at(&path.under(&self.root.path))
+    }
+
+    /// Whether the file was made before that time, under whatever name.
+    pub fn is_older(&self, path: &RepoPath, time: Time) -> bool {
+        let born = path.under(&self.root.path).symlink_metadata().and_then(|it| it.created().or(it.modified()));
+        let born = born.ok().and_then(|born| jiff::Timestamp::try_from(born).ok());
+        born.is_some_and(|born| Time::from(born).plus_ms(FILE_CLOCK_LAG_MS) < time)
     }
 
     /// Whether there is anything but a folder.
@@ -34,7 +48,7 @@ impl Site {
     pub fn script(&self, plan: &mut Plan) -> Result<Script> {
         let mut sides: BTreeMap<RepoPath, (Option<Content>, Option<Content>)> = BTreeMap::new();
         let mut renamed: HashMap<&RepoPath, &RepoPath> = HashMap::default();
-        let mut blocked = Vec::new();
+        let (mut blocked, mut modes) = (Vec::new(), HashMap::default());
         for Move { source, target } in &plan.moves {
             if let Some((path, file)) = source {
                 sides.entry(path.clone()).or_default().0 = Some(file.content);
@@ -42,6 +56,7 @@ impl Site {
             if let Some((path, draft)) = target {
                 let is_taken = sides.entry(path.clone()).or_default().1.replace(draft.content).is_some();
                 blocked.extend(is_taken.then(|| path.clone()));
+                modes.extend(draft.mode.map(|mode| (path, u32::from(mode) & 0o777)));
                 renamed.extend(source.as_ref().map(|(from, _)| (path, from)));
             }
         }
@@ -94,7 +109,10 @@ impl Site {
             }
             let is_regular = |stat: &Stat| FileType::from_raw_mode(stat.st_mode) == FileType::RegularFile;
             let old = renamed.get(path).and_then(|from| *stats.get(*from)?).or(stats[path]).filter(is_regular);
-            let bits = earlier(path).or(old.as_ref().map(permissions)).unwrap_or(0o666 & !self.umask);
+            let (wanted, present) = (modes.get(path).copied(), old.as_ref().map(permissions));
+            // The record has no setuid or sticky bits. They stay as long as the others do.
+            let kept = present.filter(|bits| wanted.is_none_or(|wanted| wanted == bits & 0o777));
+            let bits = earlier(path).or(kept).or(wanted).unwrap_or(0o666 & !self.umask);
             script.swaps.push(Swap {
                 path: path.clone(),
                 before: *before,

@@ -8,9 +8,10 @@ use regent_protocol::{self as wire, LaterWork, ObstacleBecause};
 
 use super::plan::{Move, Plan};
 use super::site::Site;
+use super::threads::stricter;
 use super::{Answer, Engine};
 use crate::model::*;
-use crate::store::{At, Objects, Result};
+use crate::store::{Objects, Result};
 use crate::workspace::{self, Scanner};
 
 /// The worktree after a step, or just before it. None for a step that has no snapshot.
@@ -60,6 +61,7 @@ impl Engine<'_> {
         }
         for (path, (now, then)) in wanted {
             let source = now.map(|file| (path.clone(), file));
+            let then = File { mode: stricter(then.mode, now.and_then(|file| file.mode)), ..then };
             plan.moves.push(Move { source, target: self.draft(Some(then))?.map(|draft| (path, draft)) });
         }
         Ok(plan)
@@ -120,13 +122,14 @@ impl Engine<'_> {
         let (from, to) = (Some(Node::Folder(from)), Some(Node::Folder(to)));
         self.objects().differences(from, to, top, &mut |path, old, new| differences.push((path, old, new)))?;
         for (path, old, new) in differences {
-            let found = site.root.content(&path).at(&path.under(&site.root.path))?;
+            let found = site.content(&path)?;
             let known = [new, old].into_iter().flatten().find(|file| Content::same(Some(file.content), found));
             if found.is_some() && known.is_none() && later_work != Some(LaterWork::Overwrite) {
                 plan.obstruct(path, ObstacleBecause::Touched);
                 continue;
             }
-            let source = found.map(|content| (path.clone(), known.unwrap_or(File { content, blame: None })));
+            let source =
+                found.map(|content| (path.clone(), known.unwrap_or(File { content, blame: None, mode: None })));
             plan.moves.push(Move { source, target: self.draft(new)?.map(|draft| (path, draft)) });
         }
         Ok(())

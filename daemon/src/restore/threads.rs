@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::model::{Content, File, FileChange, RepoPath, StepId};
+use crate::model::{Content, File, FileChange, Mode, RepoPath, StepId};
 
 /// One change, and whether it is to be taken back.
 #[derive(Clone, Copy)]
@@ -22,6 +22,8 @@ pub struct Thread {
     pub is_displaced: bool,
     /// Each unbroken run of the changes to take back, as the file before and after it. Oldest first.
     pub runs: Vec<(Option<File>, Option<File>)>,
+    /// Its permission bits before and after each of those changes. In between, anybody may have set them.
+    modes: Vec<(Mode, Mode)>,
     /// The other steps that changed it.
     pub others: Vec<StepId>,
     pub is_renamed_by_others: bool,
@@ -31,6 +33,15 @@ pub struct Thread {
 
 pub fn content(file: Option<File>) -> Option<Content> {
     file.map(|file| file.content)
+}
+
+fn mode(file: Option<File>) -> Mode {
+    file?.mode
+}
+
+/// For old content in the place of a newer file: it is open to nobody whom either shut out.
+pub fn stricter(a: Mode, b: Mode) -> Mode {
+    a.zip(b).map(|(a, b)| a & b).or(a).or(b)
 }
 
 /// `events` are oldest first.
@@ -45,6 +56,7 @@ pub fn follow<'a>(events: impl IntoIterator<Item = Event<'a>>) -> Vec<Thread> {
                     end: source.clone(),
                     is_displaced: false,
                     runs: Vec::new(),
+                    modes: Vec::new(),
                     others: Vec::new(),
                     is_renamed_by_others: false,
                     paths: vec![source.clone()],
@@ -63,6 +75,7 @@ pub fn follow<'a>(events: impl IntoIterator<Item = Event<'a>>) -> Vec<Thread> {
             thread.paths.push(change.path.clone());
             thread.is_renamed_by_others |= !is_own;
         }
+        thread.modes.extend(is_own.then(|| (mode(change.before), mode(change.after))));
         match thread.runs.last_mut() {
             _ if !is_own => thread.others.push(step),
             Some((_, after)) if content(*after) == content(change.before) => *after = change.after,
@@ -78,11 +91,22 @@ impl Thread {
         matches!(self.runs[..], [(_, after)] if content(after) == content(present))
     }
 
+    /// Its permission bits once its changes are taken back. Bits that were set apart from those changes stay.
+    pub fn mode(&self, present: Option<File>) -> Mode {
+        self.modes.iter().rev().fold(mode(present), |now, &(earlier, written)| match now {
+            _ if now == written => earlier,
+            Some(_) if written.is_some() => now,
+            _ => stricter(now, earlier),
+        })
+    }
+
     /// Whether its changes cancel each other out, or somebody has taken them back already.
     pub fn has_no_effect(&self, present: Option<File>) -> bool {
         let is_same =
             |a: Option<File>, b: Option<File>| content(a) == content(b) && content(a) != Some(Content::TooLarge);
-        self.start == self.end && (is_same(self.runs[0].0, present) || self.runs.iter().all(|(a, b)| is_same(*a, *b)))
+        // If it was its own last change that led back to the start, that has wiped out the work in between.
+        let is_taken_back = |(_, last): &(_, _)| is_same(self.runs[0].0, present) && !is_same(*last, present);
+        self.start == self.end && self.runs.iter().rfind(|(a, b)| !is_same(*a, *b)).is_none_or(is_taken_back)
     }
 
     /// Puts the runs in the order that their contents dictate, if they form one chain that ends in `present`. A step

@@ -93,11 +93,14 @@ impl Engine<'_> {
         Ok(rules)
     }
 
-    /// Names the ignored and oversized paths that these calls were aimed at. No snapshot shows what they did there.
+    /// Names the ignored and oversized paths that these calls removed or were aimed at. No snapshot shows what they did
+    /// there.
     pub(super) fn name_unseen(&self, plan: &mut Plan, steps: &[Step]) -> Result<()> {
         let (root, mut aims) = (&self.checkout().root, BTreeSet::new());
+        let mut starts = Vec::new();
         for step in steps.iter().filter(|step| step.outcome != Some(Outcome::Denied)) {
-            let Writer::Call(call) = self.objects().get(step.cause)?.writer else { continue };
+            let Cause { time, writer: Writer::Call(call), .. } = self.objects().get(step.cause)? else { continue };
+            starts.push(time);
             let (agent, arguments) = (agents::of(&call.session.agent), self.query.arguments(&call)?);
             let intent = record::intent(agent, &call.tool, &arguments, Path::new(&call.cwd));
             let edits = intent.declared().iter().filter(|_| step.outcome != Some(Outcome::Failed));
@@ -123,6 +126,33 @@ impl Engine<'_> {
                 plan.left.entry(probes[&probe].clone()).or_insert(LeftBecause::Ignored);
             }
         }
+        let planned: HashSet<RepoPath> =
+            plan.moves.iter().flat_map(Move::paths).flat_map(RepoPath::ancestors).collect();
+        for path in steps.iter().flat_map(|step| &step.lost).filter(|path| !planned.contains(*path)) {
+            if self.site.stat(path)?.is_none() {
+                plan.left.entry(path.clone()).or_insert(LeftBecause::Ignored);
+            }
+        }
+        starts.into_iter().min().map_or(Ok(()), |started| self.spare_moved_in(plan, started))
+    }
+
+    /// An ignored file that was moved to a recorded path looks new, and removing it would remove the only copy. So
+    /// where something ignored is gone, a file that is older than the calls stays, unless it comes back elsewhere.
+    fn spare_moved_in(&self, plan: &mut Plan, started: Time) -> Result<()> {
+        let mut is_any_gone = false;
+        for (path, _) in plan.left.iter().filter(|(_, because)| **because == LeftBecause::Ignored) {
+            is_any_gone |= self.site.stat(path)?.is_none();
+        }
+        let coming: HashSet<Content> = plan.moves.iter().filter_map(|it| Some(it.target.as_ref()?.1.content)).collect();
+        plan.moves.retain(|planned| match planned {
+            Move { source: Some((path, file)), target: None }
+                if is_any_gone && !coming.contains(&file.content) && self.site.is_older(path, started) =>
+            {
+                plan.left.insert(path.clone(), LeftBecause::Ignored);
+                false
+            }
+            _ => true,
+        });
         Ok(())
     }
 }

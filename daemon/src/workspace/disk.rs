@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::{FileType, Mode, OFlags, Stat};
 
-use crate::model::{BlobId, Content, Time, short_hash};
+use crate::model::{self, BlobId, Content, Time, short_hash};
 use crate::store::{Objects, Result};
 
 /// What `lstat` says of a file, in 64 bits. [`Stamp::UNKNOWN`] matches no file.
@@ -58,6 +58,7 @@ pub enum Reading {
     Gone,
     Read {
         content: Content,
+        mode: model::Mode,
         stamp: Stamp,
         time: Time,
         /// How much the store grew.
@@ -77,12 +78,13 @@ pub fn snapshot(objects: &Objects, path: &Path, base: Option<BlobId>, limit: u64
         Err(_) => return Ok(Reading::Unreadable(Stamp::UNKNOWN)),
     };
     let (stamp, time, size) = (Stamp::settled(&stat), changed_at(&stat), stat.st_size as u64);
+    let is_link = FileType::from_raw_mode(stat.st_mode) == FileType::Symlink;
+    let mode = (!is_link).then_some((u64::from(stat.st_mode) & 0o777) as u16);
+    let too_large = Reading::Read { content: Content::TooLarge, mode, stamp, time, stored: 0 };
     let (kind, bytes): (fn(BlobId) -> Content, _) = match FileType::from_raw_mode(stat.st_mode) {
         FileType::Directory => return Ok(Reading::Gone),
         FileType::Symlink => (Content::Symlink, std::fs::read_link(path).map(|link| link.into_os_string().into_vec())),
-        FileType::RegularFile if size > limit => {
-            return Ok(Reading::Read { content: Content::TooLarge, stamp, time, stored: 0 });
-        }
+        FileType::RegularFile if size > limit => return Ok(too_large),
         FileType::RegularFile => {
             let kind = if stat.st_mode & 0o100 == 0 { Content::Regular } else { Content::Executable };
             (kind, open(path, OFlags::NOFOLLOW).and_then(|file| read_up_to(file, size, limit + 1)))
@@ -90,10 +92,10 @@ pub fn snapshot(objects: &Objects, path: &Path, base: Option<BlobId>, limit: u64
         _ => return Ok(Reading::Special(stamp)),
     };
     Ok(match bytes {
-        Ok(bytes) if bytes.len() as u64 > limit => Reading::Read { content: Content::TooLarge, stamp, time, stored: 0 },
+        Ok(bytes) if bytes.len() as u64 > limit => too_large,
         Ok(bytes) => {
             let (blob, stored) = objects.put_snapshot(bytes, base)?;
-            Reading::Read { content: kind(blob), stamp, time, stored }
+            Reading::Read { content: kind(blob), mode, stamp, time, stored }
         }
         Err(error) if is_gone(&error) => Reading::Gone,
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Reading::Unreadable(stamp),

@@ -13,13 +13,14 @@ use rustix::io::Errno;
 use super::disk::{Stamp, is_folder};
 use super::rules::{Admission, DEPENDENCY_MARKS, IGNORE_FILES, Rules, Tracked, is_env_file};
 use super::{EnvFiles, Watcher};
-use crate::model::{Content, Name, RepoPath, short_hash};
+use crate::model::{self, Content, Name, RepoPath, short_hash};
 
 #[derive(Clone, Copy, Default)]
 pub struct Seen {
     pub stamp: Stamp,
     /// The content last read. An unreadable file keeps it.
     pub content: Option<Content>,
+    pub mode: model::Mode,
     pub passed_over: Option<Reason>,
 }
 
@@ -46,6 +47,14 @@ pub struct Folder {
     stamp: Stamp,
     pub passed_over: Option<Reason>,
     pub files: BTreeMap<Name, Seen>,
+    /// The files and folders in it that the rules shut out.
+    ignored: BTreeSet<Name>,
+}
+
+impl Folder {
+    fn new(rules: Arc<Rules>, only_tracked: bool, stamp: Stamp, passed_over: Option<Reason>) -> Self {
+        Self { rules, only_tracked, stamp, passed_over, files: BTreeMap::new(), ignored: BTreeSet::new() }
+    }
 }
 
 /// What a round of comparing found.
@@ -56,6 +65,8 @@ pub struct Work {
     pub dropped: BTreeMap<RepoPath, Content>,
     /// Folders whose rules changed.
     pub ruled: Vec<RepoPath>,
+    /// What was there unrecorded, and may be gone.
+    pub lost: BTreeSet<RepoPath>,
 }
 
 pub struct Folders {
@@ -81,8 +92,7 @@ struct Listing {
 
 impl Folders {
     pub fn folder_mut(&mut self, path: &RepoPath) -> &mut Folder {
-        let (rules, stamp, files) = (self.outermost.clone(), Stamp::UNKNOWN, BTreeMap::new());
-        self.known.entry(path.clone()).or_insert(Folder { rules, only_tracked: false, stamp, passed_over: None, files })
+        self.known.entry(path.clone()).or_insert(Folder::new(self.outermost.clone(), false, Stamp::UNKNOWN, None))
     }
 
     pub fn seen(&self, path: &RepoPath) -> Option<&Seen> {
@@ -138,6 +148,13 @@ impl Folders {
         let admission = folder.map_or(Admission::Out, |is_folder| self.admit(parent, path, is_folder));
         if admission == Admission::Out && folder == Some(false) && is_env_file(path) {
             self.env_files.extend([path.clone()]);
+        }
+        if let Some(parent) = self.known.get_mut(&path.parent()) {
+            if admission == Admission::Out && folder.is_some() {
+                parent.ignored.insert(Name::new(path.name()));
+            } else if parent.ignored.remove(path.name()) {
+                work.lost.insert(path.clone());
+            }
         }
         if admission != Admission::Out && folder == Some(false) {
             work.read.insert(path.clone());
@@ -225,13 +242,15 @@ impl Folders {
         if passed_over.is_some() {
             entries.clear();
         }
-        let folder =
-            Folder { rules, only_tracked: only_tracked || dependencies, stamp, passed_over, files: BTreeMap::new() };
+        let mut folder = Folder::new(rules, only_tracked || dependencies, stamp, passed_over);
         let (mut files, mut folders, mut env_files) = (Vec::new(), Vec::new(), Vec::new());
         for (name, is_folder) in entries {
             let child = path.join(name.bytes());
             match self.admit(&folder, &child, is_folder) {
-                Admission::Out => env_files.extend((!is_folder && is_env_file(&child)).then_some(child)),
+                Admission::Out => {
+                    folder.ignored.insert(name);
+                    env_files.extend((!is_folder && is_env_file(&child)).then_some(child));
+                }
                 admission if is_folder => folders.push((child, admission == Admission::OnlyTracked)),
                 _ => {
                     let was_seen = self.seen(&child).is_some();
@@ -246,7 +265,8 @@ impl Folders {
     fn reconcile(&mut self, path: &RepoPath, listing: Listing, work: &mut Work) -> Vec<(RepoPath, bool)> {
         let Listing { mut folder, files, folders, env_files } = listing;
         self.env_files.extend(env_files);
-        let mut before = self.known.remove(path).map(|folder| folder.files).unwrap_or_default();
+        let (mut before, ignored) = self.known.remove(path).map(|old| (old.files, old.ignored)).unwrap_or_default();
+        work.lost.extend(ignored.difference(&folder.ignored).map(|name| path.join(name.bytes())));
         let files = files.into_iter().map(|(name, stamp)| {
             let mut seen = before.remove(&name).unwrap_or_default();
             if !self.vouchers.is_empty() && self.vouchers.contains(&seen.voucher(stamp)) {
@@ -271,7 +291,10 @@ impl Folders {
     fn drop_below(&mut self, top: &RepoPath, alive: &HashSet<RepoPath>, work: &mut Work) {
         let gone: Vec<RepoPath> = self.below(top).filter(|path| !alive.contains(*path)).cloned().collect();
         for path in &gone {
-            work.dropped.extend(self.known.remove(path).into_iter().flat_map(|folder| contents(path, folder.files)));
+            let Some(folder) = self.known.remove(path) else { continue };
+            work.lost.extend(folder.ignored.iter().map(|name| path.join(name.bytes())));
+            work.lost.extend(folder.passed_over.map(|_| path.clone()));
+            work.dropped.extend(contents(path, folder.files));
         }
         if let (None, Some(watcher)) = (self.sweep, &mut self.watcher) {
             // A folder that was renamed away has lost its watch already.
@@ -307,9 +330,10 @@ impl Folders {
         }
         if Stamp::of(&stat) != folder.stamp {
             let Some(entries) = entries(&handle).ok().filter(|_| folder.passed_over.is_none()) else { return whole() };
-            let new = entries.into_iter().filter(|(name, _)| !folder.files.contains_key(name));
-            suspects
-                .extend(new.map(|(name, _)| path.join(name.bytes())).filter(|child| !self.known.contains_key(child)));
+            let names: HashSet<Name> = entries.into_iter().map(|(name, _)| name).collect();
+            let new = names.iter().filter(|name| !folder.files.contains_key(*name));
+            let odd = new.chain(folder.ignored.iter().filter(|name| !names.contains(*name)));
+            suspects.extend(odd.map(|name| path.join(name.bytes())).filter(|child| !self.known.contains_key(child)));
         }
         (Stamp::settled(&stat), suspects)
     }

@@ -19,7 +19,7 @@ use super::folders::{Folders, Reason, Seen, Work};
 use super::git::{Excludes, Repository};
 use super::rules::{IGNORE_FILES, Rules, Tracked, git_settings};
 use super::{Budget, EnvFiles, Watcher, watch};
-use crate::model::{Content, GitState, RepoPath, Time, Worktree};
+use crate::model::{Content, GitState, Mode, RepoPath, Time, Worktree};
 use crate::store::{Objects, Result, write_atomically};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,6 +27,7 @@ pub struct Change {
     pub path: RepoPath,
     /// None if it is gone.
     pub content: Option<Content>,
+    pub mode: Mode,
     /// When it last changed. Unknown for a deletion, and for a file that came along with its folder.
     pub time: Option<Time>,
     /// The file did not change, the rules did: it began or ceased to be recorded.
@@ -36,6 +37,8 @@ pub struct Change {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Findings {
     pub changes: Vec<Change>,
+    /// The ignored files and folders that are gone.
+    pub lost: Vec<RepoPath>,
     /// Git's state, if it changed.
     pub git: Option<GitState>,
     /// Whether every file was accounted for, and not only those named.
@@ -50,6 +53,7 @@ impl Findings {
         let again: HashSet<&RepoPath> = later.changes.iter().map(|change| &change.path).collect();
         self.changes.retain(|change| !again.contains(&change.path));
         later.changes.extend(self.changes);
+        later.lost.extend(self.lost);
         Self { git: later.git.or(self.git), since: self.since, ..later }
     }
 }
@@ -126,7 +130,8 @@ impl Scanner {
         };
         if let Some(recorded) = recorded {
             objects.walk(recorded.tree, &RepoPath::default(), &mut |folder, name, file| {
-                folders.folder_mut(folder).files.insert(name, Seen { content: Some(file.content), ..Seen::default() });
+                let seen = Seen { content: Some(file.content), mode: file.mode, ..Seen::default() };
+                folders.folder_mut(folder).files.insert(name, seen);
             })?;
         }
         folders.env_files = EnvFiles::load(state, root, |path| folders.seen(path).is_some());
@@ -209,6 +214,8 @@ impl Scanner {
         let rested = if is_idle { self.budget.release_rested(&root, started) } else { Vec::new() };
         work.read.extend(named.iter().chain(&rested).filter(|path| self.folders.seen(path).is_some()).cloned());
         let many = work.read.len() > 1000;
+        let is_lost = |path: &RepoPath| path.name() != b".regent" && disk::last_change(&path.under(&root)).is_none();
+        let lost = work.lost.iter().filter(|path| is_lost(path)).cloned().collect();
         let changes = self.read(work)?;
         (self.blind, self.folders.vouchers) = (false, HashSet::default());
         if was_blind && many {
@@ -222,7 +229,7 @@ impl Scanner {
         // If git ran during this barrier, only some of its files were seen. The next barrier must hear of it too.
         git.busy |= complete && state(&mut self.repository) != git;
         let moved = std::mem::replace(&mut self.git, git.clone()) != git;
-        Ok(Findings { changes, git: moved.then_some(git), complete, since })
+        Ok(Findings { changes, lost, git: moved.then_some(git), complete, since })
     }
 
     /// Notices a repository that came or went, and a change to the ignore files outside the tree.
@@ -272,7 +279,7 @@ impl Scanner {
     }
 
     fn read(&mut self, work: Work) -> Result<Vec<Change>> {
-        let Work { read, mut dropped, ruled } = work;
+        let Work { read, mut dropped, ruled, .. } = work;
         let (read, done): (Vec<RepoPath>, _) = (read.into_iter().collect(), AtomicU64::new(0));
         let (folders, objects, limit, progress) = (&self.folders, &self.objects, self.limit, &self.progress);
         let budget = &self.budget;
@@ -291,15 +298,17 @@ impl Scanner {
         let mut changes = Vec::with_capacity(read.len());
         for (path, reading) in read.into_iter().zip(readings) {
             let Some(folder) = self.folders.known.get_mut(&path.parent()) else { continue };
-            let before = folder.files.get(path.name()).and_then(|seen| seen.content);
-            let passed = |stamp, reason, content| Some(Seen { stamp, content, passed_over: Some(reason) });
+            let Seen { content: before, mode: old_mode, .. } =
+                folder.files.get(path.name()).copied().unwrap_or_default();
+            let passed =
+                |stamp, reason, content| Some(Seen { stamp, content, mode: old_mode, passed_over: Some(reason) });
             let (seen, time) = match reading {
-                Reading::Read { content, stamp, time, stored } => {
+                Reading::Read { content, mode, stamp, time, stored } => {
                     // A first snapshot of the whole tree opens no accounts.
                     if before != Some(content) && content != Content::TooLarge && (before.is_some() || !self.blind) {
                         self.budget.charge(&path, stored)?;
                     }
-                    (Some(Seen { stamp, content: Some(content), passed_over: None }), Some(time))
+                    (Some(Seen { stamp, content: Some(content), mode, passed_over: None }), Some(time))
                 }
                 Reading::Gone => (None, None),
                 Reading::Special(stamp) => (passed(stamp, Reason::Special, None), None),
@@ -309,13 +318,13 @@ impl Scanner {
                 Some(seen) => folder.files.insert(RepoPath::new(path.name()), seen),
                 None => folder.files.remove(path.name()),
             };
-            let content = seen.and_then(|seen| seen.content);
-            if dropped.remove(&path).is_some() || content != before || forgotten.contains(&path) {
+            let Seen { content, mode, .. } = seen.unwrap_or_default();
+            if dropped.remove(&path).is_some() || (content, mode) != (before, old_mode) || forgotten.contains(&path) {
                 let time = time.filter(|time| before.is_some() || time.plus_ms(20) >= self.last_complete);
                 let appeared = before.is_none() && content.is_some_and(|content| !moved.contains(&content));
                 let rescoped = appeared
                     && (ruled.contains(&path) || time.is_none() && path.ancestors().any(|p| ruled.contains(&p)));
-                changes.push(Change { path, content, time, rescoped });
+                changes.push(Change { path, content, mode, time, rescoped });
             }
         }
         let unseen = forgotten.into_iter().filter(|path| self.folders.seen(path).is_none());
@@ -323,7 +332,7 @@ impl Scanner {
         changes.retain(|change| !gone.contains(&change.path));
         changes.extend(gone.into_iter().map(|path| {
             let rescoped = path.under(&self.folders.root).symlink_metadata().is_ok_and(|found| found.is_file());
-            Change { path, content: None, time: None, rescoped }
+            Change { path, content: None, mode: None, time: None, rescoped }
         }));
         Ok(changes)
     }

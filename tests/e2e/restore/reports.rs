@@ -20,7 +20,7 @@ fn edits_made_only_through_the_shell_are_rewound() {
 #[test]
 fn an_untracked_file_that_the_agent_removed_comes_back_with_its_mode() {
     let sandbox = Sandbox::with(&[]);
-    sandbox.sh(r"printf 'mine\r\n\377no end' > notes.txt && chmod +x notes.txt");
+    sandbox.sh(r"printf 'mine\r\n\377no end' > notes.txt && chmod 750 notes.txt");
     let before = picture(&sandbox.work);
     let removal = Agent::start(&sandbox).prompt("Tidy up").bash("rm notes.txt");
     sandbox.ok(&["rewind", "--before", &removal.id]);

@@ -123,6 +123,42 @@ fn a_subagents_changes_go_with_its_session() {
 }
 
 #[test]
+fn a_call_that_ran_a_subagent_stands_for_its_work() {
+    let sandbox = Sandbox::with(&[("a.txt", "end\n")]);
+    let (mut agent, _) = three_prompts(&sandbox);
+    let launch = agent.begin("Agent", json!({"prompt": "Write b and c", "subagent_type": "worker"}));
+    agent.fire("SubagentStart", json!({"agent_id": "helper", "agent_type": "worker"}));
+    for name in ["b.txt", "c.txt"] {
+        let call = json!({
+            "agent_id": "helper", "tool_name": "Write", "tool_use_id": format!("toolu_{name}"),
+            "tool_input": {"file_path": sandbox.work.join(name), "content": name},
+        });
+        agent.fire("PreToolUse", call.clone());
+        sandbox.write(name, name);
+        agent.fire("PostToolUse", call);
+    }
+    agent.fire("SubagentStop", json!({"agent_id": "helper", "agent_type": "worker"}));
+    agent.end(&launch, json!({"tool_response": {"agentId": "helper"}}));
+    assert_eq!(sandbox.json(&["diff", &launch.id])["files"], json!(["b.txt", "c.txt"]));
+    for command in [&["revert", &launch.id][..], &["rewind", "--before", &launch.id]] {
+        assert_eq!(sandbox.json(command)["files"], json!(["b.txt", "c.txt"]));
+        sandbox.ok(&["undo"]);
+    }
+}
+
+#[test]
+fn work_that_the_session_wiped_out_along_with_its_own_is_not_passed_over() {
+    let sandbox = Sandbox::with(&[("a.txt", "one\ntwo\n")]);
+    let mut agent = Agent::start(&sandbox);
+    let first = agent.prompt("Try").edit("a.txt", "one", "first");
+    sandbox.sh("echo mine >> a.txt");
+    agent.write("a.txt", "one\ntwo\n");
+    assert!(refused(&sandbox, &["rewind", "--before", &first.id]).1.contains("changed a.txt"));
+    sandbox.ok(&["revert", "--turn", "@"]);
+    assert_eq!(sandbox.read("a.txt"), "one\ntwo\nmine\n");
+}
+
+#[test]
 fn uncertain_changes_are_listed_and_taken_only_when_asked() {
     let sandbox = Sandbox::with(&[("a.txt", "old\n"), ("out.txt", "old\n"), ("slow.sh", "echo made > out.txt\n")]);
     let mut agent = Agent::start(&sandbox);

@@ -150,11 +150,70 @@ fn a_change_right_back_after_an_operation_is_recorded() {
 #[test]
 fn permission_bits_are_kept_and_undo_brings_back_those_of_what_was_removed() {
     let sandbox = Sandbox::with(&[("private", "old\n"), ("gone", "old\n")]);
+    sandbox.sh("chmod 640 gone");
     Agent::start(&sandbox).prompt("Edit").bash("echo new > private; rm gone; mkdir made; echo key > made/key");
     sandbox.sh("chmod 600 private made/key; chmod 700 made");
     let after = picture(&sandbox.work);
-    sandbox.sh("umask 027; rgt revert @");
+    sandbox.sh("rgt revert @");
     assert_eq!(sandbox.sh("ls -l gone private | cut -c1-10; ls"), "-rw-r-----\n-rw-------\ngone\nprivate\n");
+    sandbox.ok(&["undo"]);
+    assert_eq!(picture(&sandbox.work), after);
+}
+
+#[test]
+fn a_private_file_comes_back_private_by_every_way() {
+    Sandbox::with_each_barrier(&[("gone", "key\n"), ("replaced", "old\n"), ("closed", "old\n")], |sandbox| {
+        sandbox.sh("chmod 600 gone replaced; chmod 644 closed");
+        let mut agent = Agent::start(sandbox);
+        let first = agent.prompt("Edit").bash("rm gone replaced; umask 022; echo new > replaced; echo new > closed");
+        sandbox.sh("chmod 600 closed");
+        agent.bash("echo newer > closed");
+        sandbox.ok(&["daemon", "stop"]);
+        assert_eq!(sandbox.steps().len(), 2);
+        let modes = |files: &str| sandbox.sh(&format!("ls -l {files} | cut -c1-10 | sort -u"));
+        sandbox.ok(&["checkout", &first.id, "--before", "--into", "../copy"]);
+        assert_eq!(modes("../copy/gone ../copy/replaced"), "-rw-------\n");
+        sandbox.ok(&["restore", ".", "--at", &first.id, "--before"]);
+        assert_eq!(modes("gone replaced closed"), "-rw-------\n");
+        sandbox.ok(&["undo"]);
+        assert_eq!(modes("replaced"), "-rw-r--r--\n");
+        sandbox.ok(&["rewind", &first.id, "--before"]);
+        assert_eq!(modes("gone replaced closed"), "-rw-------\n");
+    });
+}
+
+#[test]
+fn ignored_files_that_went_with_a_wildcard_are_named() {
+    let files = [(".gitignore", "*.db\nbuild/\n"), ("src/a", "a\n"), ("src/b.db", "b\n"), ("build/deep/out", "o\n")];
+    Sandbox::with_each_barrier(&files, |sandbox| {
+        sandbox.sh("echo later > c.db; echo mine > d.db; rgt log; rm d.db");
+        Agent::start(sandbox).prompt("Oops").bash("rm -rf *");
+        let named = ["build ignored", "c.db ignored", "src/b.db ignored"];
+        assert_eq!(left(&sandbox.json(&["rewind", "@", "--before"])), named);
+        assert_eq!(sandbox.read("src/a"), "a\n");
+    });
+}
+
+#[test]
+fn an_ignored_file_that_was_moved_to_a_recorded_path_is_not_removed() {
+    let sandbox = Sandbox::with(&[(".gitignore", "*.db\ndata/\n"), ("a.db", "only\n"), ("data/rows", "copy\n")]);
+    let mut agent = Agent::start(&sandbox);
+    let first = agent.prompt("Move").bash("mv a.db a.bak; mv data/rows rows");
+    agent.write("made", "made\n");
+    let result = sandbox.json(&["rewind", &first.id, "--before"]);
+    assert!(result["files"] == json!(["made"]) && left(&result).contains(&"a.bak ignored".into()), "{result}");
+    assert_eq!(sandbox.sh("cat a.bak rows"), "only\ncopy\n");
+}
+
+#[test]
+fn undo_takes_back_what_was_written_to_an_ignored_path() {
+    let sandbox = Sandbox::with(&[(".gitignore", "data/\n"), ("data/rows", "rows\n")]);
+    let mut agent = Agent::start(&sandbox);
+    let first = agent.prompt("Move").bash("rm .gitignore");
+    agent.bash("mv data stuff");
+    let after = picture(&sandbox.work);
+    sandbox.ok(&["rewind", &first.id, "--before"]);
+    assert_eq!(sandbox.read("data/rows"), "rows\n");
     sandbox.ok(&["undo"]);
     assert_eq!(picture(&sandbox.work), after);
 }

@@ -97,7 +97,7 @@ fn collision(collision: &Collision) -> Vec<Line> {
 
 fn reason(because: LeftBecause) -> &'static str {
     match because {
-        LeftBecause::Ignored => "is ignored, now or under the rules that come back, so it stays as it is",
+        LeftBecause::Ignored => "is or was ignored, so regent cannot bring it back and does not touch it",
         LeftBecause::TooLarge => "is over the size limit or its budget, so it stays as it is",
         LeftBecause::NeverStored => "cannot be brought back: it was over the size limit or its budget",
         LeftBecause::Erased => "cannot be brought back: that version was erased, has expired or is damaged",
@@ -121,7 +121,7 @@ pub fn refusal(restored: &Restored) -> Error {
     let (cause, cure) = if let Some(call) = restored.running.first() {
         let [session, tool] = [&call.session, &call.tool].map(|name| name.as_deref().unwrap_or_default());
         (
-            format!("session {} has a {tool} call running", short(session)),
+            format!("session {} has a call of {tool} running", short(session)),
             "wait for it to end or interrupt it; a call that ended unseen is closed by the session's next prompt",
         )
     } else if let Some(names) = blocked(ObstacleBecause::Touched) {

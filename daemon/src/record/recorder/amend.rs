@@ -134,8 +134,9 @@ impl Recorder {
                 let before = change.before.map(|file| File { blame: blame(file), ..file });
                 let (path, from, after) =
                     (change.path.clone(), change.from.clone(), change.after.map(|file| file.content));
+                let mode = change.after.and_then(|file| file.mode);
                 let subject =
-                    Subject { path, from, before, base: before, donor: None, after, time: *time, saved: *saved };
+                    Subject { path, from, before, base: before, donor: None, after, mode, time: *time, saved: *saved };
                 let mut revisions = self.revise(round, &mut hearing, &subject)?;
                 if let (Some(last), Some(provisional)) = (revisions.last_mut(), change.after)
                     && let (Some(judged), Some(blob)) = (&mut last.change.after, provisional.content.blob())

@@ -134,7 +134,8 @@ impl Recorder {
             changed.zip(blame.labels()).map(|(changed, label)| changed && label.origin != Origin::Baseline),
         );
         let blame = self.put_blame(&blame, chain.file)?;
-        let after = content.map(|content| File { content, blame });
+        let mode = subject.mode.or_else(|| subject.before?.mode);
+        let after = content.map(|content| File { content, blame, mode });
         let (before, from) = if is_first { (subject.before, subject.from.clone()) } else { (chain.file, None) };
         let change =
             FileChange { path: subject.path.clone(), from, before, after, added: carry.plus, removed: carry.minus };

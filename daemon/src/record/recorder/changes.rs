@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
+use super::calls::LiveCall;
 use super::chain::Revision;
 use super::recall::Git;
 use super::revise::{Author, Hearing, Subject};
@@ -38,12 +39,19 @@ pub struct Memory {
 
 impl Recorder {
     pub(super) fn take_baseline(&mut self, round: &mut Round) {
-        let file = |change: &Change| (change.path.clone(), change.content.map(|content| File { content, blame: None }));
+        let file = |Change { path, content, mode, .. }: &Change| {
+            (path.clone(), content.map(|content| File { content, blame: None, mode: *mode }))
+        };
         round.files.extend(round.entry.findings.changes.iter().map(file));
     }
 
     /// `joining` is the first barrier of a worktree that starts from another's tree.
     pub(super) fn attribute(&mut self, round: &mut Round, git_before: &GitState, joining: bool) -> Result<()> {
+        let is_running =
+            |live: &&mut LiveCall| live.worktree == round.worktree.id && (live.is_open() || live.step_changed);
+        for live in self.calls.iter_mut().filter(is_running).filter(|live| live.intent.writes_anywhere()) {
+            live.step.lost.extend_from_slice(&round.entry.findings.lost);
+        }
         let changes = self.changes_to_judge(round)?;
         if changes.is_empty() {
             return Ok(());
@@ -116,6 +124,9 @@ impl Recorder {
         for (change, before) in changes.into_iter().zip(recorded) {
             let before = round.files.get(&change.path).copied().unwrap_or(before);
             if before.map(|file| file.content) == change.content {
+                if let Some(file) = before.filter(|file| change.mode.is_some() && file.mode != change.mode) {
+                    round.files.insert(change.path, Some(File { mode: change.mode, ..file }));
+                }
                 continue;
             }
             if change.rescoped && (before.is_none() || change.content.is_none()) {
@@ -138,12 +149,12 @@ impl Recorder {
         }
         let Some(content) = change.content else { return Ok(None) };
         let known = content.blob().map(|blob| self.project.index.version(&change.path, blob)).transpose()?.flatten();
-        Ok(Some(File { content, blame: known.and_then(|version| version.blame) }))
+        Ok(Some(File { content, blame: known.and_then(|version| version.blame), mode: change.mode }))
     }
 
     fn subjects(&self, round: &Round, changes: Vec<(Change, Option<File>)>, memory: &Memory) -> Result<Vec<Subject>> {
         let mut subjects = Vec::with_capacity(changes.len());
-        for (Change { path, content, time, .. }, before) in changes {
+        for (Change { path, content, mode, time, .. }, before) in changes {
             let mut base = before;
             if let Some((earlier, ..)) = memory.cut_short.get(&path)
                 && content.is_some()
@@ -152,7 +163,7 @@ impl Recorder {
                 base = Some(*earlier);
             }
             let saved = round.entry.saved.as_ref() == Some(&path);
-            subjects.push(Subject { path, from: None, before, base, donor: None, after: content, time, saved });
+            subjects.push(Subject { path, from: None, before, base, donor: None, after: content, mode, time, saved });
         }
         self.follow_declared_renames(round, &mut subjects)?;
         let side = |at: usize, content: Option<Content>| {

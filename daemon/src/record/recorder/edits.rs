@@ -35,7 +35,7 @@ impl Recorder {
             return Ok(changes);
         }
         let admitted = |path| RepoPath::within(round.root, path).filter(|path| round.entry.admitted.contains(path));
-        let change = |path, content| Change { path, content, time: None, rescoped: false };
+        let change = |path, content| Change { path, content, mode: None, time: None, rescoped: false };
         let just_closed =
             |progress: &Progress| progress.outcome == Outcome::Succeeded && progress.ended == Some(round.now());
         for live in self.calls.iter().filter(|live| just_closed(&live.open.progress)) {

@@ -19,6 +19,7 @@ pub struct Subject {
     /// A file that was renamed over this one.
     pub donor: Option<File>,
     pub after: Option<Content>,
+    pub mode: Mode,
     pub time: Option<Time>,
     /// An editor reported saving it.
     pub saved: bool,
