@@ -78,8 +78,13 @@ impl Home {
         self.0.join("ui")
     }
 
+    /// Holds an empty file for each agent that `rgt init` has installed hooks for.
+    pub fn hooked(&self) -> PathBuf {
+        self.0.join("hooked")
+    }
+
     /// All that regent keeps here.
-    pub fn contents(&self) -> [PathBuf; 10] {
+    pub fn contents(&self) -> [PathBuf; 11] {
         let (spool, dropped) = (self.spool(), self.spool_dropped());
         [
             self.projects(),
@@ -88,6 +93,7 @@ impl Home {
             self.rejected(),
             self.dismissed(),
             self.ui(),
+            self.hooked(),
             self.logs(),
             self.config(),
             self.socket(),

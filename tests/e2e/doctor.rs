@@ -190,3 +190,13 @@ fn packs_that_have_shrunk_are_noticed() {
     sandbox.ok(&["doctor", "--dismiss"]);
     sandbox.ok(&["fsck"]);
 }
+
+#[test]
+fn an_agent_that_was_left_out_is_no_problem_but_one_that_lost_its_hooks_is() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.write("../home/.gemini/settings.json", "{}");
+    assert!(sandbox.ok(&["doctor"]).contains("Gemini CLI is installed, and is not recorded"));
+    sandbox.ok(&["init"]);
+    sandbox.write("../home/.gemini/settings.json", "{}");
+    finds(&sandbox, &["Gemini CLI"]);
+}

@@ -80,6 +80,11 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         // A first snapshot can take minutes, during which a running agent may have saved its settings.
         let plan = plan(agent)?;
         plan.apply()?;
+        let noted =
+            std::fs::create_dir_all(home.hooked()).and_then(|()| std::fs::write(home.hooked().join(agent.name), ""));
+        noted.map_err(|error| {
+            Error::new(format!("cannot write in {}: {error}", home.path().display()), "make it writable")
+        })?;
         let (settings, title) = (plan.path().display().to_string(), agent.title);
         Ok(Installed { agent: agent.name, title, settings, hooks: plan.changes, warnings: plan.warnings })
     };

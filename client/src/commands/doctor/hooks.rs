@@ -19,6 +19,8 @@ const POLL: Duration = Duration::from_millis(2);
 pub struct Trial {
     agent: &'static Agent,
     found: Inspection,
+    /// It has no hooks, and `rgt init` has only ever been asked for other agents.
+    is_left_out: bool,
     /// For each command: the id of the probe that it was given, or why it failed.
     probes: Vec<Result<String, String>>,
 }
@@ -31,9 +33,16 @@ pub fn try_all(home: &Home, user_home: &Path, root: &Path, can_hear: bool) -> Ve
             let id = Uuid::new_v4().to_string();
             fire(words, &(agent.probe)(&format!("{PROBE_MARK}{id}"), root), root).map(|()| id)
         };
-        Trial { agent, probes: found.commands.iter().filter(|_| can_hear).map(probe).collect(), found }
+        let is_left_out =
+            found.commands.is_empty() && home.hooked().is_dir() && !home.hooked().join(agent.name).exists();
+        Trial { agent, is_left_out, probes: found.commands.iter().filter(|_| can_hear).map(probe).collect(), found }
     };
     AGENTS.iter().filter(|agent| (agent.is_installed)(user_home)).map(trial).collect()
+}
+
+/// Whether the agent's sessions are meant to be recorded.
+pub fn is_expected(trials: &[Trial], agent: &Agent) -> bool {
+    !trials.iter().any(|trial| trial.is_left_out && trial.agent.name == agent.name)
 }
 
 fn fire(words: &[String], payload: &str, cwd: &Path) -> Result<(), String> {
@@ -58,8 +67,13 @@ pub fn judge(report: &mut Report, trials: Vec<Trial>, checkup: Option<&Checkup>)
     if trials.is_empty() {
         report.warning("hooks", "no agent was found", "install one, then run `rgt init`");
     }
-    for Trial { agent, found, probes } in trials {
+    for Trial { agent, found, is_left_out, probes } in trials {
         let title = agent.title;
+        if is_left_out {
+            let cure = format!("to record it too, run `rgt init --agent {}`", agent.name);
+            report.warning("hooks", format!("{title} is installed, and is not recorded"), cure);
+            continue;
+        }
         for obstacle in found.obstacles {
             report.problem("hooks", format!("{title}: {}", obstacle.cause), obstacle.cure);
         }

@@ -99,7 +99,8 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     let status = connection.as_mut().map(|connection| connection.call("status", &place)?.result::<Status>());
     let root = status.iter().flatten().map(|status| status.root.clone().into()).next().unwrap_or(place.cwd.0.clone());
     let trials = hooks::try_all(&home, user.home_dir(), &root, connection.is_some());
-    let transcripts = AGENTS.iter().flat_map(|agent| (agent.transcripts)(user.home_dir(), &root)).collect();
+    let expected = AGENTS.iter().filter(|agent| hooks::is_expected(&trials, agent));
+    let transcripts = expected.flat_map(|agent| (agent.transcripts)(user.home_dir(), &root)).collect();
     let query = CheckupQuery { cwd: place.cwd, transcripts };
     let checkup =
         connection.map(|mut connection| connection.call("checkup", &query)?.result::<Checkup>()).transpose()?;

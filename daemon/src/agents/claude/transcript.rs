@@ -24,7 +24,7 @@ const NOT_TYPED: [&str; 7] = [
 
 /// Rows that hold nothing of the conversation.
 const BOOKKEEPING: &str = "agent-name agent-color agent-setting ai-title api-request api-request-blob api-request-route \
-    api-request-shape atis-latch attachment call-started cost-state custom-title declined-call file-history-delta \
+    api-request-shape atis-latch attachment bridge-session call-started cost-state custom-title declined-call file-history-delta \
     file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation summary system tag \
     tools-used worktree-state";
 
