@@ -119,7 +119,7 @@ fn render(page: &mut Page, erased: &Erased) {
     page.whole_block("Kept", listed(table(kept.collect())));
     if !erased.transcripts.is_empty() {
         let heading =
-            Line::new(DOUBT, "The agent's own transcript still has it, and a fork or an import would bring it back:");
+            Line::new(DOUBT, "The agent's own transcript still has it, and a fork of the session would bring it back:");
         let paths = listed(erased.transcripts.iter().map(|path| Line::new(PLAIN, path)).collect());
         page.whole_block("Elsewhere", [heading].into_iter().chain(paths));
     }

@@ -22,6 +22,8 @@ pub struct Inventory {
     pub contents: HashMap<BlobId, BTreeSet<RepoPath>>,
     /// Each step's latest record.
     pub steps: HashMap<StepId, StepRecordId>,
+    /// The files that imported calls wrote, of which there may be no Blob.
+    pub written: BTreeSet<RepoPath>,
     pub renames: BTreeSet<(RepoPath, RepoPath)>,
     /// Something could not be read, so this is not all.
     pub is_partial: bool,
@@ -109,6 +111,7 @@ impl Inventory {
     fn add_step(&mut self, objects: &Objects, record: StepRecordId) -> Result<()> {
         let step = objects.get(record)?;
         self.steps.insert(step.cause, record);
+        self.written.extend(step.passages.iter().map(|passage| passage.path.clone()));
         for FileChange { path, from, before, after, .. } in &step.changes {
             self.renames.extend(from.clone().map(|from| (from, path.clone())));
             for (path, file) in [(from.as_ref().unwrap_or(path), before), (path, after)] {

@@ -39,9 +39,9 @@ impl Query<'_> {
         let transcript = self.objects().get(id)?;
         let own = |message: Message| match (message.body, aside) {
             (Body::Aside { subagent, body, .. }, Some(aside)) => {
-                (subagent == aside).then(|| Message { body: *body, ..message })
+                (subagent == aside).then_some(Message { body: *body, ..message })
             }
-            (body, _) => aside.is_none().then(|| Message { body, ..message }),
+            (body, _) => aside.is_none().then_some(Message { body, ..message }),
         };
         let messages = agents::messages(agent, &self.objects().blob(transcript.rows)?);
         Ok((messages.into_iter().filter_map(own).collect(), transcript.prev))

@@ -31,5 +31,5 @@ pub use hold::Hold;
 pub use intake::Intake;
 pub use operate::{Ending, Operated};
 pub use project::{Project, STACK_BYTES, Services};
-pub use recorder::{PastSession, rows};
+pub use recorder::{PastSession, Secrets, rows};
 pub use registry::Registry;

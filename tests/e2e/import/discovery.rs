@@ -53,16 +53,19 @@ fn init_imports_this_projects_sessions_and_ends_with_a_line_to_ask_about() {
 }
 
 #[test]
-fn init_all_takes_every_project_that_has_transcripts() {
+fn init_all_takes_every_repository_that_has_transcripts() {
     let sandbox = Sandbox::bare();
     sandbox.write("pkg/a.py", CODE);
     commit(&sandbox, 0);
-    sandbox.write("../plain/b.py", CODE);
+    ["../second/b.py", "../plain/c.py", "../home/.ssh/key"].iter().for_each(|name| sandbox.write(name, CODE));
+    sandbox.sh("git init -q ../second && git init -q ../home/.ssh");
+    keep(&sandbox, Past::at("plain", sandbox.root.join("plain")).prompt("Anywhere"));
+    keep(&sandbox, Past::at("keys", sandbox.home.join(".ssh")).prompt("Fix my key"));
     keep(&sandbox, Past::at("one", sandbox.work.join("pkg")).prompt("One").write("a.py", CODE));
-    keep(&sandbox, Past::at("two", sandbox.root.join("plain")).prompt("Two").write("b.py", CODE));
+    keep(&sandbox, Past::at("two", sandbox.root.join("second")).prompt("Two").write("b.py", CODE));
     keep(&sandbox, Past::at("home", &sandbox.home).prompt("At home"));
     keep(&sandbox, Past::new("gone").prompt("Elsewhere"));
     let report: serde_json::Value = serde_json::from_str(&sandbox.sh("cd && rgt init --all --json")).unwrap();
     assert_eq!(report["workspaces"].as_array().unwrap().len(), 2);
-    assert_eq!([sandbox.authors("pkg/a.py"), sandbox.authors("../plain/b.py")], [["One"], ["Two"]]);
+    assert_eq!([sandbox.authors("pkg/a.py"), sandbox.authors("../second/b.py")], [["One"], ["Two"]]);
 }

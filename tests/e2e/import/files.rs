@@ -66,3 +66,35 @@ fn secrets_are_masked() {
         assert!(said.contains("[masked:") && !said.contains(&token), "{said}");
     }
 }
+
+#[test]
+fn the_values_of_an_env_file_that_is_gone_are_masked_wherever_they_turn_up() {
+    let mut past = Past::new("one");
+    past.prompt("Go").call(
+        "Read",
+        json!({"file_path": "/far/away/app/.env"}),
+        "  1→DB_PASSWORD=plum-orchard-9931\n",
+        false,
+    );
+    past.write("deploy/prod.env", "QUEUE_TOKEN=fig-meadow-4417\n");
+    past.call("Bash", json!({"command": "login plum-orchard-9931 fig-meadow-4417"}), "", false);
+    let said = import(&[], &[&past]).ok(&["transcript", "one", "--json"]);
+    assert!(said.contains("login [masked:value] [masked:value]") && !said.contains("orchard"), "{said}");
+}
+
+#[test]
+fn a_file_that_only_imported_calls_wrote_can_be_erased() {
+    let sandbox = import(&[], &[Past::new("one").prompt("Go").write("gone.txt", "a private sentence\n")]);
+    sandbox.ok(&["erase", "--file", "gone.txt", "--yes"]);
+    assert!(!(sandbox.ok(&["show", "--full"]) + &sandbox.ok(&["transcript", "one", "--full"])).contains("private"));
+}
+
+#[test]
+fn a_call_after_a_damaged_prompt_has_none() {
+    let mut past = Past::new("one");
+    past.prompt("First").row("assistant", json!("Done."), json!({})).prompt("Second").write("a.py", CODE);
+    let sandbox = Sandbox::with(&[("a.py", CODE)]);
+    sandbox.write("../in", past.text().replace("Second", "\"Second"));
+    sandbox.ok(&["import", "../in"]);
+    assert_eq!(sandbox.authors("a.py"), ["no prompt"]);
+}

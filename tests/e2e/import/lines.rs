@@ -79,8 +79,9 @@ fn what_the_agent_had_read_is_not_its_work_even_without_git() {
 
 #[test]
 fn what_was_recorded_live_is_not_overridden_but_a_call_whose_hooks_did_not_run_is_found() {
-    let sandbox = Sandbox::with(&[]);
+    let sandbox = Sandbox::with(&[("typed.py", "")]);
     Agent::start(&sandbox).prompt("Live").write("live.py", TOTAL);
+    sandbox.write("copied.py", CHECKED);
     sandbox.write("typed.py", CHECKED);
     sandbox.write("unhooked.py", "written_with_no_hook()\n");
     let mut recent = Past::at("recent", &sandbox.work);
@@ -88,10 +89,18 @@ fn what_was_recorded_live_is_not_overridden_but_a_call_whose_hooks_did_not_run_i
     recent.prompt("Unhooked").write("unhooked.py", "written_with_no_hook()\n");
     import_into(
         &sandbox,
-        &[Past::new("old").prompt("Old").write("live.py", TOTAL).write("typed.py", CHECKED), &recent],
+        &[
+            Past::new("old")
+                .prompt("Old")
+                .write("live.py", TOTAL)
+                .write("typed.py", CHECKED)
+                .write("copied.py", CHECKED),
+            &recent,
+        ],
     );
     assert_eq!(sandbox.authors("live.py"), ["Live"; 2]);
     assert_eq!(sandbox.authors("typed.py"), ["outside"; 3]);
+    assert_eq!(sandbox.authors("copied.py"), ["Old"; 3]);
     assert_eq!(sandbox.authors("unhooked.py"), ["Unhooked"]);
 }
 
@@ -136,5 +145,27 @@ fn a_subagent_in_its_parents_transcript_works_for_the_prompt_that_started_it() {
         let why = sandbox.json(&["why", "cart.py:1"]);
         assert_eq!([&why["prompt"], &why["subagent"]["task"]], ["Delegate it", "Write the total"]);
         assert_eq!(sandbox.steps()[0]["secondary_parent"], why["step"]);
+    }
+}
+
+#[test]
+fn an_overwrite_gets_no_line_whose_age_is_hidden_by_a_rebase_or_a_shallow_clone() {
+    let rebased = "git add -A; git commit -qm old --date 2020-01-01T00:00:00Z";
+    let shallow = "git add -A; git commit -qm new; mv .git ../all; git clone -qn --depth 1 file://$PWD/../all ../cut; mv ../cut/.git .; git reset -q";
+    for history in [rebased, shallow] {
+        let sandbox = Sandbox::bare();
+        sandbox.write("first.py", "started_long_ago()\n");
+        commit(&sandbox, 9);
+        sandbox.write("cart.py", CHECKED);
+        sandbox.write("known.py", CHECKED);
+        sandbox.sh(&format!("{history}; rgt init"));
+        import_into(
+            &sandbox,
+            &[Past::new("one").prompt("Go").write("cart.py", CHECKED).edit("known.py", TOTAL, CHECKED)],
+        );
+        assert_eq!(
+            [sandbox.authors("cart.py"), sandbox.authors("known.py")],
+            [["baseline"; 3], ["baseline", "Go", "baseline"]]
+        );
     }
 }

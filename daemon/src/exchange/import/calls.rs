@@ -8,6 +8,7 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use super::Import;
+use super::known::{Known, Told};
 use super::roots::{Roots, plain};
 use super::sources::Found;
 use super::writings::{self, Seen};
@@ -19,10 +20,6 @@ use crate::store::Result;
 
 /// A call stays open for this many later ones, since its result may come late or be repeated.
 const OPEN_CALLS: usize = 128;
-/// An id of this length is no other call's by chance.
-const RANDOM_ID: usize = 24;
-/// How long after its hook a call may be dated in its transcript.
-const COPY_SLACK_MS: i64 = 5_000;
 const MAX_ID: usize = 256;
 const OUTPUT_KEPT: usize = 1 << 20;
 
@@ -43,6 +40,8 @@ struct Thread {
     /// The id of the call that started it.
     launch: Option<String>,
     head: Option<StepId>,
+    /// The last thing said was a reply, so a prompt may come next.
+    has_replied: bool,
 }
 
 /// A call that starts a subagent.
@@ -79,10 +78,7 @@ pub struct Calls<'a> {
     import: &'a Import<'a>,
     agent: &'static dyn Agent,
     pub past: PastSession,
-    /// The session was on record before, so some of its text may have been erased.
-    is_known: bool,
-    /// It is on record as a fork, whose copies of calls may have other paths.
-    is_fork: bool,
+    known: Known,
     worktree: WorktreeId,
     threads: HashMap<Option<String>, Thread>,
     launches: Vec<Launch>,
@@ -109,9 +105,8 @@ impl<'a> Calls<'a> {
         Self {
             import,
             agent: first.agent,
-            past: PastSession::new(id, fork),
-            is_known: known.is_some(),
-            is_fork: known.is_some_and(|session| matches!(session.fork, Fork::Of(..))),
+            past: PastSession::new(id.clone(), fork),
+            known: Known::new(id, known),
             worktree: inside.max_by_key(|worktree| worktree.root.as_os_str().len()).unwrap_or(import.checkout).id,
             threads: HashMap::default(),
             launches: Vec::new(),
@@ -157,6 +152,8 @@ impl<'a> Calls<'a> {
         let thread = self.threads.entry(subagent.clone()).or_default();
         thread.launch = launch.or(thread.launch.take());
         thread.model = message.model.filter(|model| model.len() <= MAX_ID).or(thread.model.take());
+        thread.has_replied = matches!(body, Body::Reply(_))
+            || thread.has_replied && matches!(body, Body::Usage(_) | Body::Context | Body::System(_));
         match body {
             Body::Prompt { text, turn } => self.prompt(subagent, text, turn),
             Body::Call(input) if input.id.len().max(input.tool.len()) <= MAX_ID => self.call(subagent, input),
@@ -179,6 +176,12 @@ impl<'a> Calls<'a> {
             _ => {}
         }
         if self.open.len() >= 2 * OPEN_CALLS { self.close(OPEN_CALLS) } else { Ok(()) }
+    }
+
+    /// A row that cannot be read may have been a prompt. No prompt is better than the one before it.
+    pub fn doubt_prompt(&mut self, subagent: &Option<String>) {
+        let thread = self.threads.get_mut(subagent).filter(|thread| subagent.is_none() && thread.has_replied);
+        thread.into_iter().for_each(|thread| thread.prompt = None);
     }
 
     fn prompt(&mut self, subagent: Option<String>, text: String, turn: Option<String>) {
@@ -245,7 +248,7 @@ impl<'a> Calls<'a> {
         }
         let (objects, hash) = (&self.import.checkout.project.objects, Kind::Blob.hash(text.text.as_bytes()));
         // Storing an erased text again would bring it back.
-        let blob = if self.is_known && objects.contains(hash)? {
+        let blob = if self.known.is_on_record && objects.contains(hash)? {
             Id::new(hash)
         } else {
             objects.put_blob(&*text.text, None)?
@@ -270,25 +273,14 @@ impl<'a> Calls<'a> {
     fn close(&mut self, count: usize) -> Result<()> {
         let project = self.import.checkout.project.clone();
         let calls = Vec::from_iter(self.open.drain(..count));
-        let ids = Vec::from_iter(calls.iter().map(|open| open.input.id.as_str()));
-        let mut records = project.index.steps_of_calls(&ids, None)?;
-        if self.is_known {
-            records.extend(project.index.steps_of_calls(&ids, Some(&self.past.id))?);
-        }
-        for (at, open) in calls.into_iter().enumerate() {
-            let arguments = open.input.arguments.to_string();
-            let known = records.get(&at).map(|record| project.objects.get(*record)).transpose()?;
-            let cause = known.as_ref().map(|step| project.objects.get(step.cause)).transpose()?;
-            let is_inherited =
-                self.is_fork && cause.as_ref().is_some_and(|cause| open.time <= cause.time.plus_ms(COPY_SLACK_MS));
-            let is_it = |call: &&Call| {
-                let is_copy = is_inherited
-                    || call.id.len() >= RANDOM_ID
-                    || call.arguments.hash == Kind::Blob.hash(arguments.as_bytes());
-                call.session == self.past.id || call.session.agent == self.past.id.agent && is_copy
-            };
-            let owner = cause.as_ref().and_then(Cause::call).filter(is_it).map(|call| call.session.clone());
-            let (step, is_new) = match known.zip(owner) {
+        let told = calls.iter().map(|open| Told {
+            input: &open.input,
+            time: open.time,
+            prompt: open.prompt.as_ref().map(|prompt| &*prompt.text),
+        });
+        let known = self.known.steps(&project, self.agent, &Vec::from_iter(told))?;
+        for (open, known) in calls.into_iter().zip(known) {
+            let (step, is_new) = match known {
                 Some((step, owner)) if owner != self.past.id => {
                     self.closed.insert(open.input.id.clone(), (step.cause, step.parent));
                     if open.subagent.is_none() {
@@ -297,7 +289,7 @@ impl<'a> Calls<'a> {
                     continue;
                 }
                 Some((step, _)) => (step, false),
-                None => (self.step(&open, arguments)?, true),
+                None => (self.step(&open)?, true),
             };
             self.closed.insert(open.input.id.clone(), (step.cause, step.parent));
             self.threads.entry(open.subagent.clone()).or_default().head = Some(step.cause);
@@ -306,12 +298,15 @@ impl<'a> Calls<'a> {
                 step.tree.is_none() && step.outcome == Some(Outcome::Unknown) && open.outcome != Outcome::Unknown;
             if is_new || has_ended_since {
                 self.draft(step, open, is_new);
+            } else if step.call_id.is_some() && project.index.step(step.cause)?.is_some_and(|old| old.call_id.is_none())
+            {
+                self.past.completed.push(step);
             }
         }
         Ok(())
     }
 
-    fn step(&self, open: &Open, arguments: String) -> Result<Step> {
+    fn step(&self, open: &Open) -> Result<Step> {
         let (objects, thread) = (&self.import.checkout.project.objects, &self.threads[&open.subagent]);
         let task = open.task.as_ref().map(|task| self.blob(task)).transpose()?;
         let call = Call {
@@ -321,7 +316,7 @@ impl<'a> Calls<'a> {
             turn: self.turn(open.prompt.as_ref())?,
             tool: open.input.tool.clone(),
             id: open.input.id.clone(),
-            arguments: objects.put_blob(arguments, None)?,
+            arguments: objects.put_blob(open.input.arguments.to_string(), None)?,
             cwd: open.cwd.to_string_lossy().into_owned(),
             head: None,
         };
@@ -352,7 +347,7 @@ impl<'a> Calls<'a> {
     /// None if the session has nothing that is not on record.
     pub fn finish(mut self) -> Result<Option<PastSession>> {
         self.close(self.open.len())?;
-        if self.drafts.is_empty() && self.past.transcripts.is_empty() {
+        if self.drafts.is_empty() && self.past.completed.is_empty() && self.past.transcripts.is_empty() {
             return Ok(None);
         }
         let recorded: HashSet<&PathBuf> =

@@ -5,7 +5,9 @@
 
 mod calls;
 mod disk;
+mod env_files;
 mod explained;
+mod known;
 mod ledger;
 mod reading;
 mod roots;
@@ -15,7 +17,6 @@ mod writings;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
@@ -25,9 +26,8 @@ pub use selection::past_projects;
 
 use self::ledger::Ledger;
 use self::sources::Found;
-use crate::mask::Masker;
 use crate::model::SessionId;
-use crate::record::{Checkout, Look, Registry, STACK_BYTES};
+use crate::record::{Checkout, Look, Registry, STACK_BYTES, Secrets};
 use crate::store::{At, Result};
 
 /// Hooks need a core too.
@@ -39,7 +39,7 @@ struct Import<'a> {
     /// The project's folders on this machine, the longest path first.
     roots: Vec<PathBuf>,
     worktrees: Vec<Checkout>,
-    masker: Arc<Masker>,
+    secrets: Secrets,
     ledger: Ledger,
     read: AtomicU64,
     total: u64,
@@ -83,12 +83,12 @@ pub fn import(registry: &Registry, checkout: &Checkout, request: &wire::Import) 
     }
     let total = unread.iter().flatten().map(|found| found.bytes).sum();
     project.sync();
-    let (masker, size) = (checkout.masker()?, project.objects.size());
+    let (secrets, size) = (checkout.secrets()?, project.objects.size());
     let import = Import {
         checkout,
         roots,
         worktrees,
-        masker,
+        secrets,
         ledger,
         read: AtomicU64::new(0),
         total,

@@ -12,6 +12,7 @@ use serde::de::IgnoredAny;
 use super::Import;
 use super::calls::Calls;
 use super::disk::{self, Disk};
+use super::env_files::EnvFiles;
 use super::sources::Found;
 use crate::agents::{self, Body, Message};
 use crate::model::*;
@@ -41,6 +42,7 @@ struct Pass<'a> {
     was_new: bool,
     offset: u64,
     line: u64,
+    env_files: EnvFiles,
     /// For each reason: how many rows, and the line of the first.
     skipped: BTreeMap<String, (u64, u64)>,
 }
@@ -84,6 +86,7 @@ pub fn session(import: &Import, disk: &Disk, files: &[Found]) -> Result<Option<P
             was_new: false,
             offset: 0,
             line: 0,
+            env_files: EnvFiles::default(),
             skipped: BTreeMap::new(),
         };
         calls.begin(found);
@@ -194,8 +197,11 @@ impl Pass<'_> {
         let (import, Found { agent, past, path, .. }) = (self.import, self.found);
         let project = &import.checkout.project;
         let raw = project.pauses.censor(*agent, raw);
+        let mut secrets = import.secrets.clone();
+        self.env_files.learn(&mut secrets, *agent, &raw, past.cwd.as_ref().unwrap_or(&import.checkout.root));
+        secrets.adopt(&project.services.config.get().mask);
         // All that is stored of a call is taken from its masked row.
-        let masked = match import.masker.json(&raw) {
+        let masked = match secrets.masker.json(&raw) {
             std::borrow::Cow::Owned(masked) => masked,
             std::borrow::Cow::Borrowed(_) => raw,
         };
@@ -207,6 +213,9 @@ impl Pass<'_> {
                 new.extend_from_slice(row);
             }
             let Some(messages) = messages else {
+                if row.contains_str("\"user") {
+                    calls.doubt_prompt(&past.actor.subagent);
+                }
                 let is_json = agents::json::parse::<IgnoredAny>(row).is_ok();
                 self.skip(if is_json { "of a kind that regent does not know" } else { "not JSON" }.into(), line);
                 continue;

@@ -104,14 +104,15 @@ pub fn not_elsewhere(mut sessions: Vec<Vec<Found>>, roots: &[PathBuf], skipped: 
     sessions
 }
 
-/// The folders on this machine that have past sessions: each repository once, however many worktrees it has.
+/// The repositories on this machine that have past sessions, each once however many worktrees it has. A plain folder
+/// is not offered: an agent may have been started anywhere.
 pub fn past_projects(registry: &Registry, request: &wire::TranscriptFolders) -> wire::PastProjects {
     let disk = Disk::new(registry.services.runtime.clone());
     let folders = Vec::from_iter(request.folders.iter().map(|folder| folder.0.clone()));
     let mut projects: BTreeMap<PathBuf, (u64, BTreeSet<String>)> = BTreeMap::new();
     for session in sources::find(&disk, &folders, Some(&|_| false), &mut Vec::new()) {
-        let Some(cwd) = start(&session).filter(|cwd| cwd.is_dir() && !workspace::is_too_wide(cwd)) else { continue };
-        let top = repository_around(&cwd).unwrap_or(&cwd);
+        let Some(cwd) = start(&session) else { continue };
+        let Some(top) = repository_around(&cwd) else { continue };
         let common =
             Repository::open(top).map(|repository| repository.common).filter(|common| common.ends_with(".git"));
         let (sessions, agents) =
@@ -119,16 +120,10 @@ pub fn past_projects(registry: &Registry, request: &wire::TranscriptFolders) -> 
         *sessions += 1;
         agents.insert(session[0].past.actor.session.agent.clone());
     }
-    // A plain folder above repositories, such as `~/code`, is no project.
-    let roots = Vec::from_iter(projects.keys().cloned());
+    // Such folders hold keys and other programs' data, in a repository or not.
+    let home = std::env::home_dir().map(|home| resolve(&home)).unwrap_or_default();
     projects.retain(|root, _| {
-        let holds_repository = || {
-            roots
-                .iter()
-                .chain(&crate::agents::Files::list(&disk, root))
-                .any(|other| other.starts_with(root) && Repository::open(other).is_some())
-        };
-        Repository::open(root).is_some() || !holds_repository()
+        !root.strip_prefix(&home).is_ok_and(|inner| inner.as_os_str().as_encoded_bytes().starts_with(b"."))
     });
     let project = |(root, (sessions, agents)): (_, (_, BTreeSet<_>))| wire::PastProject {
         root: OsPath(root),

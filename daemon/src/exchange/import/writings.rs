@@ -42,7 +42,7 @@ impl Seen {
     }
 }
 
-fn unnumbered(line: &str) -> &str {
+pub fn unnumbered(line: &str) -> &str {
     let rest = line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
     rest.strip_prefix(['\t', '→', '|', ':']).filter(|_| rest.len() < line.trim_start().len()).unwrap_or(line)
 }

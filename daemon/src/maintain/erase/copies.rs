@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::plan::Needed;
 use crate::agents::{self, Place};
-use crate::attribution::lines;
+use crate::attribution::{lines, passages};
 use crate::maintain::inventory::{Inventory, if_sound};
 use crate::mask::Eraser;
 use crate::model::*;
@@ -23,8 +23,14 @@ const SHORTEST: usize = 6;
 
 /// Every recorded path at or below `path`, with the names that those files had before and after renames.
 pub fn names(inventory: &Inventory, path: &RepoPath) -> BTreeSet<RepoPath> {
-    let mut names: BTreeSet<RepoPath> =
-        inventory.contents.values().flatten().filter(|known| path.contains(known)).cloned().collect();
+    let mut names: BTreeSet<RepoPath> = inventory
+        .contents
+        .values()
+        .flatten()
+        .chain(&inventory.written)
+        .filter(|known| path.contains(known))
+        .cloned()
+        .collect();
     while let Some((from, to)) = inventory.renames.iter().find(|(from, to)| names.contains(from) != names.contains(to))
     {
         names.extend([from.clone(), to.clone()]);
@@ -67,10 +73,11 @@ fn distinctive(content: &[u8]) -> impl Iterator<Item = &[u8]> {
     lines.filter(move |line| line.len() >= SHORTEST && !lines::is_trivial(line) && !is_word(line))
 }
 
-/// The old and new texts in the input of a file tool that changed one of these files.
+/// The old and new texts in the input of a call that changed one of these files.
 fn stated(objects: &Objects, record: StepRecordId, names: &BTreeSet<RepoPath>) -> Result<Vec<String>> {
     let step = objects.get(record)?;
-    if !step.changes.iter().any(|change| names.contains(&change.path)) {
+    let written = step.passages.iter().map(|passage| &passage.path);
+    if !step.changes.iter().map(|change| &change.path).chain(written).any(|path| names.contains(path)) {
         return Ok(Vec::new());
     }
     let cause = objects.get(step.cause)?;
@@ -81,7 +88,9 @@ fn stated(objects: &Objects, record: StepRecordId, names: &BTreeSet<RepoPath>) -
     let intent = agent.intent(&call.tool, &arguments, Place { cwd: Path::new(&call.cwd), home: None });
     // A patch may hold other files too, whose text stays.
     let is_named = |path: &Path| names.iter().any(|name| path.ends_with(name.under(Path::new(""))));
-    let edits = intent.edits().iter().filter(|edit| intent.edits().len() == 1 || edit.paths().any(is_named));
-    let pieces = edits.flat_map(|edit| edit.declaration.pieces());
+    let stated = passages::declarations(&intent, Vec::new());
+    let renames_it = |path: &Path| intent.edits().iter().any(|edit| edit.path == path && edit.paths().any(is_named));
+    let own = stated.iter().filter(|(path, _)| stated.len() == 1 || is_named(path) || renames_it(path));
+    let pieces = own.flat_map(|(_, declaration)| declaration.pieces());
     Ok(pieces.flat_map(|(before, after)| before.into_iter().chain([after])).collect())
 }

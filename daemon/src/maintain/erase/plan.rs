@@ -111,7 +111,7 @@ impl Erasure {
         let names = copies::names(&self.inventory, path);
         let versions = self.inventory.contents.iter().filter(|(_, paths)| !paths.is_disjoint(&names));
         let versions: Vec<BlobId> = versions.map(|(blob, _)| *blob).collect();
-        if versions.is_empty() {
+        if names.is_empty() {
             let cure = "for a file that an agent read but regent never recorded, erase its text: `rgt erase < FILE`";
             return Err(NotFound.because(format!("no version of {path} is on record"), cure));
         }

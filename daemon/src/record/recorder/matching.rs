@@ -16,6 +16,8 @@ use crate::workspace::git::{self, Ages, Reader};
 
 /// How far two clocks may differ.
 const SLACK_MS: i64 = 60_000;
+/// How long after a commit was first made an agent's lines may still be amended into it.
+const AMENDING_MS: i64 = 24 * 3_600_000;
 /// The most files that are searched for the lines of files that have vanished.
 const MAX_HEIRS: usize = 5_000;
 const MAX_THREADS: usize = 4;
@@ -26,6 +28,7 @@ struct Written {
     passage: Passage,
 }
 
+type Patches = Vec<(usize, Label)>;
 type Passages = BTreeMap<RepoPath, Vec<Written>>;
 
 /// A file, with the passages that may be in it.
@@ -137,7 +140,7 @@ impl Recorder {
         round: &Round,
         ages: Option<&Ages>,
         cases: impl ExactSizeIterator<Item = Case<'a>> + Send,
-    ) -> Result<Vec<(Case<'a>, Vec<(usize, Label)>)>> {
+    ) -> Result<Vec<(Case<'a>, Patches)>> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let (threads, cases, judged) =
             (cores.min(MAX_THREADS).min(cases.len()), Mutex::new(cases), Mutex::new(Vec::new()));
@@ -155,9 +158,11 @@ impl Recorder {
         judged.into_inner().into_iter().collect()
     }
 
-    fn judge(&self, case: &Case, git: Option<(&Ages, &mut Reader)>, enrolled: Time) -> Result<Vec<(usize, Label)>> {
+    fn judge(&self, case: &Case, git: Option<(&Ages, &mut Reader)>, enrolled: Time) -> Result<Patches> {
         let (content, blame) = (self.text_of(Some(case.file))?, self.objects.blame(case.file)?);
-        let mut claims = Page::new(&content).claims(case.written.iter().map(|written| &written.passage));
+        // Passages are made from masked text.
+        let mut claims =
+            Page::new(&self.secrets.masker.file(&content)).claims(case.written.iter().map(|written| &written.passage));
         let labels = blame.table(claims.iter().map(|claim| claim.line + 1).max().unwrap_or(0));
         let is_open = |origin| matches!(origin, Origin::Baseline | Origin::Agent(_, Evidence::Matched));
         claims.retain(|claim| {
@@ -172,18 +177,27 @@ impl Recorder {
         };
         let wanted = Vec::from_iter(contested().map(|claim| claim.line).collect::<HashSet<_>>());
         let committed = git.map(|(ages, git)| ages.of(git, &case.path, &content, &wanted, horizon)).unwrap_or_default();
-        let mut found: HashMap<StepId, Time> = HashMap::default();
-        for step in blame.run_labels().filter(|label| !is_open(label.origin)).filter_map(|label| label.origin.step()) {
-            found.insert(step, self.objects.get(step)?.time);
+        // For each outside change: when it was found, and whether it brought the whole file.
+        let mut found: HashMap<StepId, (Time, bool)> = HashMap::default();
+        let outside = blame.run_labels().filter(|label| matches!(label.origin, Origin::Outside(_)));
+        for step in outside.filter_map(|label| label.origin.step()).collect::<HashSet<_>>() {
+            let changes = self.project.index.step(step)?.map(|step| step.changes).unwrap_or_default();
+            let is_arrival = changes.iter().any(|change| change.path == case.path && change.before.is_none());
+            found.insert(step, (self.objects.get(step)?.time, is_arrival));
         }
         claims.retain(|claim| {
             let (time, committed) = (call(claim).time, committed.get(&claim.line).copied());
             let is_before = |latest: Time| time <= latest.plus_ms(SLACK_MS);
             match labels[claim.line].origin {
                 _ if is_held(claim) => true,
-                // Regent saw it appear, so only a call whose hooks did not run can have written it.
-                Origin::Outside(step) => time > enrolled && is_before(found[&step]),
-                _ => is_before(committed.unwrap_or(enrolled)),
+                // Regent saw it appear: a call whose hooks did not run wrote it, or its file was copied in.
+                Origin::Outside(step) if !is_before(found[&step].0) || time <= enrolled && !found[&step].1 => false,
+                Origin::Outside(_) if committed.is_none() => true,
+                _ => committed.map_or(is_before(enrolled), |age| {
+                    // Only the age says that such a call added the line, so the commit must not be an old one, rebased.
+                    let is_blind = call(claim).passage.writing == Writing::Blind;
+                    is_before(age.committed) && (!is_blind || is_before(age.authored.plus_ms(AMENDING_MS)))
+                }),
             }
         });
         let settled = passages::settle(claims, |at| (case.written[at].passage.writing, case.written[at].time));

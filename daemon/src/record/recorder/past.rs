@@ -18,7 +18,7 @@ pub struct PastSession {
     pub transcripts: Vec<TranscriptHead>,
     /// In order. Each has the time of its call as its place.
     pub steps: Vec<Step>,
-    /// Steps on record that had no outcome, and have one now.
+    /// Steps on record that had no outcome or no id, and have one now.
     pub completed: Vec<Step>,
     /// Each call that started a subagent, with that one's last step.
     pub joins: Vec<(StepId, StepId)>,

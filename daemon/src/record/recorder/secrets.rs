@@ -43,15 +43,45 @@ impl Secrets {
     pub fn follow(&mut self, root: &Path, files: &[RepoPath], call: Option<(&Intent, &Path)>) {
         self.masker = self.known.lock().follow(root, files, call);
     }
+
+    /// Learns the values in the text of an `.env` file.
+    pub fn learn(&mut self, text: &str) {
+        self.masker = self.known.lock().learn(mask::env_values(text));
+    }
+
+    /// The `.env` files that a call reads, or that a command names.
+    pub fn files_of(intent: &Intent, cwd: &Path, root: &Path) -> Vec<PathBuf> {
+        match intent {
+            Intent::Read(path) if is_secret(path) => vec![path.clone()],
+            Intent::Shell { script, command } => {
+                let words = command.split(|c: char| c.is_whitespace() || ";|&<>()\"'=".contains(c)).map(Path::new);
+                let named =
+                    words.filter(|word| is_secret(word)).take(16).flat_map(|word| [cwd.join(word), root.join(word)]);
+                let targets = script.targets.iter().map(|target| target.anchor()).filter(|path| is_secret(path));
+                named.chain(targets.map(PathBuf::from)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn is_secret(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    is_env_file(&RepoPath::new(name))
+        && ![".example", ".sample", ".template"].iter().any(|end| name.ends_with(end.as_bytes()))
 }
 
 impl Checkout {
     /// The project's masker, with the settings and this worktree's `.env` files as they are now.
     pub fn masker(&self) -> Result<Arc<Masker>> {
+        Ok(self.secrets()?.masker)
+    }
+
+    pub fn secrets(&self) -> Result<Secrets> {
         let mut secrets = self.project.secrets.clone();
         secrets.adopt(&self.project.services.config.get().mask);
         secrets.follow(&self.root, &self.with_scanner(|scanner| scanner.env_files())?, None);
-        Ok(secrets.masker)
+        Ok(secrets)
     }
 }
 
@@ -65,36 +95,29 @@ impl Known {
     }
 
     fn follow(&mut self, root: &Path, files: &[RepoPath], call: Option<(&Intent, &Path)>) -> Arc<Masker> {
-        let count = self.values.len();
-        let is_secret = |path: &Path| {
-            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-            is_env_file(&RepoPath::new(name))
-                && ![".example", ".sample", ".template"].iter().any(|end| name.ends_with(end.as_bytes()))
-        };
         let mut files: Vec<PathBuf> = files.iter().map(|file| file.under(root)).collect();
-        let (intent, cwd) = call.unzip();
-        for edit in intent.into_iter().flat_map(Intent::edits).filter(|edit| is_secret(&edit.path)) {
-            self.values.extend(edit.declaration.pieces().iter().flat_map(|(_, text)| mask::env_values(text)));
-        }
-        match intent {
-            Some(Intent::Read(path)) if is_secret(path) => files.push(path.clone()),
-            Some(Intent::Shell { script, command }) => {
-                let words = command.split(|c: char| c.is_whitespace() || ";|&<>()\"'=".contains(c)).map(Path::new);
-                let named = words.filter(|word| is_secret(word)).take(16);
-                files.extend(named.flat_map(|word| [cwd.unwrap_or(root).join(word), root.join(word)]));
-                for target in script.targets.iter().filter(|target| is_secret(target.anchor())) {
-                    self.values.extend(target.text.iter().flat_map(|text| mask::env_values(text)));
-                    files.push(target.anchor().to_owned());
-                }
-            }
-            _ => {}
+        let mut texts = Vec::new();
+        if let Some((intent, cwd)) = call {
+            files.extend(Secrets::files_of(intent, cwd, root));
+            let edits = intent.edits().iter().filter(|edit| is_secret(&edit.path));
+            texts.extend(
+                edits.flat_map(|edit| edit.declaration.pieces()).flat_map(|(old, new)| old.into_iter().chain([new])),
+            );
+            let targets = intent.script().into_iter().flat_map(|script| &script.targets);
+            texts.extend(targets.filter(|target| is_secret(target.anchor())).filter_map(|target| target.text.clone()));
         }
         for file in files {
             let stamp = Stamp::at(&file);
             if self.stamps.insert(file.clone(), stamp) != Some(stamp) {
-                self.values.extend(mask::env_values(&read_small(&file).unwrap_or_default()));
+                texts.extend(read_small(&file));
             }
         }
+        self.learn(texts.iter().flat_map(|text| mask::env_values(text)))
+    }
+
+    fn learn(&mut self, values: impl IntoIterator<Item = String>) -> Arc<Masker> {
+        let count = self.values.len();
+        self.values.extend(values);
         if self.values.len() > count {
             self.rebuild();
         }

@@ -7,12 +7,20 @@ use std::process::Stdio;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use super::{Reader, command, output_lines};
+use super::{Reader, Repository, command, output_lines};
 use crate::attribution::lines;
 use crate::model::{RepoPath, Time};
+use crate::workspace::read_small;
 
 /// The time of a line that is older than all that was asked about, or whose age git cannot give.
-const LONG_AGO: Time = Time(i64::MIN);
+const LONG_AGO: Age = Age { committed: Time(i64::MIN), authored: Time(i64::MIN) };
+
+#[derive(Clone, Copy)]
+pub struct Age {
+    pub committed: Time,
+    /// Earlier after a rebase or an amendment. Long ago where a shallow clone's history ends.
+    pub authored: Time,
+}
 
 /// How many names of one file are followed.
 const MAX_RENAMES: usize = 8;
@@ -21,7 +29,7 @@ const MAX_RENAMES: usize = 8;
 pub struct Ages {
     head: String,
     /// By git's id for a version: when it was first committed, and the versions that it was made from.
-    made: HashMap<String, (Time, Vec<String>)>,
+    made: HashMap<String, (Age, Vec<String>)>,
     /// Oldest first.
     renames: Vec<[RepoPath; 2]>,
 }
@@ -43,16 +51,15 @@ impl Ages {
                 break;
             }
         }
-        Self { head: head.to_owned(), made: versions(&log), renames }
+        let shallow = Repository::open(root).and_then(|repository| read_small(&repository.common.join("shallow")));
+        Self { head: head.to_owned(), made: versions(&log, &shallow.unwrap_or_default()), renames }
     }
 
     /// The names that a file has been given since, oldest first.
     pub fn later_names<'a>(&'a self, mut path: &'a RepoPath) -> impl Iterator<Item = &'a RepoPath> {
         self.renames.iter().filter_map(move |[from, to]| {
-            (from == path).then(|| {
-                path = to;
-                to
-            })
+            path = Some(to).filter(|_| from == path)?;
+            Some(path)
         })
     }
 
@@ -65,7 +72,7 @@ impl Ages {
         content: &[u8],
         wanted: &[usize],
         horizon: Time,
-    ) -> HashMap<usize, Time> {
+    ) -> HashMap<usize, Age> {
         let mut ages = HashMap::default();
         let Some((id, committed)) = git.version(&self.head, path) else { return ages };
         let aligned = lines::align(&committed, content);
@@ -75,7 +82,7 @@ impl Ages {
         let mut open = vec![(id, committed, lines, Vec::new())];
         while let Some((id, text, mut lines, mut later)) = open.pop() {
             // A revert makes an old version from its own descendant, and so a circle.
-            let made = self.made.get(&id).filter(|(time, _)| *time >= horizon && !later.contains(&id));
+            let made = self.made.get(&id).filter(|(time, _)| time.committed >= horizon && !later.contains(&id));
             let Some((time, sources)) = made else { continue };
             later.push(id);
             for source in sources {
@@ -100,7 +107,7 @@ fn changes(root: &Path, head: &str, since: Time, paths: &HashSet<Vec<u8>>) -> Ve
     input.extend(paths.iter().filter(|path| !path.contains(&b'\n')).flat_map(|path| [path, &b"\n"[..]]).flatten());
     let since = format!("--max-age={}", since.timestamp().as_second().max(0));
     let settings = ["-c", "log.showSignature=false", "-c", "log.follow=false", "-c", "core.quotePath=false"];
-    let log = ["--literal-pathspecs", "log", "--stdin", "--no-color", "--format=%ct", &since];
+    let log = ["--literal-pathspecs", "log", "--stdin", "--no-color", "--format=%ct %at %H", &since];
     let mut git =
         command(root, &[&settings[..], &log, &["--raw", "--root", "--full-diff", "-c", "-M", "--no-abbrev"]].concat());
     // Git reads all its input before it writes. What it has written before a failure is true all the same.
@@ -112,16 +119,19 @@ fn changes(root: &Path, head: &str, since: Time, paths: &HashSet<Vec<u8>>) -> Ve
 }
 
 /// Reads lines such as `::100644 100644 100644 FIRST SECOND RESULT MM\tpath`, each under its commit's time.
-fn versions(log: &[u8]) -> HashMap<String, (Time, Vec<String>)> {
-    let (mut made, mut time) = (HashMap::<String, (Time, Vec<String>)>::default(), LONG_AGO);
+fn versions(log: &[u8], shallow: &str) -> HashMap<String, (Age, Vec<String>)> {
+    let (mut made, mut time) = (HashMap::<String, (Age, Vec<String>)>::default(), LONG_AGO);
     for line in log.lines().map(|line| line.split_str("\t").next().unwrap_or_default().to_str_lossy()) {
-        if let Ok(seconds) = line.parse::<i64>() {
-            time = Time(seconds.saturating_mul(1_000_000));
+        if let [committed, authored, id] = line.split(' ').collect::<Vec<_>>()[..] {
+            let [committed, authored] = [committed, authored].map(|seconds| {
+                seconds.parse().map_or(LONG_AGO.committed, |seconds: i64| Time(seconds.saturating_mul(1_000_000)))
+            });
+            time = Age { committed, authored: if shallow.contains(id) { LONG_AGO.authored } else { authored } };
         }
         let parents = line.bytes().take_while(|byte| *byte == b':').count();
         let mut ids: Vec<&str> = line.split(' ').skip(parents + 1).take(parents + 1).collect();
         let Some(result) = ids.pop().filter(|result| parents > 0 && !ids.contains(result)) else { continue };
-        if made.get(result).is_none_or(|(known, _)| *known >= time) {
+        if made.get(result).is_none_or(|(known, _)| known.committed >= time.committed) {
             let sources = ids.into_iter().filter(|id| id.bytes().any(|digit| digit != b'0')).map(String::from);
             made.insert(result.to_owned(), (time, sources.collect()));
         }
