@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use super::calls::LiveCall;
 use super::chain::Revision;
+use super::live_call::LiveCall;
 use super::recall::Git;
 use super::revise::{Author, Hearing, Subject};
 use super::{Recorder, Round};

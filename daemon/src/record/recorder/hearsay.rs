@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::calls::LiveCall;
+use super::live_call::LiveCall;
 use super::{Recorder, Round};
 use crate::agents::{self, Agent, CallInput, Located};
 use crate::attribution::Intent;

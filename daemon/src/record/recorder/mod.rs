@@ -11,10 +11,12 @@ mod documents;
 mod edits;
 mod endings;
 mod hearsay;
+mod live_call;
 mod matching;
 mod operations;
 mod past;
 mod recall;
+mod retirement;
 mod revise;
 pub mod rows;
 mod secrets;
@@ -44,7 +46,7 @@ pub struct Recorder {
     objects: Arc<Objects>,
     secrets: Secrets,
     worktrees: HashMap<WorktreeId, Worktree>,
-    calls: Vec<calls::LiveCall>,
+    calls: Vec<live_call::LiveCall>,
     doubts: Vec<Doubt>,
     /// These two are caches of the index.
     sessions: HashMap<SessionId, Session>,

@@ -67,7 +67,7 @@ impl Recorder {
         {
             let session = self.peek_session(round, &event.actor.session)?;
             let knows_turn = session.turns.iter().any(|(id, _)| event.turn.as_ref().is_none_or(|turn| turn == id));
-            let is_unclosed = |live: &super::calls::LiveCall| live.is_open() && live.call.id != input.id;
+            let is_unclosed = |live: &super::live_call::LiveCall| live.is_open() && live.call.id != input.id;
             let others = self.calls.iter().any(|live| is_unclosed(live) && live.actor() == event.actor);
             // The transcript may be all that names the subagent.
             let launches =
