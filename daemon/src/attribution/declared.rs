@@ -53,6 +53,8 @@ pub enum Declaration {
     Deletion,
     /// It names its file, and not the resulting text: a notebook's cell, say.
     Unstated,
+    /// A result's word that the file is new. Its text is in the call's input.
+    Created,
 }
 
 #[derive(Clone, Debug)]
@@ -72,6 +74,11 @@ pub struct Expected {
 }
 
 impl Declaration {
+    /// The content of a file that is known to be new.
+    pub fn creation(content: String) -> Self {
+        Self::Replacements(vec![Replacement { old: String::new(), new: content, all: false }])
+    }
+
     /// None if it does not apply to this content.
     pub fn apply(&self, old: &[u8]) -> Option<Expected> {
         match self {
@@ -79,7 +86,7 @@ impl Declaration {
             Self::Replacements(replacements) => replace(old, replacements, false),
             Self::Hunks(hunks) => hunks::apply(old, hunks, Dialect::Usual),
             Self::Insertion { after, text } => insert(old, *after, text),
-            Self::Deletion | Self::Unstated => None,
+            Self::Deletion | Self::Unstated | Self::Created => None,
         }
     }
 
@@ -90,7 +97,7 @@ impl Declaration {
             Self::Replacements(all) => all.iter().map(|one| (Some(one.old.clone()), one.new.clone())).collect(),
             Self::Hunks(hunks) => hunks.iter().map(Hunk::sides).map(|(old, new)| (Some(old), new)).collect(),
             Self::Insertion { text, .. } => vec![(Some(String::new()), format!("{text}\n"))],
-            Self::Deletion | Self::Unstated => Vec::new(),
+            Self::Deletion | Self::Unstated | Self::Created => Vec::new(),
         }
     }
 

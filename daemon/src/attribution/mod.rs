@@ -85,6 +85,18 @@ impl Intent {
         self.script().map_or(self.declared(), |script| &script.edits)
     }
 
+    /// The text that it has written if it succeeded. What the agent `reported` of a file goes before its input.
+    fn written(&self, mut reported: Vec<(PathBuf, Declaration)>) -> Vec<(PathBuf, Declaration)> {
+        let is_new = reported.pop_if(|(_, last)| matches!(last, Declaration::Created)).is_some();
+        let edits = self.script().map_or(self.declared(), |script| &script.spelled);
+        let unreported = edits.iter().filter(|edit| reported.iter().all(|(path, _)| *path != edit.path));
+        let stated = Vec::from_iter(unreported.cloned().map(|edit| match edit.declaration {
+            Declaration::Content(text) if is_new && self.script().is_none() => (edit.path, Declaration::creation(text)),
+            declaration => (edit.path, declaration),
+        }));
+        reported.into_iter().chain(stated).collect()
+    }
+
     /// The edits that rule 1 holds it to: a file tool's.
     pub fn declared(&self) -> &[Edit] {
         match self {

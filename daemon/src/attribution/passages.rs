@@ -1,7 +1,7 @@
 //! Recall without snapshots: makes passages from the text of calls, and finds them again in a file.
 
 use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
 
@@ -26,14 +26,7 @@ pub fn mark(line: &[u8]) -> Mark {
 
 /// What a call states of each file, here-documents included. What the agent `reported` goes before its input.
 pub fn declarations(intent: &Intent, reported: Vec<(PathBuf, Declaration)>) -> Vec<(PathBuf, Declaration)> {
-    let is_reported = |path: &Path| reported.iter().any(|(known, _)| known == path);
-    let edits = intent.edits().iter().map(|edit| (edit.path.clone(), edit.declaration.clone()));
-    let targets = intent.script().into_iter().flat_map(|script| &script.targets);
-    let spelled = targets
-        .filter(|target| target.is_exactly(target.anchor()))
-        .filter_map(|target| Some((target.anchor().to_owned(), Declaration::Content(target.text.clone()?))));
-    let stated = Vec::from_iter(edits.chain(spelled).filter(|(path, _)| !is_reported(path)));
-    reported.into_iter().chain(stated).collect()
+    intent.written(reported)
 }
 
 /// What a call wrote in putting `after` in the place of `before`. A line that it only moved or reformatted is not added.

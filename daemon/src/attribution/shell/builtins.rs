@@ -1,6 +1,7 @@
 //! The commands that change the shell itself, or whose output can be told from their arguments.
 
 use super::print;
+use super::proof::{self, Proof};
 use super::state::Shell;
 use super::word::{self, ANYTHING, UNKNOWN};
 
@@ -8,6 +9,7 @@ impl Shell {
     /// Runs `name` if it is one of these, and gives its output.
     pub fn builtin(&mut self, name: &str, arguments: &[String], input: &str) -> Option<String> {
         let mut operands = arguments.iter().map(String::as_str).filter(|word| !word.starts_with('-') || *word == "-");
+        self.scope.may_have_left |= proof::leaves(name, arguments);
         match name {
             "echo" => return Some(print::echo(arguments)),
             "printf" if arguments.first().is_some_and(|word| word == "-v") => self.set(operands.next()?, ANYTHING),
@@ -40,7 +42,7 @@ impl Shell {
             "eval" => return Some(self.source(&arguments.join(" "), input)),
             "trap" => {
                 let code = operands.next().filter(|code| *code != "-" && arguments.len() > 1).unwrap_or_default();
-                self.subshell(|shell| shell.source(code, ANYTHING));
+                self.proving(Proof::Nothing, |shell| shell.subshell(|shell| shell.source(code, ANYTHING)));
             }
             "source" | "." if operands.next().is_some_and(only_sets_variables) => {}
             ":" | "true" => {}

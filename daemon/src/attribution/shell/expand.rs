@@ -73,7 +73,7 @@ impl Shell {
                     (edited(&self.variable(name), edit).unwrap_or(ANYTHING).to_owned(), *quoted)
                 }
                 Piece::Command { tokens, quoted } => {
-                    let output = self.subshell(|shell| shell.program(tokens, ANYTHING));
+                    let output = self.aside(|shell| shell.program(tokens, ANYTHING));
                     (output.trim_end_matches('\n').to_owned(), *quoted)
                 }
                 Piece::Unknown(inner) | Piece::Arithmetic(inner) => {

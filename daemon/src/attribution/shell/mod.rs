@@ -7,6 +7,7 @@ mod builtins;
 mod expand;
 mod print;
 mod programs;
+mod proof;
 mod redirect;
 mod state;
 mod syntax;
@@ -35,6 +36,8 @@ pub struct Script {
     pub targets: Vec<Target>,
     /// The edits of the patches that it gives to `apply_patch`. Their files are targets too.
     pub edits: Vec<Edit>,
+    /// The text that it states and has written if it succeeded, for import. Unlike [`Target::text`], it may have gaps.
+    pub spelled: Vec<Edit>,
     /// Programs whose writes are unknown.
     pub opaque: Vec<Opaque>,
     /// Git commands that can bring content back or change worktree files.
@@ -78,7 +81,8 @@ impl Script {
         let is_each_once =
             || self.edits.iter().map(|edit| &edit.path).collect::<foldhash::HashSet<_>>().len() == self.edits.len();
         let does_more = !self.opaque.is_empty() || !self.git.is_empty() || self.detaches;
-        patched > 0 && patched == self.targets.len() && !does_more && is_each_once()
+        let is_certain = self.spelled.len() == self.edits.len();
+        patched > 0 && patched == self.targets.len() && !does_more && is_certain && is_each_once()
     }
 
     pub fn can_write(&self) -> bool {
@@ -107,6 +111,7 @@ fn understand(command: &str, cwd: &Path, home: Option<&Path>) -> Option<Script> 
     if script.edits.is_empty() {
         drop_repeats(&mut script.targets, Target::identity);
     }
+    drop_repeats(&mut script.spelled, |edit| (edit.path.clone(), edit.declaration.pieces()));
     drop_repeats(&mut script.opaque, Opaque::clone);
     drop_repeats(&mut script.git, GitCall::clone);
     Some(script)

@@ -53,7 +53,7 @@ impl Shell {
     /// Runs the commands in the far end of a redirection, and gives what can be read from it.
     fn pipe(&mut self, file: &File) -> String {
         match file {
-            File::ProcessSubstitution(_, inner) => return self.subshell(|shell| shell.list(&inner.list, ANYTHING)),
+            File::ProcessSubstitution(_, inner) => return self.aside(|shell| shell.list(&inner.list, ANYTHING)),
             File::Filename(word) | File::Duplicate(word) => drop(self.text(&word.value)),
             File::Fd(_) => {}
         }

@@ -5,10 +5,11 @@ use std::rc::Rc;
 use brush_parser::ast::FunctionBody;
 use foldhash::HashMap;
 
+use super::proof::{self, Proof};
 use super::syntax::Groups;
 use super::target::Reach;
 use super::word::{self, ANYTHING, UNKNOWN};
-use super::{GitCall, Opaque, Script, Target};
+use super::{Edit, GitCall, Opaque, Script, Target};
 
 /// Loops, functions and variables can multiply work without limit, so all of it is paid for. A unit is about
 /// the cost of copying a byte.
@@ -28,6 +29,7 @@ pub struct Shell {
     pub tokens_parsed: usize,
     /// The `git show` that the current command ran: it brings content back only if that goes to a file.
     pub shown: Option<GitCall>,
+    pub proof: Proof,
     fuel: usize,
     depth: usize,
 }
@@ -42,6 +44,8 @@ pub struct Scope {
     pub variables: HashMap<Rc<str>, Rc<str>>,
     /// Background jobs that nothing has waited for.
     pub jobs: usize,
+    /// An `exit` or the like has gone before.
+    pub may_have_left: bool,
 }
 
 /// The working folder.
@@ -63,6 +67,7 @@ impl Shell {
             functions: HashMap::default(),
             tokens_parsed: 0,
             shown: None,
+            proof: Proof::Succeeded,
             fuel: FUEL,
             depth: 0,
         }
@@ -106,8 +111,18 @@ impl Shell {
         output
     }
 
+    /// A subshell whose failure is not that of the command around it.
+    pub fn aside(&mut self, run: impl FnOnce(&mut Self) -> String) -> String {
+        self.proving(Proof::Ran, |shell| shell.subshell(run))
+    }
+
     /// Runs code that may or may not run, and then forgets all that it changed. Tells whether there was any.
     pub fn perhaps(&mut self, run: impl FnOnce(&mut Self) -> String) -> bool {
+        self.forgetting(|shell| shell.proving(Proof::Nothing, run))
+    }
+
+    /// The same for code that does run.
+    pub fn forgetting(&mut self, run: impl FnOnce(&mut Self) -> String) -> bool {
         let before = self.saved_scope();
         run(self);
         let scope = &mut self.scope;
@@ -191,6 +206,9 @@ impl Shell {
         if let Some(mut target) = target.filter(|_| self.spend(text.len())) {
             target.redirect = true;
             target.text = word::is_literal(text).then(|| text.to_owned());
+            if let Some(content) = proof::content(text).filter(|_| target.is_exactly(target.anchor())) {
+                self.spells(Proof::Ran, Edit::new(target.anchor().into(), content));
+            }
             self.script.targets.push(target);
         }
     }

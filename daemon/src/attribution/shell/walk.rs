@@ -8,6 +8,7 @@ use brush_parser::ast::{
     SeparatorOperator,
 };
 
+use super::proof::{self, Proof};
 use super::redirect::Streams;
 use super::state::{SMALL_STEP, Shell};
 use super::syntax;
@@ -37,7 +38,11 @@ impl Shell {
             shell.tokens_parsed += tokens.len();
             let cost = syntax::cost(tokens).unwrap_or(usize::MAX);
             match shell.spend(cost.saturating_mul(SMALL_STEP)).then(|| syntax::parse(tokens)).flatten() {
-                Some(program) => program.complete_commands.iter().map(|list| shell.list(list, input)).collect(),
+                Some(ast::Program { complete_commands: lists, .. }) => {
+                    let run =
+                        |(at, list)| shell.proving(proof::of_part(at, lists.len()), |shell| shell.list(list, input));
+                    lists.iter().enumerate().map(run).collect()
+                }
                 None => shell.unparsed(),
             }
         })
@@ -50,12 +55,12 @@ impl Shell {
 
     pub fn list(&mut self, list: &ast::CompoundList, input: &str) -> String {
         let mut output = String::new();
-        for ast::CompoundListItem(chain, separator) in &list.0 {
+        for (at, ast::CompoundListItem(chain, separator)) in list.0.iter().enumerate() {
             if matches!(separator, SeparatorOperator::Async) {
-                output += &self.subshell(|shell| shell.chain(chain, input));
+                output += &self.aside(|shell| shell.chain(chain, input));
                 self.scope.jobs += 1;
             } else {
-                output += &self.chain(chain, input);
+                output += &self.proving(proof::of_part(at, list.0.len()), |shell| shell.chain(chain, input));
             }
         }
         output
@@ -63,12 +68,18 @@ impl Shell {
 
     /// Takes each `&&` to succeed, since the rest of the command was written for that case.
     fn chain(&mut self, chain: &ast::AndOrList, input: &str) -> String {
-        let mut output = self.pipeline(&chain.first, input);
-        for link in &chain.additional {
+        let proofs = proof::of_chain(chain, self.proof);
+        let mut output = self.proving(proofs[0], |shell| shell.pipeline(&chain.first, input));
+        for (link, proof) in chain.additional.iter().zip(&proofs[1..]) {
             match link {
-                AndOr::And(pipeline) => output += &self.pipeline(pipeline, input),
+                AndOr::And(pipeline) => {
+                    let printed = self.proving(*proof, |shell| shell.pipeline(pipeline, input));
+                    output += if *proof == Proof::Nothing && !printed.is_empty() { ANYTHING } else { &printed };
+                }
                 AndOr::Or(pipeline) => {
-                    self.perhaps(|shell| shell.pipeline(pipeline, input));
+                    if !proof::is_bare_exit(pipeline) {
+                        self.perhaps(|shell| shell.pipeline(pipeline, input));
+                    }
                     output.push(UNKNOWN);
                 }
             }
@@ -77,12 +88,14 @@ impl Shell {
     }
 
     fn pipeline(&mut self, pipeline: &ast::Pipeline, input: &str) -> String {
+        let proof = |at| if pipeline.bang { Proof::Ran } else { proof::of_part(at, pipeline.seq.len()) };
         if let [command] = pipeline.seq.as_slice() {
-            return self.command(command, input);
+            return self.proving(proof(0), |shell| shell.command(command, input));
         }
         let mut flow = None;
-        for command in &pipeline.seq {
-            flow = Some(self.subshell(|shell| shell.command(command, flow.as_deref().unwrap_or(input))));
+        for (at, command) in pipeline.seq.iter().enumerate() {
+            let run = |shell: &mut Self| shell.command(command, flow.as_deref().unwrap_or(input));
+            flow = Some(self.subshell(|shell| shell.proving(proof(at), run)));
         }
         flow.unwrap_or_default()
     }
@@ -114,12 +127,12 @@ impl Shell {
         match compound {
             CompoundCommand::BraceGroup(group) => return self.list(&group.list, input),
             CompoundCommand::Subshell(inner) => return self.subshell(|shell| shell.list(&inner.list, input)),
-            CompoundCommand::ForClause(clause) => self.for_loop(clause),
+            CompoundCommand::ForClause(clause) => self.proving(Proof::Ran, |shell| shell.for_loop(clause)),
             CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
                 self.repeat(|shell| shell.list(&clause.0, input) + &shell.list(&clause.1.list, ANYTHING));
             }
             CompoundCommand::IfClause(clause) => {
-                self.list(&clause.condition, input);
+                self.proving(Proof::Ran, |shell| shell.list(&clause.condition, input));
                 self.perhaps(|shell| shell.list(&clause.then, input));
                 for other in clause.elses.iter().flatten() {
                     let lists = other.condition.iter().chain([&other.body]);
@@ -134,7 +147,7 @@ impl Shell {
                 }
             }
             CompoundCommand::Coprocess(coprocess) => {
-                self.subshell(|shell| shell.command(&coprocess.body, ANYTHING));
+                self.aside(|shell| shell.command(&coprocess.body, ANYTHING));
                 self.scope.jobs += 1;
             }
             // The lexer turns arithmetic into words.
@@ -184,7 +197,7 @@ impl Shell {
                 Item::AssignmentWord(_, word) if is_prefix => drop(self.text(&word.value)),
                 Item::AssignmentWord(_, word) | Item::Word(word) => words.extend(self.arguments(&word.value)),
                 Item::ProcessSubstitution(_, inner) => {
-                    self.subshell(|shell| shell.list(&inner.list, ANYTHING));
+                    self.aside(|shell| shell.list(&inner.list, ANYTHING));
                     words.push(PIPE.to_owned());
                 }
             }
@@ -202,7 +215,7 @@ impl Shell {
     fn call(&mut self, function: &ast::FunctionBody, arguments: &[String], input: &str) -> String {
         let outer = self.variable("@");
         // Its variables may be local, so they are not trusted afterwards.
-        self.perhaps(|shell| {
+        self.forgetting(|shell| {
             shell.set("@", &arguments.join(&BREAK.to_string()));
             shell.redirected(&function.0, function.1.as_ref(), input)
         });

@@ -12,6 +12,7 @@ mod readers;
 mod wrappers;
 mod writers;
 
+use super::proof::Proof;
 use super::state::{SMALL_STEP, Shell};
 use super::word::{self, ANYTHING};
 
@@ -59,8 +60,8 @@ fn dispatch(shell: &mut Shell, call: Call) -> String {
     match call.name {
         _ if readers::only_reads(call) => {}
         "tee" => return writers::tee(shell, call),
-        "find" => return find::find(shell, call),
-        "xargs" => find::xargs(shell, call),
+        "find" => return shell.proving(Proof::Nothing, |shell| find::find(shell, call)),
+        "xargs" => shell.proving(Proof::Nothing, |shell| find::xargs(shell, call)),
         "sed" | "gsed" => editors::sed(shell, call),
         "awk" | "gawk" | "mawk" => editors::awk(shell, call),
         "git" => git::git(shell, call),

@@ -5,6 +5,7 @@
 
 mod limits;
 mod programs;
+mod proof;
 mod syntax;
 
 use std::path::Path;
