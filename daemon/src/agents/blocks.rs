@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::json::Count;
 use super::{Body, CallInput, Usage};
 use crate::attribution::{Declaration, Replacement};
 use crate::model::Outcome;
@@ -55,10 +56,10 @@ pub fn result(call: &Value, text: String, outcome: Outcome) -> Option<Body> {
 
 /// From the counts of input, output, cache reads and cache writes, where the first includes the last two.
 pub fn gross_usage(response: &str, counts: &Value, keys: [&str; 4]) -> Option<Body> {
-    let [input, output, cache_read, cache_write] = keys.map(|key| counts[key].as_u64().unwrap_or(0));
+    let [input, output, cache_read, cache_write] = keys.map(|key| Count::of(&counts[key]).or_zero());
     let input = input.checked_sub(cache_read.saturating_add(cache_write)).unwrap_or(input);
     let usage = Usage { response: response.into(), input, output, cache_read, cache_write };
-    counts[keys[1]].is_u64().then_some(Body::Usage(usage))
+    Count::of(&counts[keys[1]]).0.map(|_| Body::Usage(usage))
 }
 
 pub const CAMEL_COUNTS: [&str; 4] = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];

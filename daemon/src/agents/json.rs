@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::BadPayload;
@@ -23,11 +24,32 @@ pub fn payload<T: DeserializeOwned>(text: &str) -> Result<T, BadPayload> {
 
 /// A row's `timestamp`, whatever its other fields hold.
 pub fn timestamp(row: &[u8]) -> Option<Time> {
-    #[derive(serde::Deserialize)]
+    #[derive(Deserialize)]
     struct Dated {
         timestamp: Timestamp,
     }
     parse::<Dated>(row).ok().map(|dated| dated.timestamp.into())
+}
+
+/// A number of tokens. One that cannot be read is absent, and never costs the row that it is in.
+#[derive(Clone, Copy, Default)]
+pub struct Count(pub Option<u64>);
+
+impl Count {
+    pub fn of(value: &Value) -> Self {
+        let whole = || value.as_f64().filter(|count| count.fract() == 0.0 && (0.0..u64::MAX as f64).contains(count));
+        Self(value.as_u64().or_else(|| whole().map(|count| count as u64)))
+    }
+
+    pub fn or_zero(self) -> u64 {
+        self.0.unwrap_or(0)
+    }
+}
+
+impl<'de> Deserialize<'de> for Count {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Value::deserialize(deserializer).map(|value| Self::of(&value))
+    }
 }
 
 /// The rows, one a line.
@@ -65,7 +87,14 @@ fn mend(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::parse;
+    use super::{Count, parse};
+
+    #[test]
+    fn a_count_that_cannot_be_read_is_absent() {
+        let counts: Vec<Count> = parse(br#"[7, 10.0, 1e3, -3, 0.5, 1e30, null, "7", {}]"#).unwrap();
+        let counts = Vec::from_iter(counts.iter().map(|count| count.0));
+        assert_eq!(counts, [Some(7), Some(10), Some(1000), None, None, None, None, None, None]);
+    }
 
     #[test]
     fn mends_what_can_be_mended() {

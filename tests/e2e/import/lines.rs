@@ -46,6 +46,49 @@ fn only_successful_calls_count_and_here_documents_do() {
 }
 
 #[test]
+fn a_command_gets_the_lines_that_it_is_proven_to_have_spelled_out() {
+    let added: String = TOTAL.lines().map(|line| format!("+{line}\n")).collect();
+    let mut past = Past::new("one");
+    past.prompt("Write");
+    for command in [
+        format!("cat > expanded.py <<EOF\n{TOTAL}home = '$HOME'\nEOF"),
+        format!("[ -f guarded.py ] || cat > guarded.py <<'EOF'\n{TOTAL}EOF"),
+        format!("git apply <<'EOF'\n--- /dev/null\n+++ b/patched.py\n@@ -0,0 +1,2 @@\n{added}EOF"),
+    ] {
+        past.call("Bash", json!({"command": command}), "", false);
+    }
+    let expanded = format!("{TOTAL}home = '/home/me'\n");
+    let sandbox = import(&[("expanded.py", &expanded), ("guarded.py", TOTAL), ("patched.py", TOTAL)], &[&past]);
+    assert_eq!(sandbox.authors("expanded.py"), ["Write", "Write", "baseline"]);
+    assert_eq!(sandbox.authors("guarded.py"), ["baseline"; 2]);
+    assert_eq!(sandbox.authors("patched.py"), ["Write"; 2]);
+    assert!(sandbox.json(&["why", "expanded.py:1"])["diff"].as_str().unwrap().contains("+def total(prices):"));
+}
+
+#[test]
+fn a_result_is_understood_without_its_flags() {
+    let write = |name: &str| json!({"file_path": format!("/far/away/app/{name}"), "content": TOTAL});
+    let mut past = Past::new("one");
+    past.prompt("Write").call(
+        "Write",
+        write("denied.py"),
+        "The user doesn't want to proceed with this tool use.",
+        false,
+    );
+    past.call("Bash", json!({"command": format!("cat > stopped.py <<'EOF'\n{TOTAL}EOF")}), "", false);
+    past.rows.last_mut().unwrap()["toolUseResult"] = json!({"interrupted": true});
+    past.call("Write", write("new.py"), "File created successfully at: /far/away/app/new.py", false);
+    past.rows[5]["message"]["usage"] = json!({"input_tokens": -3, "output_tokens": 10.0});
+    let sandbox = Sandbox::with(&[("denied.py", TOTAL), ("stopped.py", TOTAL), ("new.py", TOTAL)]);
+    sandbox.write("../spaced.jsonl", past.text().replace("\":", "\" : "));
+    sandbox.ok(&["import", "../spaced.jsonl"]);
+    assert_eq!([sandbox.authors("denied.py"), sandbox.authors("stopped.py")], [["baseline"; 2]; 2]);
+    assert_eq!(sandbox.authors("new.py"), ["Write"; 2]);
+    let shown = sandbox.json(&["show", "@"]).to_string();
+    assert!(shown.contains(":\"added\""), "{shown}");
+}
+
+#[test]
 fn a_line_that_was_committed_before_the_call_is_not_its_work() {
     let sandbox = Sandbox::bare();
     sandbox.write("first.py", "started_long_ago()\n");

@@ -22,6 +22,17 @@ const NOT_TYPED: [&str; 7] = [
     "Operation stopped by hook",
 ];
 
+/// How the result starts of a call that was refused or broke down. Not every such row has `is_error`.
+const FAILURES: [&str; 7] = [
+    "The user doesn't want to proceed with this tool use",
+    "The user doesn't want to take this action",
+    "Claude requested permissions to ",
+    "Permission to use ",
+    "Permission for this ",
+    "[Request interrupted by user",
+    "<tool_use_error>",
+];
+
 /// Rows that hold nothing of the conversation.
 const BOOKKEEPING: &str = "agent-name agent-color agent-setting ai-title api-request api-request-blob api-request-route \
     api-request-shape atis-latch attachment bridge-session call-started cost-state custom-title declined-call file-history-delta \
@@ -66,10 +77,10 @@ pub fn messages(mut row: Row) -> Option<Vec<Message>> {
     let model = model.filter(|model| model != "<synthetic>");
     let usage = id.zip(usage).filter(|_| model.is_some()).map(|(response, tokens)| Usage {
         response,
-        input: tokens.input_tokens.unwrap_or(0),
-        output: tokens.output_tokens.unwrap_or(0),
-        cache_read: tokens.cache_read_input_tokens.unwrap_or(0),
-        cache_write: tokens.cache_creation_input_tokens.unwrap_or(0),
+        input: tokens.input_tokens.or_zero(),
+        output: tokens.output_tokens.or_zero(),
+        cache_read: tokens.cache_read_input_tokens.or_zero(),
+        cache_write: tokens.cache_creation_input_tokens.or_zero(),
     });
     let bodies = match (row.kind.as_str(), row.attachment.take()) {
         ("user", _) => user(&row, content),
@@ -156,31 +167,41 @@ fn user(row: &Row, content: Value) -> Vec<Body> {
     bodies
 }
 
+/// Most results are a file's text or a command's output, and say nothing more.
+fn is_telling(raw: &str) -> bool {
+    const INTERRUPTED: &str = "\"interrupted\"";
+    let is_true =
+        |at: usize| raw[at + INTERRUPTED.len()..].trim_start_matches([':', ' ', '\t', '\r', '\n']).starts_with("true");
+    ["\"structuredPatch\"", "\"agentId\"", "\"backgroundTaskId\""].iter().any(|key| raw.as_bytes().contains_str(key))
+        || raw.as_bytes().find_iter(INTERRUPTED).any(is_true)
+}
+
 fn result(row: &Row, mut block: Value) -> Option<Body> {
-    // Most results are a file's text or a command's output, and say nothing more.
-    let is_telling = |raw: &&str| {
-        ["\"structuredPatch\"", "\"agentId\"", "\"backgroundTaskId\"", "\"interrupted\":true"]
-            .iter()
-            .any(|key| raw.as_bytes().contains_str(key))
+    let part = |mut part: Value| match part["type"].as_str()? {
+        "text" => take_text(&mut part, "text"),
+        kind => Some(format!("[{kind}]")),
     };
-    let raw = row.tool_use_result.as_ref().map(|raw| raw.get()).filter(is_telling);
-    let mut details: ToolResult = raw.and_then(|raw| json::parse(raw.as_bytes()).ok()).unwrap_or_default();
+    let text = Vec::from_iter(blocks(block["content"].take()).into_iter().filter_map(part)).join("\n");
+    let raw = row.tool_use_result.as_ref().map_or("", |raw| raw.get());
+    // A tool that ran to its end leaves an object, if anything. Its text is then a file's or a command's.
+    let is_bare = !raw.starts_with('{');
+    let says_failure = ["\"Error: ", "\"User rejected"].iter().any(|start| raw.starts_with(start))
+        || is_bare && FAILURES.iter().any(|start| text.starts_with(start));
+    let mut details: ToolResult =
+        is_telling(raw).then(|| json::parse(raw.as_bytes()).ok()).flatten().unwrap_or_default();
     let outcome = match row.tool_denial_kind.as_deref() {
         // Esc gives this kind both at a permission prompt and during the command.
         Some("user-rejected") if row.tool_denial_before_run != Some(true) => Outcome::Interrupted,
         Some(_) => Outcome::Denied,
-        _ if block["is_error"] == true => Outcome::Failed,
+        _ if block["is_error"] == true || says_failure => Outcome::Failed,
         _ if details.interrupted => Outcome::Interrupted,
         _ if details.is_async || details.background_task_id.is_some() => Outcome::Background,
         _ => Outcome::Succeeded,
     };
-    let text = |mut part: Value| match part["type"].as_str()? {
-        "text" => take_text(&mut part, "text"),
-        kind => Some(format!("[{kind}]")),
-    };
-    let parts: Vec<String> = blocks(block["content"].take()).into_iter().filter_map(text).collect();
     let (call, subagent) = (take_text(&mut block, "tool_use_id")?, details.agent_id.take());
-    Some(Body::Result { call, text: parts.join("\n"), outcome, subagent, changes: Vec::from_iter(change(details)) })
+    let created = text.strip_prefix("File created successfully").filter(|_| is_bare);
+    let created = created.map(|rest| (rest.trim_start_matches(" at: ").into(), Declaration::Created));
+    Some(Body::Result { call, text, outcome, subagent, changes: Vec::from_iter(change(details).or(created)) })
 }
 
 /// The patch has whole lines and their neighbours, where an edit's input may have part of one line.

@@ -47,6 +47,7 @@ pub fn call(mut item: Item) -> Option<Body> {
 /// What the model was told of a call.
 pub fn output(mut item: Item) -> Option<Body> {
     let (call, failed) = (id(&mut item)?, item.output["success"] == false);
+    let is_answer = outcome::is_answer(&item.output);
     let text = text(item.output);
     if text.starts_with("Script running") {
         return Some(Body::System(text));
@@ -55,7 +56,8 @@ pub fn output(mut item: Item) -> Option<Body> {
         let outcome = ended(text.starts_with("Script completed"));
         return Some(Body::ScriptEnd(text, outcome));
     }
-    if text.starts_with("{\"output\"")
+    if text.starts_with('{')
+        && text.contains("\"exit_code\"")
         && let Ok(mut wrapped) = serde_json::from_str::<Value>(&text)
         && let Some(code) = wrapped["metadata"]["exit_code"].as_i64()
     {
@@ -66,7 +68,9 @@ pub fn output(mut item: Item) -> Option<Body> {
         Some(outcome) => outcome,
         None if subagent.is_some() || text.starts_with("{\"task_name\"") => Outcome::Background,
         // A patch that applied says so.
-        None => ended(!failed && item.kind != "custom_tool_call_output"),
+        None if failed || item.kind == "custom_tool_call_output" => Outcome::Failed,
+        None if is_answer => Outcome::Succeeded,
+        None => Outcome::Unknown,
     };
     Some(result(call, text, outcome, subagent))
 }
@@ -79,9 +83,11 @@ pub fn finished(mut item: Item) -> Option<Vec<Body>> {
     let call = |tool: &str, arguments| (!has_row).then(|| Body::Call(tools::call(id.clone(), tool, arguments)));
     let outcome = match item.status.as_str() {
         Some("declined") => Outcome::Denied,
-        status => ended(
-            status != Some("failed") && item.success != Some(false) && item.exit_code.is_none_or(|code| code == 0),
-        ),
+        Some("failed") => Outcome::Failed,
+        _ if item.success == Some(false) || item.exit_code.is_some_and(|code| code != 0) => Outcome::Failed,
+        Some("completed") => Outcome::Succeeded,
+        _ if item.success.is_some() || item.exit_code.is_some() || !item.result.is_null() => Outcome::Succeeded,
+        _ => Outcome::Unknown,
     };
     let (call, result) = match item.kind.as_str() {
         "CommandExecution" | "exec_command_end" => {

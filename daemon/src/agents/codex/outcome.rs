@@ -18,14 +18,16 @@ const FAILURES: [&str; 9] = [
     "error",
 ];
 
+const REFUSALS: [&str; 3] = ["patch rejected", "exec command rejected", "approval policy is"];
+
+const ANSWERS: [&str; 4] = ["Wall time: ", "Plan updated", "attached local image", "Absolute path: "];
+
 /// None if the output does not say.
 pub fn of(output: &str) -> Option<Outcome> {
     let first = output.lines().next().unwrap_or_default();
     match () {
         () if first.starts_with("aborted") => Some(Outcome::Interrupted),
-        () if first.starts_with("patch rejected") || first.starts_with("exec command rejected") => {
-            Some(Outcome::Denied)
-        }
+        () if REFUSALS.iter().any(|refusal| first.starts_with(refusal)) => Some(Outcome::Denied),
         () if first.starts_with("exec_command failed") && output.contains("Rejected(") => Some(Outcome::Denied),
         () if FAILURES.iter().any(|failure| first.starts_with(failure)) => Some(Outcome::Failed),
         () if first.starts_with("Success. Updated") => Some(Outcome::Succeeded),
@@ -34,6 +36,25 @@ pub fn of(output: &str) -> Option<Outcome> {
             // A patch typed into the shell has its own header, inside one that says nothing.
             header.lines().rev().find_map(stated).or_else(|| stated(rest.lines().nth(1)?))
         }
+    }
+}
+
+/// Whether it is what a tool with no exit code gives once it has run. A refusal is a bare sentence.
+pub fn is_answer(output: &Value) -> bool {
+    let is_data =
+        |data: &Value| data.is_array() || data.is_object() && data.get("error").or(data.get("output")).is_none();
+    let is_listing = |text: &str| {
+        text.strip_prefix('L')
+            .and_then(|rest| rest.split_once(": "))
+            .is_some_and(|(line, _)| line.parse::<u32>().is_ok())
+    };
+    match output {
+        Value::String(text) if text.starts_with(['{', '[']) => {
+            serde_json::from_str(text).is_ok_and(|data| is_data(&data))
+        }
+        Value::String(text) => ANSWERS.iter().any(|answer| text.starts_with(answer)) || is_listing(text),
+        Value::Array(parts) => parts.iter().any(|part| part["type"] == "input_image" || is_answer(&part["text"])),
+        _ => output["success"] == true,
     }
 }
 

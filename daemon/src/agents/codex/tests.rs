@@ -52,6 +52,13 @@ fn an_output_tells_how_its_call_ended() {
         ("function", "Wall time: 1 seconds\nProcess running with session ID 7\nOutput:\n", "Background"),
         ("function", "aborted by user after 0.2s", "Interrupted"),
         ("function", "Plan updated", "Succeeded"),
+        ("function", "L1: pass", "Succeeded"),
+        ("function", r#"{"agents":[]}"#, "Succeeded"),
+        ("function", r#"{ "metadata": {"exit_code": 1}, "output": "" }"#, "Failed"),
+        ("function", "approval policy is Never; reject command", "Denied"),
+        ("function", "a refusal in new words", "Unknown"),
+        ("function", r#"{"error":"no"}"#, "Unknown"),
+        ("function", "", "Unknown"),
     ] {
         let row = item(json!({"type": format!("{kind}_call_output"), "call_id": "c", "output": output}));
         assert_eq!(described(&Codex, &[row]), [format!("result c {expected}")], "{output}");

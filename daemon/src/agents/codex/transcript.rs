@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::wire::{Item, Row, TokenInfo};
+use super::wire::{Item, Row, TokenInfo, Tokens};
 use super::{items, tools};
 use crate::agents::{Body, Message, Source, Usage, json};
 
@@ -146,12 +146,13 @@ fn event(mut event: Item) -> Vec<Body> {
 
 /// The event has no id and is often repeated, so the running totals stand for one.
 fn usage(TokenInfo { total_token_usage: total, last_token_usage: last }: TokenInfo) -> Option<Body> {
-    let usage = Usage {
-        response: format!("{}-{}-{}", total.input_tokens, total.cached_input_tokens, total.output_tokens),
-        input: last.input_tokens.saturating_sub(last.cached_input_tokens.saturating_add(last.cache_write_input_tokens)),
-        output: last.output_tokens,
-        cache_read: last.cached_input_tokens,
-        cache_write: last.cache_write_input_tokens,
+    let counts = |tokens: Tokens| {
+        [tokens.input_tokens, tokens.cached_input_tokens, tokens.output_tokens, tokens.cache_write_input_tokens]
+            .map(json::Count::or_zero)
     };
-    (last.input_tokens > 0 || last.output_tokens > 0).then_some(Body::Usage(usage))
+    let ([all_input, all_cached, all_output, _], [gross, cache_read, output, cache_write]) =
+        (counts(total), counts(last));
+    let response = format!("{all_input}-{all_cached}-{all_output}");
+    let input = gross.saturating_sub(cache_read.saturating_add(cache_write));
+    (gross > 0 || output > 0).then_some(Body::Usage(Usage { response, input, output, cache_read, cache_write }))
 }

@@ -7,6 +7,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::agents::json::Count;
+
 #[derive(Deserialize)]
 pub struct Payload {
     pub hook_event_name: String,
@@ -111,11 +113,11 @@ pub struct TokenInfo {
 #[serde(default)]
 pub struct Tokens {
     /// With the cached ones.
-    pub input_tokens: u64,
-    pub cached_input_tokens: u64,
-    pub cache_write_input_tokens: u64,
+    pub input_tokens: Count,
+    pub cached_input_tokens: Count,
+    pub cache_write_input_tokens: Count,
     /// With the reasoning.
-    pub output_tokens: u64,
+    pub output_tokens: Count,
 }
 
 /// What a rollout's first row says of it.

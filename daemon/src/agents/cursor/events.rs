@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use uuid::fmt::Hyphenated;
 
 use super::{tools, transcript};
+use crate::agents::json::Count;
 use crate::agents::{BadPayload, CallInput, CallResult, Event, EventKind, blocks, ended, required};
 use crate::model::{Actor, Outcome, SessionId};
 
@@ -37,10 +38,14 @@ pub struct Payload {
     failure_type: Option<String>,
     is_interrupt: Option<bool>,
     status: Option<String>,
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    cache_read_tokens: Option<u64>,
-    cache_write_tokens: Option<u64>,
+    #[serde(default)]
+    input_tokens: Count,
+    #[serde(default)]
+    output_tokens: Count,
+    #[serde(default)]
+    cache_read_tokens: Count,
+    #[serde(default)]
+    cache_write_tokens: Count,
 }
 
 pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
@@ -78,13 +83,13 @@ pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
         "stop" => {
             let counts =
                 [payload.input_tokens, payload.output_tokens, payload.cache_read_tokens, payload.cache_write_tokens];
-            let mut row = Value::from_iter(transcript::COUNTS.into_iter().zip(counts));
+            let mut row = Value::from_iter(transcript::COUNTS.into_iter().zip(counts.map(|count| count.0)));
             (row["role"], row["model"], row["turn"]) = ("usage".into(), json!(model), json!(turn));
             let kind = match payload.status.as_deref() {
                 Some("aborted") => EventKind::Interrupted,
                 status => EventKind::TurnEnd { error: (status == Some("error")).then(|| "the turn failed".into()) },
             };
-            (kind, payload.output_tokens.map(|_| row))
+            (kind, payload.output_tokens.0.map(|_| row))
         }
         "sessionEnd" => (EventKind::SessionEnd, None),
         name if UNUSED.split_ascii_whitespace().any(|unused| unused == name) => return Ok(None),

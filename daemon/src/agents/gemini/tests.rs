@@ -53,3 +53,17 @@ fn an_edit_that_the_tool_mended_is_taken_as_applied() {
     };
     assert_eq!((applied("  y\nz\n"), applied("  y\n  z\n")), (None, Some(json!("  y\n  z\n"))));
 }
+
+#[test]
+fn a_response_with_an_error_is_a_failure_whatever_the_status() {
+    let result = json!([{"functionResponse": {"response": {"error": "Failed to write"}}}]);
+    let row = response(json!({"id": "c", "name": "glob", "status": "success", "result": result}));
+    assert_eq!(described(&Gemini, &[row]), ["call c glob", "result c Failed"]);
+}
+
+#[test]
+fn odd_token_counts_do_not_cost_the_call() {
+    let mut row = response(json!({"id": "c", "name": "glob"}));
+    row["tokens"] = json!({"input": 10.0, "output": -3, "cached": null});
+    assert_eq!(described(&Gemini, &[row]), ["usage 10 0 0", "call c glob"]);
+}

@@ -66,9 +66,13 @@ pub fn messages(row: Row) -> Option<Vec<Message>> {
             found.extend(row.tokens.map(|tokens| {
                 let usage = Usage {
                     response: id.clone(),
-                    input: tokens.input.saturating_sub(tokens.cached).saturating_add(tokens.tool),
-                    output: tokens.output.saturating_add(tokens.thoughts),
-                    cache_read: tokens.cached,
+                    input: tokens
+                        .input
+                        .or_zero()
+                        .saturating_sub(tokens.cached.or_zero())
+                        .saturating_add(tokens.tool.or_zero()),
+                    output: tokens.output.or_zero().saturating_add(tokens.thoughts.or_zero()),
+                    cache_read: tokens.cached.or_zero(),
                     cache_write: 0,
                 };
                 message("usage", Body::Usage(usage))
@@ -105,8 +109,9 @@ fn thought(Thought { subject, description }: Thought) -> String {
 fn result(call: &mut ToolCall) -> Body {
     let response = &call.result[0]["functionResponse"]["response"];
     let text = text(response.get("output").or(response.get("error")).unwrap_or(&call.result));
+    let has_error = !response["error"].is_null() && response["error"] != "";
     let outcome = match call.status.as_str() {
-        "success" => tools::outcome(&call.name, &text),
+        "success" if !has_error => tools::outcome(&call.name, &text),
         "cancelled" if text.contains("User denied") || text.contains("did not allow") => Outcome::Denied,
         "cancelled" => Outcome::Interrupted,
         _ if text.contains("denied by policy") || text.starts_with("Tool execution blocked") => Outcome::Denied,

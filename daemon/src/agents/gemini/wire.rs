@@ -7,6 +7,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use crate::agents::json::Count;
+
 #[derive(Deserialize)]
 pub struct Payload {
     pub hook_event_name: String,
@@ -67,12 +69,12 @@ pub struct Thought {
 #[serde(default)]
 pub struct Tokens {
     /// With the cached ones.
-    pub input: u64,
-    pub cached: u64,
-    pub tool: u64,
+    pub input: Count,
+    pub cached: Count,
+    pub tool: Count,
     /// Without the thoughts.
-    pub output: u64,
-    pub thoughts: u64,
+    pub output: Count,
+    pub thoughts: Count,
 }
 
 #[derive(Default, Deserialize)]

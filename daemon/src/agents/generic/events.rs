@@ -4,16 +4,17 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::wire::{Arguments, Row, Type, name, optional, outcome, required};
+use crate::agents::json::Count;
 use crate::agents::{Body, CallInput, CallResult, Event, EventKind, Message, RECEIVED, Usage};
 use crate::model::short_hash;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Tokens {
-    input: u64,
-    output: u64,
-    cache_read: u64,
-    cache_write: u64,
+    input: Count,
+    output: Count,
+    cache_read: Count,
+    cache_write: Count,
 }
 
 pub fn translate(event: Value) -> Result<Event, String> {
@@ -93,6 +94,7 @@ fn body(row: &Row, event: &Value) -> Result<Body, String> {
         },
         Type::Usage => {
             let Tokens { input, output, cache_read, cache_write } = required(optional(event, "tokens")?, "tokens")?;
+            let [input, output, cache_read, cache_write] = [input, output, cache_read, cache_write].map(Count::or_zero);
             let response = format!("{}/{}", row.actor.session.id, required(row.id.as_ref(), "id")?);
             Body::Usage(Usage { response, input, output, cache_read, cache_write })
         }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::tools;
+use crate::agents::json::Count;
 use crate::agents::{Body, CallInput, Message, Usage};
 use crate::model::{Outcome, Time};
 
@@ -133,7 +134,7 @@ fn result(part: &Value) -> Option<Body> {
 }
 
 fn usage(info: &Value, tokens: &Value) -> Usage {
-    let count = |pointer| tokens.pointer(pointer).and_then(Value::as_u64).unwrap_or(0);
+    let count = |pointer| tokens.pointer(pointer).map(Count::of).unwrap_or_default().or_zero();
     let [input, output, cache_read, cache_write] = ["/input", "/output", "/cache/read", "/cache/write"].map(count);
     // Versions differ in whether the output includes the thinking. The total tells.
     let counted = [input, output, cache_read, cache_write].into_iter().fold(0, u64::saturating_add);

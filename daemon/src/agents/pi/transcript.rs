@@ -78,7 +78,7 @@ pub fn messages(row: Row) -> Option<Vec<Message>> {
 fn usage(row: &Row) -> Option<Body> {
     let counts = [&row.message["usage"], &row.usage].into_iter().find(|counts| counts.is_object())?;
     let [input, output, cache_read, cache_write] =
-        ["input", "output", "cacheRead", "cacheWrite"].map(|key| counts[key].as_u64().unwrap_or(0));
+        ["input", "output", "cacheRead", "cacheWrite"].map(|key| json::Count::of(&counts[key]).or_zero());
     let response = format!("{}@{}", row.id.as_deref().unwrap_or_default(), row.timestamp.0);
     Some(Body::Usage(Usage { response, input, output, cache_read, cache_write }))
 }
