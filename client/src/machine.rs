@@ -28,11 +28,14 @@ pub fn behind_links(path: &Path) -> PathBuf {
     std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().expect("the path itself is first")
 }
 
-/// Replaces a file in one step, and keeps its links, owner and permissions.
+/// Replaces a file, and keeps its links, owner and permissions. That is one step, unless it has several hard links.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let target = behind_links(path);
     let folder = target.parent().ok_or(ErrorKind::InvalidInput)?;
     fs::create_dir_all(folder)?;
+    if target.metadata().is_ok_and(|old| old.is_file() && old.nlink() > 1) {
+        return overwrite(&target, bytes);
+    }
     let mut new = tempfile::NamedTempFile::new_in(folder)?;
     new.write_all(bytes)?;
     if let Ok(old) = target.metadata() {
@@ -45,6 +48,17 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     new.as_file().sync_all()?;
     new.persist(target)?;
     Ok(())
+}
+
+/// The file is not emptied first, so that on a full disk its old bytes still have their room.
+fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let (old, file) = (fs::read(path)?, fs::File::options().write(true).open(path)?);
+    let put = |bytes: &[u8]| {
+        std::os::unix::fs::FileExt::write_all_at(&file, bytes, 0)?;
+        file.set_len(bytes.len() as u64)?;
+        file.sync_all()
+    };
+    put(bytes).or_else(|error| put(&old).and(Err(error)))
 }
 
 /// Keeps a program from inheriting a repository, as it would inside one of git's hooks.

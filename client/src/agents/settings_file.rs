@@ -123,6 +123,11 @@ mod tests {
         assert_eq!(fs::read(&real).unwrap(), b"second");
         assert_eq!(real.metadata().unwrap().mode() & 0o777, 0o640);
 
+        let twin = folder.path().join("twin");
+        fs::hard_link(&real, &twin).unwrap();
+        settings.write("3rd").unwrap();
+        assert_eq!([fs::read(&real).unwrap(), fs::read(&twin).unwrap()], [b"3rd"; 2]);
+
         fs::set_permissions(&real, fs::Permissions::from_mode(0o444)).unwrap();
         assert!(settings.check_writable().unwrap_err().cause.ends_with("real is read-only"));
     }

@@ -15,6 +15,10 @@ fn files_in_home(sandbox: &Sandbox) -> String {
 fn uninstalling_leaves_the_home_as_it_was() {
     let theirs = [
         None,
+        Some("{}"),
+        Some("{\"hooks\": {}}\n"),
+        Some("{\n  \"version\": 1,\n  \"hooks\": {}\n}\n"),
+        Some("{\n\t\"hooks\": {\"afterFileEdit\": [{\"command\": \"fmt\"}], \"stop\": []} // mine\n}\n"),
         Some("{\"version\":1,\"hooks\":{\"stop\":[{\"command\":\"say done\"}]}}"),
         Some(
             "\u{feff}// mine\r\n{\r\n\t\"hooks\": {\r\n\t\t\"afterFileEdit\": [{ \"command\": \"fmt\" }] // fmt\r\n\t},\r\n\t\"version\": 1\r\n}",
@@ -37,6 +41,20 @@ fn uninstalling_leaves_the_home_as_it_was() {
         sandbox.ok(&["uninstall"]);
         assert_eq!(files_in_home(&sandbox), before);
     }
+}
+
+#[test]
+fn an_empty_cursor_file_stays_and_so_does_a_version_that_later_hooks_need() {
+    let sandbox = Sandbox::bare();
+    sandbox.write(CURSOR, "");
+    sandbox.sh("rgt init --agent cursor && rgt uninstall");
+    assert_eq!(sandbox.read(CURSOR), "{}\n");
+
+    sandbox.ok(&["init", "--agent", "cursor"]);
+    sandbox.write(CURSOR, sandbox.read(CURSOR).replace("\"stop\": [", "\"stop\": [{\"command\": \"mine\"},"));
+    sandbox.ok(&["uninstall"]);
+    let left: serde_json::Value = serde_json::from_str(&sandbox.read(CURSOR)).unwrap();
+    assert_eq!(left, serde_json::json!({"version": 1, "hooks": {"stop": [{"command": "mine"}]}}));
 }
 
 #[test]

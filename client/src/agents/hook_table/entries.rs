@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::check::{Flaw, Parsed, field};
 use super::splice::{Container, New};
-use super::{BLANK, Changes, Launch, Shape, Table};
+use super::{BLANK, Changes, Launch, OWN_VERSION, Shape, Table};
 use crate::agents::Sender;
 
 /// A hook of regent's.
@@ -61,11 +61,10 @@ fn elements<'a>(list: Option<&'a Node<'a>>) -> &'a [Node<'a>] {
 impl Table {
     /// The text with exactly one entry of ours for each event, which sees all tools.
     pub(super) fn merge(&self, text: &str, sender: &Sender) -> Result<(String, Changes), Flaw> {
-        let blank = if self.shape == Shape::Flat { BLANK } else { "{}\n" };
-        let mut text = if text.trim().is_empty() { blank } else { text }.to_owned();
+        let mut text = if text.trim().is_empty() { "{}\n" } else { text }.to_owned();
         let root = self.parse(&text)?.root;
         if self.shape == Shape::Flat && field(&root, "version").is_none() {
-            text = Container::of(&root, &root).append(&text, Some("version"), &New::Plain(json!(1)));
+            text = Container::of(&root, &root).append(&text, Some("version"), &New::Verbatim(OWN_VERSION));
         }
         let mut changes = Changes::default();
         for event in self.events {
@@ -86,9 +85,19 @@ impl Table {
     /// The text without our entries, and how many there were.
     pub(super) fn remove(&self, text: &str, home: &str) -> Result<(String, usize), Flaw> {
         let (mut text, mut count) = (text.to_owned(), 0);
+        let mut came_first = false;
         while let Some(entry) = self.entries(&text, home)?.pop() {
             text = cut(&self.parse(&text)?, &entry);
+            came_first = (entry.event_at, entry.place) == (0, (0, 0));
             count += 1;
+        }
+        if self.shape == Shape::Flat && count > 0 && text != BLANK {
+            let parsed = self.parse(&text)?;
+            // Hooks that the user added after regent's rely on its `version`.
+            let is_needed = came_first && has_hooks(&parsed.root);
+            if let Some(shorter) = without_own_version(&parsed).filter(|_| !is_needed) {
+                return Ok((shorter, count));
+            }
         }
         Ok((text, count))
     }
@@ -198,6 +207,17 @@ impl Table {
 
 const SHELL: &str = "/bin/sh";
 const NEVER_FAIL: &str = " 2>/dev/null || true";
+
+fn has_hooks(root: &Node) -> bool {
+    let table = field(root, "hooks").and_then(Node::as_object);
+    table.is_some_and(|table| table.properties.iter().any(|event| !elements(Some(&event.value)).is_empty()))
+}
+
+fn without_own_version(Parsed { text, root, tokens }: &Parsed) -> Option<String> {
+    let own = format!("\"version\": {OWN_VERSION}");
+    let at = root.as_object()?.properties.iter().position(|it| text[it.start()..it.end()] == own)?;
+    Some(Container::of(root, root).cut(text, tokens, at))
+}
 
 /// A group that held nothing else goes with the entry, and so do an event and a table that were made for it.
 fn cut(Parsed { text, root, tokens }: &Parsed, entry: &Entry) -> String {

@@ -41,7 +41,10 @@ pub enum Shape {
 }
 
 /// How a flat table's file starts out. One that is left like this is deleted.
-const BLANK: &str = "{\n  \"version\": 1,\n  \"hooks\": {}\n}\n";
+const BLANK: &str = "{\n  \"version\":  1,\n  \"hooks\": {}\n}\n";
+
+/// The value of a `version` that regent added. The second space after the colon tells it from the user's.
+const OWN_VERSION: &str = " 1";
 
 /// How an entry says what to run.
 pub enum Launch {
@@ -74,7 +77,8 @@ impl Table {
     pub fn plan(&self, user_home: &Path, sender: &Sender, warnings: impl Fn(&[Entry]) -> Vec<String>) -> Result<Plan> {
         let file = SettingsFile::read((self.file)(user_home))?;
         let refused = |flaw| self.refusal(&file.path, &flaw, " and run `rgt init` again");
-        let (text, changes) = self.merge(&file.text, sender).map_err(refused)?;
+        let found = if self.shape == Shape::Flat && !file.path.exists() { BLANK } else { &file.text };
+        let (text, changes) = self.merge(found, sender).map_err(refused)?;
         let warnings = warnings(&self.entries(&text, &sender.home).map_err(refused)?);
         Plan::new(file, text, changes, warnings)
     }

@@ -13,6 +13,7 @@ use serde_json::Value;
 /// What is added. Unlike a `Value`, it keeps its keys in order.
 pub enum New {
     Plain(Value),
+    Verbatim(&'static str),
     List(Box<New>),
     Object(Vec<(&'static str, New)>),
 }
@@ -129,6 +130,7 @@ impl Layout<'_> {
         let inner = margin.map(|margin| format!("{margin}{}", self.step));
         let (open, items, close) = match new {
             New::Plain(value) => ("", vec![value.to_string()], ""),
+            New::Verbatim(text) => ("", vec![(*text).to_owned()], ""),
             New::List(only) => ("[", vec![self.item(None, only, inner.as_deref())], "]"),
             New::Object(fields) => {
                 ("{", fields.iter().map(|(key, value)| self.item(Some(key), value, inner.as_deref())).collect(), "}")
