@@ -56,6 +56,23 @@ fn settings_that_cannot_be_parsed_stop_it_before_any_change() {
 }
 
 #[test]
+fn of_several_agents_found_one_with_bad_settings_stops_nothing_else() {
+    let sandbox = Sandbox::bare();
+    let gemini = sandbox.home.join(".gemini/settings.json");
+    sandbox.write(settings(&sandbox), "{oops");
+    sandbox.write(&gemini, "{}");
+    sandbox.fails(&["init", "--agent", "claude,gemini"]);
+    assert!(sandbox.read(&gemini) == "{}" && !sandbox.work.join(".regent").exists());
+
+    let output = sandbox.rgt(&["init"]);
+    let [said, complaint] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    assert_eq!(output.status.code(), Some(1));
+    assert!(said.contains("now recording") && said.contains("Claude Code: not installed"), "{said}");
+    assert!(complaint.contains("settings.json: line 1") && complaint.contains("run `rgt init` again"), "{complaint}");
+    assert!(sandbox.read(&gemini).contains("rgt-send") && sandbox.read(settings(&sandbox)) == "{oops");
+}
+
+#[test]
 fn the_home_folder_and_those_above_it_are_refused() {
     let sandbox = Sandbox::bare();
     for folder in [&sandbox.home, &sandbox.root] {

@@ -53,3 +53,17 @@ fn settings_that_cannot_be_read_stop_it_before_anything_goes() {
     assert_eq!(sandbox.read(SETTINGS), broken);
     sandbox.ok(&["daemon", "status"]);
 }
+
+#[test]
+fn one_agents_bad_settings_leave_only_its_own_hooks_and_the_history() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.ok(&["init", "--agent", "gemini"]);
+    let sound = sandbox.read(SETTINGS);
+    sandbox.write(SETTINGS, format!("// mine\n{sound}"));
+    assert!(sandbox.fails(&["uninstall", "--purge"]).contains("run `rgt uninstall` again"));
+    assert_eq!(sandbox.read("../home/.gemini/settings.json"), "{}\n");
+    assert!(sandbox.work.join(".regent/id").exists());
+
+    sandbox.write(SETTINGS, sound);
+    assert_eq!(sandbox.json(&["uninstall", "--purge"])["purged"], true);
+}

@@ -7,6 +7,7 @@ use regent_protocol::{
 };
 use serde::Serialize;
 
+use super::failures::Failures;
 use super::{Context, here, home, import};
 use crate::agents::{self, AGENTS, Agent, Changes, Sender};
 use crate::daemon::{self, launch};
@@ -29,17 +30,19 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-pub(super) struct Report {
+struct Report<'a> {
     #[serde(flatten)]
-    pub workspace: Workspace,
-    pub agents: Vec<Installed>,
+    workspace: Workspace,
+    agents: Vec<Installed>,
+    failed: &'a Failures,
 }
 
 /// The result of `--all`.
 #[derive(Serialize)]
-struct Reports {
+struct Reports<'a> {
     workspaces: Vec<Workspace>,
     agents: Vec<Installed>,
+    failed: &'a Failures,
 }
 
 #[derive(Serialize)]
@@ -73,8 +76,12 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     };
     let agents: Vec<_> = AGENTS.iter().filter(is_wanted).collect();
     let plan = |agent: &Agent| (agent.plan)(user_home, &sender(&home)?);
-    // Settings that cannot take the hooks must stop the command before it changes anything.
-    agents.iter().try_for_each(|agent| plan(agent).map(drop))?;
+    if args.agents.is_empty() && agents.len() > 1 {
+        // One agent's settings do not stop the others. What stops them all does so before anything changes.
+        sender(&home)?;
+    } else {
+        agents.iter().try_for_each(|agent| plan(agent).map(drop))?;
+    }
 
     let install = |agent: &&Agent| {
         // A first snapshot can take minutes, during which a running agent may have saved its settings.
@@ -101,7 +108,8 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
             result => enrolled.push((place, result?)),
         }
     }
-    let agents: Vec<Installed> = agents.iter().map(install).collect::<Result<_>>()?;
+    let mut failed = Failures::default();
+    let agents = Vec::from_iter(agents.iter().filter_map(|agent| failed.note(agent, install(agent))));
     warnings.extend(agents.iter().flat_map(|agent| agent.warnings.clone()));
     let is_new = enrolled.iter().any(|(_, enrolled)| enrolled.new);
     let mut workspaces = Vec::new();
@@ -113,18 +121,18 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         workspaces.push(Workspace { enrolled, imported: imported.and_then(|imported| imported.map_err(failed).ok()) });
     }
     match workspaces.pop_if(|_| !args.all) {
-        Some(workspace) => context.conclude(&Report { workspace, agents }, |page, report| {
-            render(page, std::slice::from_ref(&report.workspace), &report.agents, &place.cwd.0);
+        Some(workspace) => context.conclude(&Report { workspace, agents, failed: &failed }, |page, report| {
+            render(page, std::slice::from_ref(&report.workspace), &report.agents, &failed, &place.cwd.0);
         })?,
-        None => context.conclude(&Reports { workspaces, agents }, |page, all| {
-            render(page, &all.workspaces, &all.agents, &place.cwd.0)
+        None => context.conclude(&Reports { workspaces, agents, failed: &failed }, |page, all| {
+            render(page, &all.workspaces, &all.agents, &failed, &place.cwd.0)
         })?,
     }
     warnings.iter().for_each(|warning| context.terminal.warn(warning));
     if is_new {
         super::service::offer(context, &home)?;
     }
-    Ok(())
+    failed.raise(context)
 }
 
 /// The projects with past transcripts that the user wants recorded.
@@ -182,7 +190,7 @@ fn enrol(home: &Home, place: &Place) -> Result<Enrolled> {
 }
 
 /// `cwd` is where the suggested commands will be typed.
-pub(super) fn render(page: &mut Page, workspaces: &[Workspace], agents: &[Installed], cwd: &Path) {
+pub(super) fn render(page: &mut Page, workspaces: &[Workspace], agents: &[Installed], failed: &Failures, cwd: &Path) {
     if workspaces.is_empty() {
         page.whole_block("Workspace", [Line::new(DOUBT, "none was enrolled; run `rgt init` in a project's folder")]);
     }
@@ -205,10 +213,10 @@ pub(super) fn render(page: &mut Page, workspaces: &[Workspace], agents: &[Instal
         let fates = Line::join(parts, &Line::new(PLAIN, ", "));
         Line::new(PLAIN, format!("{}: ", agent.title)).then(fates).with(FAINT, format!(" in {}", agent.settings))
     };
-    page.whole_block("Hooks", agents.iter().map(hooks));
+    page.whole_block("Hooks", agents.iter().map(hooks).chain(failed.lines("not installed")));
 
     let mut next = Vec::new();
-    if agents.is_empty() {
+    if agents.is_empty() && failed.is_empty() {
         let names = AGENTS.iter().map(|agent| agent.name).collect::<Vec<_>>().join(",");
         page.whole_block("Hooks", [Line::new(DOUBT, "no agent was found, so none were installed")]);
         next.push(Line::new(

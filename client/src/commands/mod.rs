@@ -8,6 +8,7 @@ pub mod daemon;
 pub mod diff;
 pub mod doctor;
 pub mod erase;
+mod failures;
 pub mod fork;
 pub mod fsck;
 pub mod gc;

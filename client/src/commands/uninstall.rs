@@ -7,8 +7,9 @@ use regent_protocol::config::Config;
 use regent_protocol::{Home, ProjectSummary, Projects};
 use serde::Serialize;
 
+use super::failures::Failures;
 use super::{Context, ask, home};
-use crate::agents::AGENTS;
+use crate::agents::{AGENTS, Agent};
 use crate::error::{Error, Result};
 use crate::service::Service;
 use crate::term::theme::{FAINT, PLAIN};
@@ -29,6 +30,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Report {
     agents: Vec<Removed>,
+    failed: Failures,
     service_removed: bool,
     home: String,
     purged: bool,
@@ -50,30 +52,38 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     if args.purge && !args.yes && context.terminal.can_ask() && !context.terminal.confirm(&question, false) {
         return Err(Error::new("nothing was removed", "without --purge, `rgt uninstall` keeps the history"));
     }
-    // Whatever can stop the command does so before it changes anything: a settings file, or a sandbox.
-    let removals = AGENTS.iter().map(|agent| Ok((agent, (agent.removal)(user.home_dir(), &name)?)));
-    let removals: Vec<_> = removals.collect::<Result<_>>()?;
+    let mut failed = Failures::default();
+    let removal = |agent: &'static Agent| Some((agent, failed.note(agent, (agent.removal)(user.home_dir(), &name))??));
+    let removals: Vec<_> = AGENTS.iter().filter_map(removal).collect();
+    // Nothing changes if no hook can be removed, or in a sandbox.
+    if removals.is_empty() {
+        failed.raise(context)?;
+    }
     daemon::find(&home)?;
 
     let mut agents = Vec::new();
-    for (agent, removal) in removals.into_iter().filter_map(|(agent, removal)| Some((agent, removal?))) {
-        removal.apply()?;
+    for (agent, removal) in removals {
+        let Some(()) = failed.note(agent, removal.apply()) else { continue };
         let settings = removal.path().display().to_string();
         agents.push(Removed { agent: agent.name, title: agent.title, settings, hooks: removal.hooks });
     }
     let service_removed = Service::of(&home)?.uninstall()?;
+    // A hook that is left would start a new, empty history.
+    let purged = args.purge && failed.is_empty();
     let mut projects = Vec::new();
-    if args.purge && home.projects().is_dir() {
+    if purged && home.projects().is_dir() {
         match ask("projects", &()).and_then(|answer| answer.result::<Projects>()) {
             Ok(listed) => projects = listed.projects,
             Err(error) => context.terminal.warn(&format!("the projects keep their .regent folders: {}", error.cause)),
         }
     }
     daemon::stop(&home)?;
-    if args.purge {
+    if purged {
         purge(&home, &projects)?;
     }
-    context.conclude(&Report { agents, service_removed, home: name, purged: args.purge }, render)
+    let report = Report { agents, failed, service_removed, home: name, purged };
+    context.conclude(&report, render)?;
+    report.failed.raise(context)
 }
 
 /// Goes by name, since `REGENT_HOME` may be a folder that holds other things too.
@@ -135,19 +145,28 @@ fn render(page: &mut Page, report: &Report) {
         Line::new(PLAIN, format!("{}: {} removed", agent.title, count(agent.hooks as u64, "hook")))
             .with(FAINT, format!(" from {}", agent.settings))
     });
-    page.whole_block("Hooks", hooks.chain(report.agents.is_empty().then(|| Line::new(PLAIN, "none were installed"))));
+    let is_done = report.failed.is_empty();
+    let none = (report.agents.is_empty() && is_done).then(|| Line::new(PLAIN, "none were installed"));
+    page.whole_block("Hooks", hooks.chain(report.failed.lines("not removed")).chain(none));
     page.whole_block(
         "Service",
         [Line::new(PLAIN, if report.service_removed { "removed" } else { "was not installed" })],
     );
     let history = match report.purged {
         true => Line::new(PLAIN, format!("deleted from {}", report.home)),
-        false => Line::new(PLAIN, format!("kept in {}", report.home)).with(FAINT, "; --purge deletes it"),
+        false => {
+            let how = if is_done { "; --purge deletes it" } else { "; --purge deletes it once all hooks are gone" };
+            Line::new(PLAIN, format!("kept in {}", report.home)).with(FAINT, how)
+        }
     };
     page.whole_block("History", [history]);
     page.gap();
     let restarts = report.agents.iter().map(|agent| {
         Line::new(PLAIN, format!("Restart {} if it is running: it may still call the hooks.", agent.title))
     });
-    page.whole_block("Next", restarts.chain([Line::new(PLAIN, "Delete rgt, rgt-send and regentd to finish.")]));
+    let last = match is_done {
+        true => "Delete rgt, rgt-send and regentd to finish.",
+        false => "Correct what is named below, and run the command again.",
+    };
+    page.whole_block("Next", restarts.chain([Line::new(PLAIN, last)]));
 }

@@ -153,6 +153,7 @@ fn init_says_what_changed_and_what_is_next() {
         page,
         &[init::Workspace { enrolled, imported: None }],
         &[claude],
+        &Default::default(),
         "/".as_ref()
     )));
 }
