@@ -65,6 +65,18 @@ fn after_git_or_the_ignore_rules_change() {
 }
 
 #[test]
+fn after_a_folders_rules_shut_the_file_out() {
+    for rules in [".regentignore", "in/.gitignore"] {
+        Sandbox::with_each_barrier(&[("a.txt", "one\n")], |sandbox| {
+            Agent::start(sandbox).prompt("Write").write("in/b.txt", "untracked\n");
+            assert_eq!(authors(sandbox, "in/b.txt"), ["Write"]);
+            sandbox.write(rules, "b.txt\n");
+            assert!(sandbox.fails(&["blame", "in/b.txt"]).contains("ignored"));
+        });
+    }
+}
+
+#[test]
 fn an_editor_is_not_sent_what_it_holds() {
     let sandbox = Sandbox::with(&[("a.txt", "older\n")]);
     let (mut rpc, mut agent, path) = (sandbox.connect(), Agent::start(&sandbox), sandbox.work.join("a.txt"));

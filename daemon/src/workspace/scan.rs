@@ -195,9 +195,10 @@ impl Scanner {
             None if self.folders.sweep.is_none() => suspects.extend([RepoPath::default()]),
             None if reach >= Reach::Everything || git != self.git => suspects.extend(self.folders.sweep()),
             None => {
-                // Whether a file that is not known yet counts depends on the rules as they are now.
-                let unknown = named.iter().filter(|path| self.folders.seen(path).is_none());
-                let above = unknown.flat_map(RepoPath::ancestors);
+                // Whether a file counts that is not known yet, or is asked about, depends on the rules as they are now.
+                let in_question =
+                    named.iter().filter(|path| reach == Reach::Asked || self.folders.seen(path).is_none());
+                let above = in_question.flat_map(RepoPath::ancestors);
                 let stale = above.filter(|folder| self.folders.has_stale_rules(folder));
                 suspects.extend(stale.map(|folder| folder.join(IGNORE_FILES[0].as_bytes())));
                 complete = false;
@@ -331,7 +332,10 @@ impl Scanner {
         let gone: BTreeSet<RepoPath> = dropped.into_keys().chain(unseen).collect();
         changes.retain(|change| !gone.contains(&change.path));
         changes.extend(gone.into_iter().map(|path| {
-            let rescoped = path.under(&self.folders.root).symlink_metadata().is_ok_and(|found| found.is_file());
+            // A file that is now reached through a link has moved, with its folder.
+            let is_link = |folder: RepoPath| !folder.is_root() && folder.under(&self.folders.root).is_symlink();
+            let rescoped = path.under(&self.folders.root).symlink_metadata().is_ok_and(|found| found.is_file())
+                && !path.ancestors().any(is_link);
             Change { path, content: None, mode: None, time: None, rescoped }
         }));
         Ok(changes)

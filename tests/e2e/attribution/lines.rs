@@ -44,6 +44,16 @@ fn renamed_files_and_folders_keep_their_origins_and_their_commits() {
 }
 
 #[test]
+fn a_folder_that_leaves_a_link_in_its_place_keeps_its_origins() {
+    Sandbox::with_each_barrier(&[("lib/app.py", APP)], |sandbox| {
+        let mut agent = Agent::start(sandbox);
+        agent.prompt("Edit").edit("lib/app.py", "return 1", "return 10");
+        agent.prompt("Move").bash("mv lib src && ln -s src lib");
+        assert_eq!(written(sandbox, "src/app.py"), ["return 10: Edit"]);
+    });
+}
+
+#[test]
 fn a_rewrite_through_a_temporary_file_takes_only_the_changed_lines() {
     Sandbox::with_each_barrier(FILES, |sandbox| {
         let mut agent = Agent::start(sandbox);
