@@ -268,6 +268,51 @@ fn a_save_that_an_editor_reports_is_no_commands() {
 }
 
 #[test]
+fn a_save_that_was_found_before_its_report_is_taken_back_from_the_command() {
+    for has_ended in [false, true] {
+        Sandbox::with_each_barrier(FILES, |sandbox| {
+            let (mut agent, mut editor) = (Agent::start(sandbox), sandbox.connect());
+            let call = agent.prompt("Count").begin_bash("seq 1 >> app.py; sed -i s/absent/other/ util.py");
+            sandbox.sh("seq 1 >> app.py");
+            assert_eq!(written(sandbox, "app.py"), ["1: Count"]);
+            let name = if has_ended { "app.py" } else { "util.py" };
+            sandbox.sh(&format!("echo 'typed_meanwhile = 1' >> {name}"));
+            assert_eq!(written(sandbox, name).last().unwrap(), "typed_meanwhile = 1: Count");
+            if has_ended {
+                agent.end(&call, json!({"tool_response": {"stdout": "wrote app.py"}}));
+            }
+            editor.call("saved", json!({"path": sandbox.work.join(name)}));
+            if !has_ended {
+                agent.end(&call, json!({"tool_response": {"stdout": "wrote app.py"}}));
+            }
+            let lines = [written(sandbox, "app.py"), written(sandbox, "util.py")].concat();
+            assert_eq!(lines, ["1: Count", "typed_meanwhile = 1: outside"]);
+            sandbox.ok(&["fsck"]);
+            // What the command is left with can be reverted without the person's line.
+            sandbox.json(&["revert", "--session", &agent.session]);
+            let lines = [written(sandbox, "app.py"), written(sandbox, "util.py")].concat();
+            assert_eq!(lines, ["typed_meanwhile = 1: outside"]);
+        });
+    }
+}
+
+#[test]
+fn saving_what_a_command_has_just_written_takes_nothing_from_it() {
+    for command in ["seq 1 >> app.py", "./generate"] {
+        let sandbox = Sandbox::with(FILES);
+        let (mut agent, mut editor) = (Agent::start(&sandbox), sandbox.connect());
+        let call = agent.prompt("Count").begin_bash(command);
+        sandbox.sh("seq 1 >> app.py");
+        assert_eq!(written(&sandbox, "app.py").len(), 1);
+        let path = sandbox.work.join("app.py");
+        std::fs::File::options().write(true).open(&path).unwrap().set_modified(std::time::SystemTime::now()).unwrap();
+        editor.call("saved", json!({"path": path}));
+        agent.end(&call, json!({"tool_response": {"stdout": "wrote app.py"}}));
+        assert_eq!(written(&sandbox, "app.py"), ["1: Count"], "{command}");
+    }
+}
+
+#[test]
 fn a_command_writes_through_links() {
     let sandbox = Sandbox::with(&[("src/app.py", APP)]);
     sandbox.sh("ln -s src current && ln -s src/app.py link.py");

@@ -13,9 +13,6 @@ use crate::model::*;
 use crate::record::glance::FileKey;
 use crate::store::Result;
 
-/// How soon after a save its editor reports it.
-const REPORT_MS: i64 = 2_000;
-
 impl Recorder {
     /// The files that may yet be amended, and until when: those in doubt, and those that hold what may be half a move.
     pub(super) fn amendable(&self) -> HashMap<FileKey, Time> {
@@ -91,27 +88,7 @@ impl Recorder {
         Ok(Some(amended))
     }
 
-    /// Another's barrier can find a save before the editor has reported it.
-    fn note_save(&mut self, round: &mut Round, path: &RepoPath) {
-        let is_recent =
-            |doubt: &&mut Doubt| doubt.worktree == round.worktree.id && doubt.found.plus_ms(REPORT_MS) > round.now();
-        let holds = |doubt: &&mut Doubt| doubt.files.iter().any(|file| file.path == *path);
-        if let Some(doubt) = self.doubts.iter_mut().filter(is_recent).rfind(holds) {
-            doubt.files.iter_mut().filter(|file| file.path == *path).for_each(|file| file.saved = true);
-            if doubt.files.iter().all(|file| file.saved) {
-                doubt.awaited.clear();
-            }
-            round.update.refs.push(Ref::Doubt(doubt.clone()));
-        }
-    }
-
     pub(super) fn settle_doubts(&mut self, round: &mut Round) -> Result<()> {
-        let entry = round.entry;
-        if let Some(path) =
-            entry.saved.as_ref().filter(|path| entry.findings.changes.iter().all(|change| change.path != **path))
-        {
-            self.note_save(round, path);
-        }
         let is_open = |step: &StepId| self.calls.iter().any(|live| live.open.step == *step && live.is_open());
         let is_ripe = |doubt: &mut Doubt| {
             let git_may_explain = round.worktree.git.busy && doubt.awaited.is_empty();

@@ -7,6 +7,7 @@ use super::chain::Revision;
 use super::live_call::LiveCall;
 use super::recall::Git;
 use super::revise::{Author, Hearing, Subject};
+use super::saves::{Claim, REPORT_MS};
 use super::{Recorder, Round};
 use crate::attribution::Window;
 use crate::attribution::moves::Clipboard;
@@ -35,6 +36,7 @@ pub struct Memory {
     /// Files that may have been caught in mid-write: the version before that, when, and the calls running then.
     pub cut_short: HashMap<RepoPath, (File, Time, Vec<StepId>)>,
     pub scratch: HashMap<RepoPath, Time>,
+    pub claims: HashMap<RepoPath, Claim>,
 }
 
 impl Recorder {
@@ -63,6 +65,7 @@ impl Recorder {
         };
         memory.cut_short.retain(|_, (_, time, calls)| time.plus_ms(SAVING_MS) > now || calls.iter().any(is_open));
         memory.scratch.retain(|_, time| time.plus_ms(SAVING_MS) > now);
+        memory.claims.retain(|_, claim| claim.found.plus_ms(REPORT_MS) > now);
         memory.clipboards.retain(|key, (time, _)| {
             time.plus_ms(if key.is_some() { CLIPBOARD_MS } else { OUTSIDE_CLIPBOARD_MS }) > now
         });
@@ -236,6 +239,16 @@ impl Recorder {
             let is_whole_work = subject.before.is_none() && revisions.len() == 1 && hearing.git.is_none();
             if is_whole_work && is_young && !is_finished && hearing.suspects.iter().any(writes_beside) {
                 memory.scratch.insert(subject.path.clone(), hearing.found);
+            }
+            memory.claims.remove(&subject.path);
+            if let Some(Revision { author: Author::Call(_, Evidence::Observed), step, change, .. }) = revisions.last()
+                && !is_finished
+                && change.from.is_none()
+                && !round.arrived.contains(&subject.path)
+            {
+                let base = if revisions.len() == 1 { subject.base } else { change.before };
+                let (step, change, time, found) = (*step, change.clone(), subject.time, hearing.found);
+                memory.claims.insert(subject.path.clone(), Claim { step, change, base, time, found });
             }
             memory.cut_short.remove(&subject.path);
             // A file that is not stored reads as empty, and was not cut short.

@@ -19,6 +19,7 @@ mod recall;
 mod retirement;
 mod revise;
 pub mod rows;
+mod saves;
 mod secrets;
 mod sessions;
 mod shorten;
@@ -202,6 +203,7 @@ impl Recorder {
             self.start_call(&mut round, understood)?;
         }
         self.expire_calls(&round);
+        self.note_save(&mut round)?;
         self.settle_doubts(&mut round)?;
         match (&known, entry.seed) {
             (None, None) => self.take_baseline(&mut round),

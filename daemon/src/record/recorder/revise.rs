@@ -268,11 +268,11 @@ impl Recorder {
 }
 
 /// A binary file that becomes text keeps the lines that it had. One that stays binary is not compared.
-fn carry(old: &[u8], new: &[u8]) -> Carry {
+pub(super) fn carry(old: &[u8], new: &[u8]) -> Carry {
     lines::carry(if lines::is_binary(new) { text(old) } else { old }, text(new))
 }
 
-fn fresh<'a>(content: &'a [u8], carry: &Carry) -> Vec<&'a [u8]> {
+pub(super) fn fresh<'a>(content: &'a [u8], carry: &Carry) -> Vec<&'a [u8]> {
     lines::split(text(content))
         .into_iter()
         .zip(&carry.fates)

@@ -89,7 +89,7 @@ impl Recorder {
     }
 
     /// Joins a file's consecutive changes into one. A file that came and went within the step leaves nothing.
-    fn merged(&self, mut changes: Vec<FileChange>, later: Vec<FileChange>) -> Result<Vec<FileChange>> {
+    pub(super) fn merged(&self, mut changes: Vec<FileChange>, later: Vec<FileChange>) -> Result<Vec<FileChange>> {
         let content = |file: Option<File>| file.map(|file| file.content);
         let mut latest: HashMap<RepoPath, usize> = changes.iter().map(|change| change.path.clone()).zip(0..).collect();
         for change in later {
