@@ -86,12 +86,12 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     report.failed.raise(context)
 }
 
-/// Goes by name, since `REGENT_HOME` may be a folder that holds other things too.
 /// regent's own files, and the folders that may then be empty. The home can be a folder that holds others' files too.
 fn own_files(home: &Home) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let is_own = |folder: &Path, name: &str| match name.split_once('.').map_or(name, |(stem, _)| stem) {
         stem if folder == home.logs() => name == "start.log" || stem == "regentd" && name.ends_with(".log"),
         stem if folder == home.rejected() => name == "counts.json" || stem.starts_with("payload-"),
+        _ if folder == home.hooked() => AGENTS.iter().any(|agent| agent.name == name),
         stem => uuid::Uuid::try_parse(stem).is_ok(),
     };
     let (mut files, mut folders) = (Vec::new(), Vec::new());

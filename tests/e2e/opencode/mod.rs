@@ -14,9 +14,12 @@ fn the_plugin_is_installed_checked_and_removed_beside_another_of_its_name() {
     let (theirs, ours) = (sandbox.home.join(PLUGIN), sandbox.home.join(PLUGIN.replace(".js", "-2.js")));
     sandbox.write(&theirs, "export const Other = async () => ({});\n");
     let doctor = || String::from_utf8(sandbox.rgt(&["doctor"]).stdout).unwrap();
-    assert!(doctor().contains("lacks regent's regent-2.js"), "{}", doctor());
+    assert!(doctor().contains("OpenCode is installed, and is not recorded"), "{}", doctor());
 
     let hooks = || sandbox.json(&["init", "--agent", "opencode"])["agents"][0]["hooks"].take();
+    assert_eq!(hooks(), json!({"added": 1, "updated": 0, "unchanged": 0}));
+    std::fs::remove_file(&ours).unwrap();
+    assert!(doctor().contains("lacks regent's regent-2.js"), "{}", doctor());
     assert_eq!(hooks(), json!({"added": 1, "updated": 0, "unchanged": 0}));
     assert_eq!(hooks(), json!({"added": 0, "updated": 0, "unchanged": 1}));
     assert!(sandbox.ok(&["doctor"]).contains("OpenCode: an event arrived"));
