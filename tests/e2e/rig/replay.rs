@@ -52,7 +52,14 @@ fn files_below(folder: &Path) -> Vec<PathBuf> {
 
 pub(super) fn change_files(sandbox: &Sandbox, before: &Value, after: &Value) {
     for (name, text) in after.as_object().unwrap().iter().filter(|(name, text)| before[name] != **text) {
-        sandbox.write(name, text.as_str().unwrap());
+        if before[name].is_null() {
+            // A barrier that nobody waits for would find it empty, a state that the recording does not have.
+            let (staged, path) = (sandbox.root.join("staged"), sandbox.work.join(name));
+            sandbox.write(&staged, text.as_str().unwrap());
+            std::fs::create_dir_all(path.parent().unwrap()).and_then(|()| std::fs::rename(staged, path)).unwrap();
+        } else {
+            sandbox.write(name, text.as_str().unwrap());
+        }
     }
     for name in before.as_object().unwrap().keys().filter(|name| after.get(name).is_none()) {
         std::fs::remove_file(sandbox.work.join(name)).unwrap();
