@@ -17,6 +17,7 @@ mod response;
 mod restore;
 #[cfg(feature = "schema")]
 pub mod schema;
+mod search;
 mod states;
 
 #[cfg(feature = "server")]
@@ -32,6 +33,7 @@ pub use relocate::relocate;
 pub use request::*;
 pub use response::*;
 pub use restore::*;
+pub use search::*;
 pub use states::*;
 
 /// The version of all three programs.
