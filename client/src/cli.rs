@@ -1,20 +1,25 @@
 //! `rgt`'s command line: the global options, and which command runs.
 
+mod help;
+
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::restore::{self, checkout, revert, rewind, undo};
 use crate::commands::{Context, blame, cat, daemon, init, log, sessions, show, status, transcript, why};
-use crate::commands::{bisect, diff, fork};
+use crate::commands::{bisect, diff, fork, manuals};
 use crate::commands::{config, doctor, pause, projects, service, uninstall};
 use crate::commands::{erase, gc, pin, ui};
 use crate::commands::{fsck, import, reindex, run};
 use crate::term::{ColorChoice, Terminal};
 
+const ADVICE: &str =
+    "Start with `rgt init` in a project, then ask `rgt why PATH:LINE`.\n`rgt COMMAND --help` has examples.";
+
 /// Which prompt wrote this line? Version control and provenance for AI coding agents.
 #[derive(Parser)]
-#[command(name = "rgt", version, after_help = "Start with `rgt init` in a project, then ask `rgt why PATH:LINE`.")]
+#[command(name = "rgt", version, after_help = ADVICE)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -29,7 +34,9 @@ struct Cli {
     no_pager: bool,
 }
 
+// Only the chosen command's options are built, which is a good part of a quick command's time.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Start recording this workspace, and install the agents' hooks
     Init(init::Args),
@@ -64,14 +71,17 @@ enum Command {
     /// Show a session's whole conversation
     Transcript(transcript::Args),
     /// List the agents' sessions
+    #[command(after_help = "Examples:\n  rgt sessions")]
     Sessions,
     /// Show what is being recorded here, and anything that is wrong
+    #[command(after_help = "Examples:\n  rgt status")]
     Status,
     /// Check that events reach the record, and name the cure if not
     Doctor(doctor::Args),
     /// Run a program that has no hooks, and record what it changes
     Run(run::Args),
     /// Stop recording this project's conversations and calls
+    #[command(after_help = "Examples:\n  rgt pause")]
     Pause,
     /// Record this project again after a pause, or go on with a session that its agent has deleted
     Resume(fork::ResumeArgs),
@@ -81,10 +91,12 @@ enum Command {
     Config(config::Args),
     /// Run the daemon as a login service
     #[command(subcommand)]
+    #[command(after_help = "Examples:\n  rgt service install")]
     Service(service::Action),
     /// Remove regent's hooks and service; the history stays unless told
     Uninstall(uninstall::Args),
     /// Serve blame to an editor, as a language server on stdin and stdout
+    #[command(after_help = "Examples:\n  rgt lsp")]
     Lsp {
         /// Has no effect; some editors add it
         #[arg(long, hide = true)]
@@ -93,8 +105,10 @@ enum Command {
     /// Print an object of the store
     Cat(cat::Args),
     /// Check every record, link and index row of the store
+    #[command(after_help = "Examples:\n  rgt fsck")]
     Fsck,
     /// Make the index again from the store's objects
+    #[command(after_help = "Examples:\n  rgt reindex")]
     Reindex,
     /// Remove a text, a file's content or a session's text from the store for good
     Erase(erase::Args),
@@ -104,11 +118,20 @@ enum Command {
     Pin(pin::Args),
     /// Start, stop or inspect the daemon
     #[command(subcommand)]
+    #[command(after_help = "Examples:\n  rgt daemon status")]
     Daemon(daemon::Action),
+    /// Print the completions for a shell
+    Completions(manuals::Completions),
+    /// Write the man pages into a folder
+    Man(manuals::Man),
+}
+
+fn command() -> clap::Command {
+    help::grouped(Cli::command())
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
     let context = Context { terminal: Terminal::new(cli.color, !cli.no_pager), json: cli.json };
     let outcome = match cli.command {
         Command::Init(args) => init::run(&context, args),
@@ -145,6 +168,8 @@ pub fn main() -> ExitCode {
         Command::Gc(args) => gc::run(&context, args),
         Command::Pin(args) => pin::run(&context, args),
         Command::Daemon(action) => daemon::run(&context, action),
+        Command::Completions(args) => manuals::completions(&context, command(), args),
+        Command::Man(args) => manuals::man(command(), args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -157,10 +182,8 @@ pub fn main() -> ExitCode {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     #[test]
     fn the_options_are_consistent() {
-        super::Cli::command().debug_assert();
+        super::command().debug_assert();
     }
 }

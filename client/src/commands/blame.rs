@@ -15,6 +15,7 @@ use crate::term::{Line, Page};
 use crate::view::{self, cause};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt blame src/app.py\n  rgt blame src/app.py:10-20 --json")]
 pub struct Args {
     /// The file, perhaps with a line (PATH:12) or lines (PATH:12-20)
     #[arg(value_name = "PATH[:LINES]")]

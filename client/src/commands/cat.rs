@@ -8,6 +8,7 @@ use super::{Context, ask, reading};
 use crate::error::Result;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt cat b4276dc3")]
 pub struct Args {
     /// An object's id or a prefix of it
     hash: String,

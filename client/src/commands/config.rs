@@ -16,6 +16,7 @@ use crate::view::table;
 use crate::{daemon, machine};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt config\n  rgt config set max_file_mb 20")]
 pub struct Args {
     #[command(subcommand)]
     action: Option<Action>,

@@ -12,6 +12,7 @@ use crate::term::theme::FAINT;
 use crate::view::{count, diff, short, step};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt diff\n  rgt diff --session @ --stat")]
 pub struct Args {
     /// A step or a session, whose own work is shown [default: --turn @]
     #[arg(group = "subject")]

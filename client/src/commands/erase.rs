@@ -13,6 +13,7 @@ use crate::view::workspace::session_id;
 use crate::view::{count, listed, table};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt erase --yes < secret.txt\n  rgt erase --file customers.csv --dry-run")]
 pub struct Args {
     /// The text; without it, stdin is read, which keeps the text out of the shell's history
     #[arg(group = "target")]

@@ -13,6 +13,7 @@ use crate::view::{count, facts, table};
 const MOST_LISTED: usize = 10;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt gc --dry-run")]
 pub struct Args {
     /// Show what would be removed, and change nothing
     #[arg(long, short = 'n')]

@@ -17,6 +17,7 @@ use crate::view::{self, count};
 const MOST_SKIPPED: usize = 10;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt import\n  rgt import ~/old-laptop/.claude/projects")]
 pub struct Args {
     /// Transcripts or folders of them, from any machine; by default, this project's in the agents' own folders
     #[arg(value_name = "PATH")]

@@ -17,6 +17,7 @@ use crate::term::{Line, Page};
 use crate::view::{self, count, workspace};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt init\n  rgt init --agent claude,codex --no-import")]
 pub struct Args {
     /// Install hooks for these agents, instead of those found on this machine
     #[arg(long = "agent", value_name = "A,B", value_delimiter = ',', value_parser = agents::named)]

@@ -18,6 +18,7 @@ const DEFAULT_JSON_LIMIT: u32 = 50;
 const TOOL_WIDTH: usize = 20;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt log\n  rgt log src --since yesterday --oneline")]
 pub struct Args {
     /// Only steps that changed this file, or a file in this folder
     path: Option<PathBuf>,

@@ -15,6 +15,7 @@ pub mod gc;
 pub mod import;
 pub mod init;
 pub mod log;
+pub mod manuals;
 pub mod pause;
 pub mod pin;
 pub mod projects;

@@ -9,6 +9,7 @@ use crate::term::{Line, Page};
 use crate::view::workspace::session_id;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt pin 6c41c5dd")]
 pub struct Args {
     /// Sessions, or steps of theirs; with none, the pinned sessions are listed
     #[arg(value_name = "SESSION")]

@@ -17,6 +17,7 @@ use crate::view::{short, table};
 const SHORTEST_ID: usize = 4;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt projects\n  rgt projects --forget ~/old-project")]
 pub struct Args {
     /// Delete this project's history for good; name it by its id or one of its folders
     #[arg(long, value_name = "PROJECT")]

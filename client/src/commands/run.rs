@@ -21,6 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const CALL_LENGTH: SignedDuration = SignedDuration::from_mins(10);
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt run --prompt \"Add type hints\" -- aider src/app.py")]
 pub struct Args {
     /// The name that blame shows [default: the program's]
     #[arg(long, value_name = "NAME", value_parser = agent_name)]

@@ -14,6 +14,7 @@ use crate::view::{self, cause, diff, short, step};
 const PAYLOAD_LINES: usize = 12;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt show\n  rgt show b4276dc3 --full")]
 pub struct Args {
     /// A step's id or a prefix of it; @ is the latest step that changed a file
     #[arg(default_value = "@")]

@@ -13,6 +13,7 @@ use crate::view::{self, facts, short, step};
 const ASIDE_LINES: usize = 3;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt transcript 6c41c5dd")]
 pub struct Args {
     /// A session's id or a prefix of it
     session: String,

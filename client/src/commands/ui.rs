@@ -12,6 +12,7 @@ use crate::ui::link::{ALL_PROJECTS, Link};
 use crate::ui::{self, browser};
 
 #[derive(Default, clap::Args)]
+#[command(after_help = "Examples:\n  rgt ui")]
 pub struct Args {
     /// The port on 127.0.0.1, or 0 for any; by default the one used last
     #[arg(long)]

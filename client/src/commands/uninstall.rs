@@ -18,6 +18,7 @@ use crate::view::count;
 use crate::{daemon, machine};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt uninstall")]
 pub struct Args {
     /// Also delete the history of every project, the settings and the logs
     #[arg(long)]

@@ -18,6 +18,7 @@ const DIFF_REACH: usize = 4;
 const MOST_VERSIONS: usize = 4;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt why src/app.py:42\n  rgt why src/app.py:42 --web")]
 pub struct Args {
     /// The line; a column after it, as compilers print, is ignored
     #[arg(value_name = "PATH:LINE")]

@@ -25,6 +25,7 @@ use crate::term::{Line, Page};
 use crate::view::{cause, count, short, spaced, step};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt bisect -- cargo test")]
 pub struct Args {
     /// A step after which the test passed [default: where recording began]
     #[arg(long, value_name = "STEP")]

@@ -20,6 +20,7 @@ use crate::term::{Line, Page};
 use crate::view::count;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt doctor")]
 pub struct Args {
     /// Stop reporting what has happened so far: lost and rejected events, and logged errors
     #[arg(long)]

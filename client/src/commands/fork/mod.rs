@@ -17,6 +17,7 @@ use crate::term::{Line, Page};
 use crate::view::{cause, shell_word, short, spaced};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt fork b4276dc3 --into ../other-try")]
 pub struct Args {
     /// The step after which to branch off; @ is the latest that changed a file
     step: String,
@@ -28,6 +29,7 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt resume\n  rgt resume 6c41c5dd --here")]
 pub struct ResumeArgs {
     /// The session to go on with, from regent's record of it. With none, a pause ends
     session: Option<String>,

@@ -9,6 +9,7 @@ use crate::commands::{Context, here};
 use crate::error::Result;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt checkout b4276dc3 --into ../then")]
 pub struct Args {
     /// The step after which to take the files; @ is the latest that changed a file
     step: String,

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::input::target;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt restore src/app.py --at b4276dc3 --before")]
 pub struct Args {
     /// Files, deleted ones included, or folders; newer files in a folder stay
     #[arg(required = true, value_name = "PATH")]

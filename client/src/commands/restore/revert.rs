@@ -8,6 +8,7 @@ use crate::error::Result;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("what").required(true))]
+#[command(after_help = "Examples:\n  rgt revert --turn @\n  rgt revert b4276dc3 --dry-run")]
 pub struct Args {
     /// This step alone; @ is the latest that changed a file
     #[arg(group = "what")]

@@ -15,6 +15,7 @@ const MOST_OFFERED: usize = 10;
 const STEPS_SEARCHED: u32 = 2000;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt rewind\n  rgt rewind b4276dc3 --dry-run")]
 pub struct Args {
     /// The last step to keep; without it, pick one of the recent prompts to go back before
     step: Option<String>,

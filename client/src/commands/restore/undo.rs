@@ -7,6 +7,7 @@ use crate::commands::{Context, here};
 use crate::error::Result;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt undo")]
 pub struct Args {
     #[command(flatten)]
     others: Others,
