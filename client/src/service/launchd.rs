@@ -6,7 +6,7 @@ const LABEL: &str = "dev.regent.regentd";
 
 pub const MANAGER: Manager = Manager {
     name: "launchd",
-    template: include_str!("../../../launchd/dev.regent.regentd.plist"),
+    template: include_str!("dev.regent.regentd.plist"),
     file: |user| user.home_dir().join(format!("Library/LaunchAgents/{LABEL}.plist")),
     program: |path| Some(string(path)),
     argument: string,

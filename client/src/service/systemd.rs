@@ -6,7 +6,7 @@ const UNIT: &str = "regent.service";
 
 pub const MANAGER: Manager = Manager {
     name: "systemd",
-    template: include_str!("../../../systemd/regent.service"),
+    template: include_str!("regent.service"),
     file: |user| user.config_dir().join("systemd/user").join(UNIT),
     // systemd runs no program with these in its path, and expands variables only in the arguments.
     program: |path| (!path.contains(['"', '\'', '\\'])).then(|| quoted(path)),
