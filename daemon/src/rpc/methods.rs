@@ -22,6 +22,8 @@ pub struct Core {
     pub caches: Caches,
     pub identity: Daemon,
     pub stop: Notify,
+    /// Told at the end of each request.
+    pub worked: Notify,
 }
 
 pub struct Server(pub Arc<Core>);
@@ -42,7 +44,9 @@ impl Server {
         work: impl FnOnce(&Core) -> Result<T, Failure> + Send + 'static,
     ) -> RpcResult<T> {
         let core = self.0.clone();
-        match tokio::task::spawn_blocking(move || work(&core)).await {
+        let outcome = tokio::task::spawn_blocking(move || work(&core)).await;
+        self.0.worked.notify_one();
+        match outcome {
             Ok(result) => Ok(result?),
             Err(_) => Err(ErrorObjectOwned::owned(
                 ErrorCode::InternalError.code(),

@@ -2,6 +2,7 @@
 
 pub mod connection;
 mod framing;
+mod heap;
 mod methods;
 mod process;
 mod service;

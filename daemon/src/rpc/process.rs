@@ -16,7 +16,7 @@ use tokio::sync::{Semaphore, broadcast, watch};
 use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
 use super::methods::{Core, Server};
-use super::{connection, service};
+use super::{connection, heap, service};
 use crate::record::{Intake, Registry, STACK_BYTES, Services};
 use crate::settings::Settings;
 use crate::store::{At, Error};
@@ -56,6 +56,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(home: Option<PathBuf>, is_service: bool) -> Result<(), Failure> {
+    heap::tune();
     close_inherited_files();
     allow_more_files();
     // This fails only in a process that leads its own group, as under a shell or a service manager.
@@ -107,7 +108,13 @@ fn run(home: Option<PathBuf>, is_service: bool) -> Result<(), Failure> {
         followed: Default::default(),
     });
     let intake = Intake::new(Registry::load(services)?);
-    let core = Arc::new(Core { intake, caches: Default::default(), identity, stop: Default::default() });
+    let core = Arc::new(Core {
+        intake,
+        caches: Default::default(),
+        identity,
+        stop: Default::default(),
+        worked: Default::default(),
+    });
     let weak = Arc::downgrade(&core);
     let drain = move || drop(weak.upgrade().map(|core| core.intake.drain()));
     core.intake.registry.services.drain.get_or_init(|| Box::new(drain));
@@ -138,6 +145,7 @@ async fn serve(listener: std::os::unix::net::UnixListener, core: Arc<Core>) -> s
     let recovering = core.clone();
     tokio::task::spawn_blocking(move || recovering.intake.recover());
     tokio::spawn(super::upkeep::collect_daily(core.clone()));
+    tokio::spawn(heap::trim_after_work(core.clone()));
     if core.identity.service {
         service::tell(NotifyState::Ready);
     }

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use bstr::ByteSlice;
+
 use super::{Objects, Result};
 use crate::model::{BlameMap, File, Name, Node, RepoPath, Tree, TreeId};
 
-type Edit<'a> = (Vec<&'a [u8]>, Option<File>);
+/// A path from the folder that is being edited, and its new file.
+type Edit<'a> = (&'a [u8], &'a Option<File>);
 
 impl Objects {
     pub fn node(&self, root: TreeId, path: &RepoPath) -> Result<Option<Node>> {
@@ -88,32 +91,37 @@ impl Objects {
 
     /// The tree with these files set, or removed. Folders come and go with their files.
     pub fn edit_tree(&self, root: Option<TreeId>, files: &BTreeMap<RepoPath, Option<File>>) -> Result<TreeId> {
-        let mut edits: Vec<Edit> = files.iter().map(|(path, file)| (path.components().collect(), *file)).collect();
-        edits.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        self.edit_folder(root, &edits, 0)?.map_or_else(|| self.put(&Tree::default(), None), Ok)
+        let mut edits: Vec<Edit> = files.iter().map(|(path, file)| (path.bytes(), file)).collect();
+        edits.sort_by(|a, b| a.0.split(|byte| *byte == b'/').cmp(b.0.split(|byte| *byte == b'/')));
+        self.edit_folder(root, &mut edits)?.map_or_else(|| self.put(&Tree::default(), None), Ok)
     }
 
-    fn edit_folder(&self, old: Option<TreeId>, edits: &[Edit], depth: usize) -> Result<Option<TreeId>> {
+    fn edit_folder(&self, old: Option<TreeId>, edits: &mut [Edit]) -> Result<Option<TreeId>> {
         let entries = old.map(|id| self.get(id)).transpose()?.unwrap_or_default().entries;
         let mut entries: BTreeMap<Name, Node> = entries.into_iter().collect();
-        for group in edits.chunk_by(|a, b| a.0[depth] == b.0[depth]) {
-            let name = group[0].0[depth];
+        for group in edits.chunk_by_mut(|a, b| first_name(a.0) == first_name(b.0)) {
+            let name = first_name(group[0].0);
             // One name can be a file on one side of a change and a folder on the other.
-            let (own, below) = group.split_at(usize::from(group[0].0.len() == depth + 1));
+            let (own, below) = group.split_at_mut(usize::from(group[0].0 == name));
+            below.iter_mut().for_each(|edit| edit.0 = &edit.0[name.len() + 1..]);
             let (mut file, mut folder) = match entries.remove(name) {
                 Some(Node::File(file)) => (Some(file), None),
                 Some(Node::Folder(id)) => (None, Some(id)),
                 None => (None, None),
             };
             if !below.is_empty() {
-                folder = self.edit_folder(folder, below, depth + 1)?;
+                folder = self.edit_folder(folder, below)?;
                 file = file.filter(|_| folder.is_none());
             }
-            let file = own.first().map_or(file, |edit| edit.1);
+            let file = own.first().map_or(file, |edit| *edit.1);
             entries.extend(file.map(Node::File).or(folder.map(Node::Folder)).map(|node| (Name::new(name), node)));
         }
         (!entries.is_empty()).then(|| self.put(&Tree { entries: entries.into_iter().collect() }, old)).transpose()
     }
+}
+
+fn first_name(path: &[u8]) -> &[u8] {
+    path.split_once_str("/").map_or(path, |(name, _)| name)
 }
 
 impl Tree {

@@ -1,5 +1,6 @@
 //! The barrier: finds what changed in a worktree since the last one, and stores the new content.
 
+mod read;
 mod survey;
 
 use std::collections::BTreeSet;
@@ -7,15 +8,13 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashSet;
-use rayon::prelude::*;
 use regent_protocol::config::{Barrier, Config};
 use serde::{Deserialize, Serialize};
 
-use super::disk::{self, Reading, Stamp};
-use super::folders::{Folders, Reason, Seen, Work};
+use super::disk::{self, Stamp};
+use super::folders::{Folders, Seen, Work};
 use super::git::{Excludes, Repository};
 use super::rules::{IGNORE_FILES, Rules, Tracked, git_settings};
 use super::{Budget, EnvFiles, Watcher, watch};
@@ -277,68 +276,6 @@ impl Scanner {
             true => BTreeSet::new(),
             false => paths().map(RepoPath::new).filter(is_new).chain(self.folders.files().filter(is_let_go)).collect(),
         }
-    }
-
-    fn read(&mut self, work: Work) -> Result<Vec<Change>> {
-        let Work { read, mut dropped, ruled, .. } = work;
-        let (read, done): (Vec<RepoPath>, _) = (read.into_iter().collect(), AtomicU64::new(0));
-        let (folders, objects, limit, progress) = (&self.folders, &self.objects, self.limit, &self.progress);
-        let budget = &self.budget;
-        let snapshot = |path: &RepoPath| {
-            let base = folders.seen(path).and_then(|seen| seen.content?.blob());
-            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            if done.is_multiple_of(256) {
-                progress(done, read.len() as u64);
-            }
-            disk::snapshot(objects, &path.under(&folders.root), base, if budget.is_held(path) { 0 } else { limit })
-        };
-        let readings: Vec<Reading> = read.par_iter().with_min_len(8).map(snapshot).collect::<Result<_>>()?;
-
-        let moved: HashSet<Content> = dropped.values().copied().collect();
-        let (forgotten, ruled) = (std::mem::take(&mut self.forgotten), HashSet::from_iter(ruled));
-        let mut changes = Vec::with_capacity(read.len());
-        for (path, reading) in read.into_iter().zip(readings) {
-            let Some(folder) = self.folders.known.get_mut(&path.parent()) else { continue };
-            let Seen { content: before, mode: old_mode, .. } =
-                folder.files.get(path.name()).copied().unwrap_or_default();
-            let passed =
-                |stamp, reason, content| Some(Seen { stamp, content, mode: old_mode, passed_over: Some(reason) });
-            let (seen, time) = match reading {
-                Reading::Read { content, mode, stamp, time, stored } => {
-                    // A first snapshot of the whole tree opens no accounts.
-                    if before != Some(content) && content != Content::TooLarge && (before.is_some() || !self.blind) {
-                        self.budget.charge(&path, stored)?;
-                    }
-                    (Some(Seen { stamp, content: Some(content), mode, passed_over: None }), Some(time))
-                }
-                Reading::Gone => (None, None),
-                Reading::Special(stamp) => (passed(stamp, Reason::Special, None), None),
-                Reading::Unreadable(stamp) => (passed(stamp, Reason::Unreadable, before), None),
-            };
-            match seen {
-                Some(seen) => folder.files.insert(RepoPath::new(path.name()), seen),
-                None => folder.files.remove(path.name()),
-            };
-            let Seen { content, mode, .. } = seen.unwrap_or_default();
-            if dropped.remove(&path).is_some() || (content, mode) != (before, old_mode) || forgotten.contains(&path) {
-                let time = time.filter(|time| before.is_some() || time.plus_ms(20) >= self.last_complete);
-                let appeared = before.is_none() && content.is_some_and(|content| !moved.contains(&content));
-                let rescoped = appeared
-                    && (ruled.contains(&path) || time.is_none() && path.ancestors().any(|p| ruled.contains(&p)));
-                changes.push(Change { path, content, mode, time, rescoped });
-            }
-        }
-        let unseen = forgotten.into_iter().filter(|path| self.folders.seen(path).is_none());
-        let gone: BTreeSet<RepoPath> = dropped.into_keys().chain(unseen).collect();
-        changes.retain(|change| !gone.contains(&change.path));
-        changes.extend(gone.into_iter().map(|path| {
-            // A file that is now reached through a link has moved, with its folder.
-            let is_link = |folder: RepoPath| !folder.is_root() && folder.under(&self.folders.root).is_symlink();
-            let rescoped = path.under(&self.folders.root).symlink_metadata().is_ok_and(|found| found.is_file())
-                && !path.ancestors().any(is_link);
-            Change { path, content: None, mode: None, time: None, rescoped }
-        }));
-        Ok(changes)
     }
 
     /// Has the next barrier report this file, changed or not.
