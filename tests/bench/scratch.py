@@ -14,6 +14,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+GIT_CONFIG = "[user]\nname = Bench\nemail = bench@example.invalid\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
+
 
 def now() -> str:
     return datetime.now(UTC).isoformat()
@@ -22,22 +24,40 @@ def now() -> str:
 class Scratch:
     """An enrolled repository, and a connection to its daemon."""
 
-    def __init__(self, root: Path, binaries: Path) -> None:
-        self.work, self.home, self.regent_home = (root / name for name in ("work", "home", "regent"))
+    def __init__(self, root: Path, binaries: Path, name: str = "work") -> None:
+        """Workspaces with one `root` share a daemon."""
+        self.root, self.binaries = root, binaries
+        self.work, self.home, self.regent_home = (root / name for name in (name, "home", "regent"))
         self.env = {"HOME": str(self.home), "REGENT_HOME": str(self.regent_home), "PATH": f"{binaries}:{os.defpath}"}
-        self.work.mkdir()
-        self.home.mkdir()
+        self.work.mkdir(parents=True, exist_ok=True)
+        self.home.mkdir(exist_ok=True)
+        (self.home / ".gitconfig").write_text(GIT_CONFIG)
+
+    def connect(self) -> None:
+        """Again, after the daemon has been stopped."""
+        self.run("rgt", "daemon", "start")
         self.socket = socket.socket(socket.AF_UNIX)
-        self.stream = self.socket.makefile("rwb")
+        self.socket.connect(str(self.regent_home / "regentd.sock"))
+        self.stream = self.socket.makefile("rwb", 1 << 20)
+
+    def enrol(self) -> None:
+        self.run("git", "init", "--quiet")
+        self.run("rgt", "init", "--agent", "claude")
+        self.connect()
 
     def run(self, *argv: str) -> str:
         return subprocess.run(argv, cwd=self.work, env=self.env, check=True, stdout=subprocess.PIPE, text=True).stdout
 
-    def call(self, method: str, **params: object) -> Any:
-        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": {"cwd": str(self.work)} | params}
-        self.stream.write(json.dumps(request).encode() + b"\n")
+    def request(self, method: str, params: object) -> bytes:
+        self.stream.write(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode() + b"\n")
         self.stream.flush()
-        answer = json.loads(self.stream.readline())
+        return self.stream.readline()
+
+    def exchange(self, method: str, **params: object) -> bytes:
+        return self.request(method, {"cwd": str(self.work)} | params)
+
+    def call(self, method: str, **params: object) -> Any:
+        answer = json.loads(self.exchange(method, **params))
         if "error" in answer:
             raise RuntimeError(f"{method}: {answer['error']}")
         return answer["result"]
@@ -56,9 +76,7 @@ def enrolled(binaries: Path, tree: Path | None = None) -> Iterator[Scratch]:
         try:
             if tree:
                 scratch.run("cp", "-a", f"{tree.resolve()}/.", ".")
-            scratch.run("git", "init", "--quiet")
-            scratch.run("rgt", "init", "--agent", "claude")
-            scratch.socket.connect(str(scratch.regent_home / "regentd.sock"))
+            scratch.enrol()
             yield scratch
         finally:
             scratch.run("rgt", "daemon", "stop")

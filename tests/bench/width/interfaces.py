@@ -1,0 +1,167 @@
+"""Every command, RPC method, LSP request, MCP tool and page, timed on one project."""
+
+from __future__ import annotations
+
+import itertools
+import shlex
+import shutil
+from functools import partial
+
+from width import peers
+from width.clock import Table, milliseconds
+from width.subject import Subject
+
+
+def hooks(table: Table, subject: Subject) -> None:
+    agent, file = subject.agent, subject.file
+
+    def edit_and_answer() -> float:
+        agent.edit(file)
+        return milliseconds(lambda: subject.rgt("blame", "--json", subject.name))
+
+    table.sample("hooks of a read", lambda: agent.read(file), 101)
+    table.sample("hooks of a shell call", lambda: agent.shell("make", lambda: "Nothing to be done."), 101)
+    table.sample("hooks of an edit", lambda: agent.edit(file), 101)
+    table.sample("from an edit to its blame", edit_and_answer)
+    table.time("from an edit to its step", lambda: subject.rpc("show", id="@"), before=lambda: agent.edit(file))
+    agent.stop()
+    agent.ask()
+    agent.edit(file)
+    subject.aim()
+
+
+def command(table: Table, subject: Subject, line: str, stdin: str = "", undo: str = "") -> None:
+    """In `line`, FILE, LINE, STEP and the like stand for the subject's, and NEW for a path that is free."""
+    new = subject.scratch.root / "new"
+    names = {
+        "FILE": subject.name,
+        "FILE:LINE": f"{subject.name}:{subject.line}",
+        "STEP": subject.step,
+        "EARLIER": subject.earlier,
+        "SESSION": subject.session,
+        "WORDS": " ".join(subject.agent.prompt.split()[:3]),
+        "NEW": str(new),
+    }
+    words = [names.get(word, word) for word in shlex.split(line)]
+
+    def tidy() -> None:
+        if undo:
+            subject.rgt(*undo.split())
+        shutil.rmtree(new) if new.is_dir() else new.unlink(missing_ok=True)
+
+    may_fail = words[0] in ("doctor", "audit")
+    table.time(f"rgt {line}", lambda: subject.rgt(*words, stdin=stdin, may_fail=may_fail), after=tidy)
+
+
+def file_commands(table: Table, subject: Subject) -> None:
+    for line in ("blame FILE", "blame FILE --json", "why FILE:LINE", "log FILE", "show STEP", "diff STEP"):
+        command(table, subject, line)
+    command(table, subject, "revert STEP", undo="undo")
+
+
+def commands(table: Table, subject: Subject) -> None:
+    file_commands(table, subject)
+    for line in """
+        --help; log; log --graph; log --session SESSION; log --agent codex; log --until 2020-01-01; diff; diff SESSION
+        blame FILE --at STEP; transcript SESSION; sessions; status; doctor; projects; config; cat STEP; pin
+        daemon status; init --agent claude; import; checkout STEP --into NEW
+        fork STEP --here; run -- true; gc --dry-run; erase --dry-run no-such-text; fsck; reindex
+    """.strip().replace("\n", ";").split(";"):
+        command(table, subject, line.strip())
+    command(table, subject, "rewind STEP --before", undo="undo")
+    command(table, subject, "restore FILE --at EARLIER", undo="undo")
+    command(table, subject, "pause", undo="resume")
+    table.time("rgt resume", lambda: subject.rgt("resume"), before=lambda: subject.rgt("pause"))
+    table.time("rgt undo", lambda: subject.rgt("undo"), before=lambda: subject.rgt("revert", subject.step))
+    test = f"! grep -qF {subject.agent.written.split()[0]} {subject.name}"
+    table.time("rgt bisect", lambda: subject.rgt("bisect", "--good", subject.earlier, "--", "sh", "-c", test))
+
+
+def queries(subject: Subject) -> dict[str, dict[str, object]]:
+    path, step, session = str(subject.file), subject.step, subject.session
+    dry: dict[str, object] = {"dry_run": True}
+    into = str(subject.scratch.root / "new")
+    return {
+        **{method: {} for method in ("daemon", "enrol", "import", "files", "sessions", "status", "projects")},
+        **{method: {} for method in ("pause", "resume", "checkup", "timeline", "pin", "fsck", "reindex")},
+        **{method: {"id": step} for method in ("show", "cat", "diff")},
+        "event": {"type": "prompt", "agent": "wide", "session": "wide", "text": subject.agent.prompt},
+        "past_projects": {"folders": []},
+        "saved": {"path": path},
+        "blame": {"path": path},
+        "why": {"path": path, "line": subject.line},
+        "log": {"limit": 50},
+        "transcript": {"id": session},
+        "messages": {"id": session, "limit": 200},
+        "rewind": {"step": subject.earlier} | dry,
+        "revert": {"id": step} | dry,
+        "restore": {"paths": [path], "at": subject.earlier} | dry,
+        "checkout": {"step": step, "into": into} | dry,
+        "fork": {"id": step} | dry,
+        "erase": {"target": {"text": "no-such-text"}} | dry,
+        "gc": dry,
+    }
+
+
+def methods(table: Table, subject: Subject) -> None:
+    for method, params in queries(subject).items():
+        table.time(f"rpc {method}", partial(subject.rpc, method, **params))
+    table.time("rpc undo", lambda: subject.rpc("undo"), before=lambda: subject.rpc("revert", id=subject.step))
+    table.time("rpc hook", lambda: subject.scratch.hook("PreCompact", session_id=subject.session))
+    open_ones: list[int] = []
+
+    def subscribe() -> None:
+        open_ones.append(subject.scratch.call("subscribe"))
+
+    def unsubscribe() -> None:
+        subject.scratch.request("unsubscribe", [open_ones.pop()])
+
+    table.time("rpc subscribe", subscribe, after=unsubscribe)
+    table.time("rpc unsubscribe", unsubscribe, before=subscribe)
+
+
+def language_server(table: Table, subject: Subject) -> None:
+    document, here = {"uri": subject.file.as_uri()}, {"line": subject.line - 1, "character": 0}
+    screen = {"start": here, "end": {"line": subject.line + 60, "character": 0}}
+    versions = itertools.count(2)
+    with peers.editor(subject.scratch) as server:
+        opened = document | {"text": subject.file.read_text(), "version": 1, "languageId": "python"}
+        server.send(method="textDocument/didOpen", params={"textDocument": opened})
+        ask = partial(server.call, textDocument=document, position=here, range=screen, context={"diagnostics": []})
+        for request in ("hover", "inlayHint", "codeLens", "codeAction"):
+            table.time(f"lsp {request}", partial(ask, f"textDocument/{request}"))
+
+        def typed() -> None:
+            change = {"range": {"start": here, "end": here}, "text": "x"}
+            params = {"textDocument": document | {"version": next(versions)}, "contentChanges": [change]}
+            server.send(method="textDocument/didChange", params=params)
+            ask("textDocument/inlayHint")
+
+        table.time("lsp inlayHint after a keystroke", typed)
+
+
+def pages(table: Table, subject: Subject) -> None:
+    """All that a view fetches. Drawing it is the browser's work, and is not timed."""
+    views = {
+        "projects": ["projects"],
+        "files": ["status", "files"],
+        "file": ["blame", "why", "messages"],
+        "sessions": ["sessions", "log"],
+        "session": ["messages", "log"],
+        "step": ["show"],
+    }
+    known, place = queries(subject), {"cwd": str(subject.scratch.work)}
+    with peers.browser(subject.scratch) as browser:
+
+        def view(names: list[str]) -> None:
+            for method in names:
+                browser.fetch(f"/api/{method}", known[method] | place)
+
+        table.time("page itself", lambda: [browser.fetch(path) for path in ("/", "/app.css", "/app.js")])
+        for name, names in views.items():
+            table.time(f"page {name}", partial(view, names))
+
+
+def everything(table: Table, subject: Subject) -> None:
+    for part in (hooks, language_server, pages, methods, commands):
+        part(table, subject)
