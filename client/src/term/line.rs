@@ -14,9 +14,14 @@ pub(super) fn is_active(c: char) -> bool {
         || matches!(c, '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}')
 }
 
+/// Most text is. With no early exit, this is checked many bytes at a time.
+fn is_printable_ascii(text: &str) -> bool {
+    text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
+}
+
 /// Expands tabs, and replaces each active character by a visible name. All text passes through here.
 fn neutralise(text: &str) -> String {
-    if !text.contains(is_active) {
+    if is_printable_ascii(text) || !text.contains(is_active) {
         return text.to_owned();
     }
     let mut safe = String::with_capacity(text.len());
@@ -88,7 +93,7 @@ impl Line {
     }
 
     pub fn width(&self) -> usize {
-        self.spans.iter().map(|(_, text)| text.width()).sum()
+        self.spans.iter().map(|(_, text)| if text.is_ascii() { text.len() } else { text.width() }).sum()
     }
 
     /// At least `width` columns.
