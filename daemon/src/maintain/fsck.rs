@@ -13,7 +13,7 @@ const MOST_PROBLEMS: usize = 1000;
 
 pub fn fsck(checkout: &Checkout) -> Result<wire::Fsck> {
     let project = &checkout.project;
-    let _alone = project.upkeep.lock();
+    let (_alone, _pass) = (project.upkeep.lock(), project.objects.pass());
     let problem = |part| move |detail| Problem { part, detail };
     // A damaged store may stop the recorder, and must be checked all the same.
     let held_up = checkout.look(&Look::Everything).err().map(|error| format!("recording is held up: {error}"));

@@ -14,9 +14,12 @@ impl Query<'_> {
         })?;
         found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let list = |(path, file): (RepoPath, File)| {
-            let blame = self.objects().blame(file)?;
-            let written = blame.runs().filter(|(_, label)| matches!(label.origin, Origin::Agent(..)));
-            let agent_lines = written.map(|(lines, _)| lines.len() as u64).sum();
+            let count = || -> Result<u64> {
+                let blame = self.objects().blame(file)?;
+                let written = blame.runs().filter(|(_, label)| matches!(label.origin, Origin::Agent(..)));
+                Ok(written.map(|(lines, _)| lines.len() as u64).sum())
+            };
+            let agent_lines = file.blame.map_or(Ok(0), |id| self.caches.agent_lines.get_or_insert_with(&id, count))?;
             Ok(wire::ListedFile { path: path.to_string(), agent_lines })
         };
         Ok(wire::Files { files: found.into_iter().map(list).collect::<Result<_>>()? })

@@ -9,6 +9,8 @@ use crate::model::*;
 use crate::store::{Bytes, Result};
 
 const MAX_VERSIONS: usize = 50;
+/// Each version of the file is read, compared and masked whole, so a large file's lines get a shorter history.
+const MAX_BYTES: usize = 10 << 20;
 /// How many of a step's other files are searched for a line that has moved since.
 const MAX_FILES: usize = 200;
 
@@ -37,7 +39,9 @@ pub struct History {
 impl Query<'_> {
     pub(super) fn history(&self, mut spot: Spot) -> Result<History> {
         let (mut history, origin) = (History::default(), spot.label.origin.step());
-        while history.versions.len() < MAX_VERSIONS {
+        let mut bytes = 0;
+        while history.versions.len() < MAX_VERSIONS && (bytes < MAX_BYTES || history.writing.is_none()) {
+            bytes += spot.content.len();
             let (step, touch) = spot.label.touched.unzip();
             let id = step.or(spot.label.origin.step());
             let changes =
@@ -102,6 +106,9 @@ impl Query<'_> {
         for change in same.into_iter().chain(others).take(MAX_FILES) {
             let (Some(file), path) = side(change) else { continue };
             let (content, blame) = (self.objects().content(Some(file.content))?, self.objects().blame(file)?);
+            if *path == spot.path && content == spot.content && blame.label(spot.line).origin == spot.label.origin {
+                return Ok(Some((change, Spot { label: blame.label(spot.line), ..spot.clone() })));
+            }
             let text = lines::split(&content);
             let labels = blame.table(text.len());
             let is_it = |line: &usize| labels[*line].origin == spot.label.origin;

@@ -32,7 +32,7 @@ pub use sheet::Pieces;
 pub use status::enrolled;
 
 use crate::mask::Masker;
-use crate::model::{RepoPath, SessionId, StepId, Worktree};
+use crate::model::{BlameId, RepoPath, SessionId, StepId, Worktree};
 use crate::record::{Checkout, Look, Registry};
 use crate::store::{Index, Objects, Result};
 use crate::workspace;
@@ -44,12 +44,15 @@ pub struct Caches {
     causes: Cache<StepId, Arc<wire::Cause>, quick_cache::UnitWeighter, foldhash::fast::RandomState>,
     commits: commits::Commits,
     sheets: sheet::Sheets,
+    /// How many lines each BlameMap gives to agents.
+    agent_lines: Cache<BlameId, u64, quick_cache::UnitWeighter, foldhash::fast::RandomState>,
 }
 
 impl Default for Caches {
     fn default() -> Self {
         let causes = Cache::with(4096, 4096, quick_cache::UnitWeighter, Default::default(), Default::default());
-        Self { causes, commits: commits::Commits::default(), sheets: sheet::Sheets::default() }
+        let agent_lines = Cache::with(64, 50_000, quick_cache::UnitWeighter, Default::default(), Default::default());
+        Self { causes, agent_lines, commits: commits::Commits::default(), sheets: sheet::Sheets::default() }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The object store: a folder of packs, read and written by content.
 
+mod cache;
 mod rewrite;
 mod verify;
 mod write;
@@ -9,7 +10,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
-use quick_cache::sync::Cache;
 pub use rewrite::Fate;
 pub use verify::Verified;
 
@@ -22,7 +22,6 @@ use crate::model::{BlobId, Content, Hash, Id, Kind, Object, Prefix, Tombstone, U
 const PACK_BYTES: u64 = 32 << 20;
 /// Each erasure of the same Blob adds one Tombstone to the way to it. Only damage makes a circle.
 const MAX_TOMBSTONES: usize = 10_000;
-const CACHE_BYTES: u64 = 4 << 20;
 
 pub type Bytes = Arc<Vec<u8>>;
 type Arrival = (BlobId, Option<BlobId>);
@@ -40,20 +39,11 @@ struct Shelf {
     end: u64,
 }
 
-#[derive(Clone)]
-struct ByLength;
-
-impl quick_cache::Weighter<Key, Bytes> for ByLength {
-    fn weight(&self, _: &Key, bytes: &Bytes) -> u64 {
-        bytes.len() as u64 + 128
-    }
-}
-
 pub struct Objects {
     folder: PathBuf,
     /// Never empty. A later record under the same id hides an earlier one.
     shelves: RwLock<Vec<Shelf>>,
-    cache: Cache<Key, Bytes, ByLength, foldhash::fast::RandomState>,
+    cache: cache::Cache,
     synced: Mutex<Position>,
     /// Shared by each read and snapshot, so that a rewritten store takes over between two of them.
     switch: RwLock<()>,
@@ -74,16 +64,10 @@ impl Objects {
         // Every format is checked before anything is repaired.
         let packs: Vec<Pack> = (0..=last).map(|n| Pack::open(&pack_path(folder, n))).collect::<Result<_>>()?;
         let shelves = packs.into_iter().enumerate().map(|(n, pack)| shelve(pack, n == last)).collect::<Result<_>>()?;
-        let options = quick_cache::OptionsBuilder::new()
-            .shards(1)
-            .estimated_items_capacity(1024)
-            .weight_capacity(CACHE_BYTES)
-            .build()
-            .expect("the options are constant and valid");
         Ok(Self {
             folder: folder.to_owned(),
             shelves: RwLock::new(shelves),
-            cache: Cache::with_options(options, ByLength, Default::default(), Default::default()),
+            cache: cache::Cache::default(),
             synced: Mutex::default(),
             switch: RwLock::default(),
             arrivals: Mutex::default(),

@@ -47,7 +47,7 @@ impl Target {
 
 pub fn erase(intake: &Intake, checkout: &Checkout, target: Target, dry_run: bool) -> Result<wire::Erased, Failure> {
     let project = &checkout.project;
-    let _alone = project.upkeep.lock();
+    let (_alone, _pass) = (project.upkeep.lock(), project.objects.pass());
     let present = rewrite::present(&intake.registry, checkout)?;
     if !dry_run {
         // Their last snapshots may be erased, and must be taken again if the folders come back.

@@ -18,7 +18,7 @@ use crate::record::{Checkout, Project, Registry};
 
 pub fn gc(registry: &Registry, checkout: &Checkout, dry_run: bool) -> Result<wire::Collected, Failure> {
     let project = &checkout.project;
-    let _alone = project.upkeep.lock();
+    let (_alone, _pass) = (project.upkeep.lock(), project.objects.pass());
     let present = rewrite::present(registry, checkout)?;
     // Read here, so that a file that does not parse is an error and never leaves an older policy in force.
     let config = Config::load(&project.services.home.config());

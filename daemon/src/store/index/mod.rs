@@ -77,6 +77,7 @@ impl Index {
     }
 
     fn advance(&self, state: &mut State, end: Position) -> Result<()> {
+        let _pass = (state.position.pack < end.pack).then(|| self.objects.pass());
         while state.position < end {
             let (updates, next) = self.objects.updates(state.position, end)?;
             let entry = updates.last().map_or(state.entry, |update| update.entry);

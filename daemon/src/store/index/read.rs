@@ -145,7 +145,7 @@ impl Index {
                 None => sql.push("steps WHERE true"),
             };
             if let Some(agent) = &filter.agent {
-                sql.push(" AND (SELECT agent FROM sessions WHERE sessions.key = session) = ").push_bind(agent);
+                sql.push(" AND +session IN (SELECT key FROM sessions WHERE agent = ").push_bind(agent).push(")");
             }
             let numbers = [
                 (" AND session = ", filter.session.as_ref().map(session_key)),
