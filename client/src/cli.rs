@@ -11,6 +11,7 @@ use crate::commands::{Context, blame, cat, daemon, init, log, sessions, show, st
 use crate::commands::{bisect, diff, fork, manuals};
 use crate::commands::{config, doctor, pause, projects, service, uninstall};
 use crate::commands::{erase, gc, pin, ui};
+use crate::commands::{export, report};
 use crate::commands::{fsck, import, reindex, run};
 use crate::term::{ColorChoice, Terminal};
 
@@ -52,6 +53,10 @@ enum Command {
     Show(show::Args),
     /// Show a step's, a prompt's or a session's work, or compare two states
     Diff(diff::Args),
+    /// Say where a branch's lines came from, in Markdown for a pull request
+    Report(report::Args),
+    /// Write the history as Agent Trace records, or as rows for a database
+    Export(export::Args),
     /// Find the step that broke a test
     Bisect(bisect::Args),
     /// Go on from a past step, with its files and its conversation, in a new worktree
@@ -141,6 +146,8 @@ pub fn main() -> ExitCode {
         Command::Log(args) => log::run(&context, args),
         Command::Show(args) => show::run(&context, args),
         Command::Diff(args) => diff::run(&context, args),
+        Command::Report(args) => report::run(&context, args),
+        Command::Export(args) => export::run(&context, args),
         Command::Bisect(args) => return bisect::run(&context, args),
         Command::Fork(args) => fork::run(&context, args),
         Command::Ui(args) => ui::run(&context, args),

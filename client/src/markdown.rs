@@ -19,6 +19,11 @@ pub fn span(text: &str) -> String {
     if text.is_empty() { text } else { format!("{fence}{pad}{text}{pad}{fence}") }
 }
 
+/// The same in a table, where a bar would end the cell even inside a code span.
+pub fn cell(text: &str) -> String {
+    span(&text.replace('|', "¦"))
+}
+
 /// The lines as a fenced block, which must start on a line of its own.
 pub fn block(lines: &[Line]) -> String {
     let text: String = lines.iter().map(|line| format!("{line}\n")).collect();

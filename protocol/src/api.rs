@@ -4,9 +4,11 @@ use jsonrpsee::core::{RpcResult, SubscriptionResult};
 use jsonrpsee::proc_macros::rpc;
 
 use crate::browse::*;
+use crate::export::*;
 use crate::health::*;
 use crate::import::*;
 use crate::maintenance::*;
+use crate::report::*;
 use crate::request::*;
 use crate::response::*;
 use crate::restore::*;
@@ -83,6 +85,18 @@ pub trait Regent {
     /// All that is known of one line: its cause, the conversation around the call, the change, and its earlier versions.
     #[method(name = "why")]
     async fn why(&self, query: WhyQuery) -> RpcResult<Why>;
+
+    /// Where the lines that a range of commits adds came from: agents, models, prompts in order, and the rest.
+    #[method(name = "report")]
+    async fn report(&self, query: ReportQuery) -> RpcResult<Report>;
+
+    /// For each commit, who wrote the lines that it added. One page at a time.
+    #[method(name = "commits")]
+    async fn commits(&self, query: CommitsQuery) -> RpcResult<Commits>;
+
+    /// Steps, messages or today's line counts, as flat rows. One page at a time.
+    #[method(name = "export")]
+    async fn export(&self, query: ExportQuery) -> RpcResult<Exported>;
 
     /// Steps, newest first.
     #[method(name = "log")]

@@ -67,12 +67,16 @@ pub struct BlameQuery {
     pub ranges: Vec<LineRange>,
     /// The file as it was after this step, and not as it is on disk.
     pub at: Option<String>,
+    /// The file as it is in this git commit, checked out or not. It does not go with `at`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rev: Option<String>,
     /// Only the lines that this session wrote, or may have written.
     pub session: Option<String>,
     /// Leave out git's commit and author for baseline lines.
     #[serde(default)]
     pub no_git: bool,
-    /// Whether secrets in the lines stay unmasked. By default they do only without `at`: those lines are on disk.
+    /// Whether secrets in the lines stay unmasked. By default they do only without `at` and `rev`: those lines are
+    /// on disk.
     pub exact: Option<bool>,
     /// The content of an unsaved buffer, whose lines are then the ones numbered and answered for. Each keeps the
     /// origin of the recorded line that it is, and a new one has the origin `unsaved`. Lines end at line feeds.
@@ -85,13 +89,16 @@ pub struct BlameQuery {
     pub table: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct WhyQuery {
     pub path: OsPath,
     pub line: u32,
     /// The file as it was after this step, and not as it is on disk.
     pub at: Option<String>,
+    /// The file as it is in this git commit, checked out or not. It does not go with `at`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rev: Option<String>,
     /// The content of an unsaved buffer, as for `blame`. `line` counts its lines.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,

@@ -6,6 +6,7 @@ mod rig;
 
 mod attribution;
 mod cli;
+mod commits;
 mod config;
 mod daemon;
 mod deaths;

@@ -15,7 +15,9 @@ use crate::term::{Line, Page};
 use crate::view::{self, cause};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  rgt blame src/app.py\n  rgt blame src/app.py:10-20 --json")]
+#[command(
+    after_help = "Examples:\n  rgt blame src/app.py\n  rgt blame src/app.py:10-20 --json\n  rgt blame --rev origin/main src/app.py"
+)]
 pub struct Args {
     /// The file, perhaps with a line (PATH:12) or lines (PATH:12-20)
     #[arg(value_name = "PATH[:LINES]")]
@@ -26,24 +28,27 @@ pub struct Args {
     /// The file as it was after this step
     #[arg(long, value_name = "STEP")]
     at: Option<String>,
+    /// The file as it is in this git commit, branch or tag, checked out or not
+    #[arg(long, value_name = "REV", conflicts_with = "at")]
+    rev: Option<String>,
     /// Only the lines that this session wrote, or may have written
     #[arg(long, value_name = "ID")]
     session: Option<String>,
     /// Do not ask git about lines that are older than the record
     #[arg(long)]
     no_git: bool,
-    /// With --at, mask no secrets in the lines
+    /// With --at or --rev, mask no secrets in the lines
     #[arg(long)]
     exact: bool,
 }
 
-pub fn run(context: &Context, Args { target, mut ranges, at, session, no_git, exact }: Args) -> Result<()> {
+pub fn run(context: &Context, Args { target, mut ranges, at, rev, session, no_git, exact }: Args) -> Result<()> {
     let target = Target::on_disk(&target)?;
     ranges.extend(target.lines);
     let path = target::absolute(&here()?.cwd.0, &target.path);
     let answer = ask(
         "blame",
-        &BlameQuery { path, ranges, at, session, no_git, exact: exact.then_some(true), ..BlameQuery::default() },
+        &BlameQuery { path, ranges, at, rev, session, no_git, exact: exact.then_some(true), ..BlameQuery::default() },
     )?;
     if context.json {
         let blame: RawBlame = answer.result()?;

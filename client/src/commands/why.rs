@@ -26,6 +26,9 @@ pub struct Args {
     /// The file as it was after this step
     #[arg(long, value_name = "STEP")]
     at: Option<String>,
+    /// The file as it is in this git commit, branch or tag, checked out or not
+    #[arg(long, value_name = "REV", conflicts_with_all = ["at", "web"])]
+    rev: Option<String>,
     /// Do not shorten anything to fit one screen
     #[arg(long)]
     full: bool,
@@ -45,7 +48,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         }
     };
     let path = target::absolute(&here()?.cwd.0, &target.path);
-    let answer = ask("why", &WhyQuery { path: path.clone(), line, at: args.at.clone(), text: None })?;
+    let answer = ask("why", &WhyQuery { path: path.clone(), line, at: args.at.clone(), rev: args.rev, text: None })?;
     if args.web {
         let mut options = vec![("line", line.to_string())];
         if let Some(at) = args.at {

@@ -162,8 +162,13 @@ impl Record {
         // A line that nobody is known to have written gets no hover, and `why` would run git for it.
         let runs = self.runs(document)?;
         document.causes[runs.iter().rfind(|run| run.line <= line)?.cause].step.as_ref()?;
-        let query =
-            WhyQuery { path: OsPath(document.path.clone()), line, at: None, text: Some(document.text().into()) };
+        let query = WhyQuery {
+            path: OsPath(document.path.clone()),
+            line,
+            at: None,
+            rev: None,
+            text: Some(document.text().into()),
+        };
         self.quietly(&document.path, "why", &query)
     }
 

@@ -67,6 +67,18 @@ impl Terminal {
         })
     }
 
+    /// Prints compact JSON values, one a line, and asks for no more of them once the reader has gone.
+    pub fn print_json_lines(&self, pages: impl Iterator<Item = Result<Vec<String>>>) -> Result<()> {
+        let mut failure = None;
+        write_stdout(|out| {
+            for json in pages.map_while(|page| page.map_err(|error| failure = Some(error)).ok()).flatten() {
+                writeln!(out, "{}", if self.is_interactive { escape_json(&json) } else { json })?;
+            }
+            Ok(())
+        })?;
+        failure.map_or(Ok(()), Err)
+    }
+
     /// Exact bytes for a file or a pipe. A terminal gets them as harmless text.
     pub fn print_bytes(&self, bytes: &[u8]) -> Result<()> {
         if !self.is_interactive {

@@ -64,7 +64,8 @@ pub struct Claim {
     source: usize,
     /// How much text agrees around it.
     weight: usize,
-    is_trivial: bool,
+    /// Whether it vouches for the trivial lines beside it.
+    pub is_anchor: bool,
 }
 
 impl Page {
@@ -95,7 +96,7 @@ impl Page {
                         passage: at,
                         source,
                         weight,
-                        is_trivial: self.weights[line] == 0,
+                        is_anchor: self.weights[line] > 0,
                     }));
                 }
             }
@@ -160,7 +161,7 @@ pub fn settle(mut claims: Vec<Claim>, written: impl Fn(usize) -> (Writing, Time)
     best.dedup_by_key(|claim| claim.line);
     // Which of several braces or blank lines a call added is anybody's guess, unless they stand with its other lines.
     let blocks = best.chunk_by(|a, b| (a.line + 1, a.passage) == (b.line, b.passage));
-    let anchored = blocks.filter(|block| block.iter().any(|claim| !claim.is_trivial));
+    let anchored = blocks.filter(|block| block.iter().any(|claim| claim.is_anchor));
     anchored.flatten().map(|claim| (claim.line, claim.passage)).collect()
 }
 

@@ -84,6 +84,11 @@ fn with_reordered(old: &[&[u8]], text: &[&[u8]], aligned: &[Option<usize>]) -> V
     sources
 }
 
+/// Whether these lines alone have enough text to be recognised in another file.
+pub fn may_match_elsewhere<'a>(text: impl Iterator<Item = &'a [u8]>) -> bool {
+    text.map(lines::weight).sum::<usize>() >= OTHER_FILE_BLOCK.1
+}
+
 /// Whether a line is too long to be the same as another by chance.
 pub fn is_weighty(line: &[u8]) -> bool {
     lines::weight(line) >= WEIGHTY

@@ -8,16 +8,39 @@ use super::{Answer, Query};
 use crate::attribution::lines;
 use crate::model::*;
 use crate::record::Look;
-use crate::store::{Bytes, StepFilter};
+use crate::store::{Bytes, Objects, Result, StepFilter};
 
 /// How far back in a turn the files that it read are looked for.
 const STEPS_SEARCHED: u32 = 1000;
 
 /// The file that was asked about.
 pub(super) struct Blamed {
-    pub file: File,
+    pub labels: Labels,
     pub content: Bytes,
     pub git: GitState,
+}
+
+pub(super) enum Labels {
+    Recorded(File),
+    /// Found by Recall, for a file in a commit.
+    Recalled(BlameMap),
+}
+
+impl Blamed {
+    /// None for a file in a commit.
+    pub fn file(&self) -> Option<File> {
+        match self.labels {
+            Labels::Recorded(file) => Some(file),
+            Labels::Recalled(_) => None,
+        }
+    }
+
+    pub fn blame(&self, objects: &Objects) -> Result<BlameMap> {
+        match &self.labels {
+            Labels::Recorded(file) => objects.blame(*file),
+            Labels::Recalled(blame) => Ok(blame.clone()),
+        }
+    }
 }
 
 pub(super) fn evidence(origin: Origin) -> Option<Evidence> {
@@ -33,8 +56,11 @@ pub(super) fn unsaved() -> wire::Cause {
 
 impl Query<'_> {
     pub fn why(&self, query: &WhyQuery) -> Answer<wire::Why> {
-        let Blamed { file, content, git } = self.blamed(query.at.as_deref(), true)?;
-        let blame = self.objects().blame(file)?;
+        let blamed = match &query.rev {
+            Some(revision) => self.blamed_in(revision, query.at.as_deref())?,
+            None => self.blamed(query.at.as_deref(), true)?,
+        };
+        let (blame, content) = (blamed.blame(self.objects())?, blamed.content.clone());
         let shown = self.shown(&content)?;
         let text = lines::split(&shown);
         let typed = query.text.as_ref().map(|buffer| self.shown(buffer.as_bytes())).transpose()?;
@@ -51,7 +77,7 @@ impl Query<'_> {
         let labels = blame.table(text.len());
         let label = *labels[line];
         let (commits, commit_of) =
-            self.commits(&git, &content, &labels, Some(line).filter(|_| label.origin == Origin::Baseline).as_slice())?;
+            self.commits(&blamed, &labels, Some(line).filter(|_| label.origin == Origin::Baseline).as_slice())?;
         let history = self.history(Spot { path: self.path.clone(), content: content.clone(), line, label })?;
         let cause = label.origin.step().map(|step| self.objects().get(step)).transpose()?;
         let call = cause.as_ref().and_then(Cause::call);
@@ -165,7 +191,9 @@ impl Query<'_> {
         };
         let content = file.content.blob().map(|blob| self.objects().blob(blob)).transpose()?;
         match content {
-            Some(content) if !lines::is_binary(&content) => Ok(Blamed { file, content, git: worktree.git }),
+            Some(content) if !lines::is_binary(&content) => {
+                Ok(Blamed { labels: Labels::Recorded(file), content, git: worktree.git })
+            }
             content => {
                 let kind = if content.is_some() { "a binary file" } else { "too large to have been stored" };
                 Err(NotRecorded.because(

@@ -3,16 +3,22 @@
 use regent_protocol::{self as wire, MessagesQuery, Role};
 
 use super::{Answer, Query};
-use crate::model::{File, Origin, RepoPath};
+use crate::model::{File, Origin, RepoPath, TreeId};
 use crate::store::Result;
 
 impl Query<'_> {
-    pub fn files(&self) -> Answer<wire::Files> {
+    /// In order of path.
+    pub(super) fn files_of(&self, tree: TreeId) -> Result<Vec<(RepoPath, File)>> {
         let mut found = Vec::new();
-        self.objects().walk(self.catch_up()?.tree, &RepoPath::default(), &mut |folder, name, file| {
+        self.objects().walk(tree, &RepoPath::default(), &mut |folder, name, file| {
             found.push((folder.join(name.bytes()), file));
         })?;
         found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(found)
+    }
+
+    pub fn files(&self) -> Answer<wire::Files> {
+        let found = self.files_of(self.catch_up()?.tree)?;
         let list = |(path, file): (RepoPath, File)| {
             let count = || -> Result<u64> {
                 let blame = self.objects().blame(file)?;

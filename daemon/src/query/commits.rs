@@ -67,13 +67,14 @@ impl Query<'_> {
     /// The commits of the `wanted` lines, and for each such line that has one, its position among them.
     pub(super) fn commits(
         &self,
-        git: &GitState,
-        content: &Bytes,
+        file @ super::blame::Blamed { git, content, .. }: &super::blame::Blamed,
         labels: &[&Label],
         wanted: &[usize],
     ) -> Result<(Vec<Commit>, HashMap<usize, usize>)> {
         let (Some(head), Some(first)) = (&git.head, wanted.first()) else { return Ok(Default::default()) };
-        let (root, key) = (&self.checkout.root, self.path.under(&self.checkout.root));
+        let (root, mut key) = (&self.checkout.root, self.path.under(&self.checkout.root));
+        // A commit that was asked for by name is no state that HEAD moves on from.
+        key.extend(file.file().is_none().then_some(head));
         let with_fates = |blamed: Blamed| (fates(&blamed, content, wanted), blamed);
         // New commits on top say nothing new about lines that an older commit holds unchanged.
         let still_holds = |(fates, blamed): &(Vec<Fate>, Blamed)| {

@@ -15,14 +15,22 @@ const REACH: u32 = 256;
 const ASSENT: &str = "yes yeah yep yup y ok okay k sure go do proceed continue lgtm sounds looks agreed approved correct \
     right great good perfect both all option that this it please implement apply no nope";
 
+fn words(prompt: &str) -> impl Iterator<Item = &str> {
+    prompt.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// Whether a prompt is short enough to need the message before it.
+pub(super) fn may_lean(prompt: &str) -> bool {
+    words(prompt).nth(16).is_none()
+}
+
 /// Whether a prompt means little without the message before it.
 fn leans_on(prompt: &str, message: &str) -> bool {
-    let words: Vec<String> =
-        prompt.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect();
+    let words: Vec<String> = words(prompt).map(str::to_lowercase).collect();
     let assents =
         |word: &String| word.parse::<u8>().is_ok() || ASSENT.split_ascii_whitespace().any(|assent| assent == word);
     let is_bare = prompt.chars().count() <= 12 || words.len() <= 6 && words.last().is_some_and(assents);
-    words.len() <= 16
+    may_lean(prompt)
         && (is_bare
             || words.first().is_some_and(|word| word != "please" && assents(word))
             || message.trim_end().ends_with(['?', '？']))

@@ -40,7 +40,7 @@ struct Sheet {
 }
 
 /// What a whole file's sheet was made from: the file, and the commit that git was asked about.
-type Source = (File, Option<String>);
+type Source = (Option<File>, Option<String>);
 
 /// A file, and whether git is left out.
 type Key = (std::path::PathBuf, bool);
@@ -131,8 +131,11 @@ impl Query<'_> {
 
     /// A [`wire::Blame`].
     pub fn blame_json(&self, query: &BlameQuery) -> Answer<Pieces> {
-        let blamed = self.blamed(query.at.as_deref(), false)?;
-        let is_whole = query.ranges.is_empty() && query.session.is_none() && query.at.is_none();
+        let blamed = match &query.rev {
+            Some(revision) => self.blamed_in(revision, query.at.as_deref())?,
+            None => self.blamed(query.at.as_deref(), false)?,
+        };
+        let is_whole = query.ranges.is_empty() && query.session.is_none() && query.at.is_none() && query.rev.is_none();
         let (sheet, runs) = if is_whole && self.exact && query.text.is_none() {
             let sheet = self.whole_sheet(&blamed, query)?;
             let make = || runs(&lines::split(&blamed.content), &sheet.marks, query.no_text);
@@ -188,7 +191,7 @@ impl Query<'_> {
 
     fn whole_sheet(&self, blamed: &Blamed, query: &BlameQuery) -> Answer<Arc<Sheet>> {
         let (files, key) = (&self.caches.sheets.files, (self.path.under(&self.checkout.root), query.no_git));
-        let source = (blamed.file, blamed.git.head.clone());
+        let source = (blamed.file(), blamed.git.head.clone());
         if let Some((_, _, sheet)) = files.get(&key).filter(|(known, ..)| *known == source) {
             return Ok(sheet);
         }
@@ -199,12 +202,12 @@ impl Query<'_> {
     }
 
     fn sheet(&self, blamed: &Blamed, wanted: &[usize], query: &BlameQuery) -> Answer<Sheet> {
-        let blame = self.objects().blame(blamed.file)?;
+        let blame = blamed.blame(self.objects())?;
         let labels = blame.table(lines::count(&blamed.content));
         let session = query.session.as_deref().map(|id| self.session(id)).transpose()?;
         let needs_git = |line: &usize| !query.no_git && session.is_none() && labels[*line].origin == Origin::Baseline;
         let baseline = Vec::from_iter(wanted.iter().copied().filter(needs_git));
-        let (commits, commit_of) = self.commits(&blamed.git, &blamed.content, &labels, &baseline)?;
+        let (commits, commit_of) = self.commits(blamed, &labels, &baseline)?;
 
         let (mut marks, mut causes) = (vec![None; labels.len()], Vec::new());
         let mut known: HashMap<Option<StepId>, Option<usize>> = HashMap::default();

@@ -22,7 +22,10 @@ struct Thread {
 impl Query<'_> {
     pub fn transcript(&self, id: &str) -> Answer<wire::Transcript> {
         self.catch_up()?;
-        let session = self.find_session(id)?;
+        self.transcript_of(self.find_session(id)?)
+    }
+
+    pub(super) fn transcript_of(&self, session: crate::model::SessionId) -> Answer<wire::Transcript> {
         let (mut threads, mut rows) = (vec![Thread::default()], HashSet::default());
         let mut responses: HashMap<(Option<String>, String), (Option<String>, Usage)> = HashMap::default();
         let chunks = self.index().chunks(&session)?;

@@ -18,6 +18,11 @@ pub fn excerpt(mut text: String) -> String {
     text
 }
 
+/// A prompt typed during a turn can share that turn's id.
+pub fn turn_name(turn: &Turn) -> String {
+    format!("{}/{:08x}", turn.id, turn.prompt.hash.short() >> 32)
+}
+
 impl Query<'_> {
     pub fn cause(&self, step: Option<StepId>) -> Result<Arc<wire::Cause>> {
         let Some(step) = step else { return Ok(Arc::default()) };
@@ -117,11 +122,7 @@ impl Query<'_> {
             cause: wire::Cause::clone(&*self.cause(Some(step.cause))?),
             summary: self.summary(&cause)?,
             outcome: cause.call().map(|_| step.outcome.unwrap_or(Outcome::Running)),
-            // A prompt typed during a turn can share that turn's id.
-            turn: cause
-                .call()
-                .and_then(|call| call.turn.as_ref())
-                .map(|turn| format!("{}/{:08x}", turn.id, turn.prompt.hash.short() >> 32)),
+            turn: cause.call().and_then(|call| call.turn.as_ref()).map(turn_name),
             parent: step.parent.map(|id| id.to_string()),
             secondary_parent: step.secondary_parent.map(|id| id.to_string()),
             taken_back_by: None,

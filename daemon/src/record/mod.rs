@@ -18,6 +18,7 @@ mod pairing;
 mod pauses;
 mod probes;
 mod project;
+pub mod recall;
 mod recorder;
 mod registry;
 mod rejects;

@@ -29,7 +29,7 @@ pub struct Core {
 pub struct Server(pub Arc<Core>);
 
 fn is_exact(query: &BlameQuery) -> bool {
-    query.exact.unwrap_or(query.at.is_none())
+    query.exact.unwrap_or(query.at.is_none() && query.rev.is_none())
 }
 
 impl Server {
@@ -123,6 +123,18 @@ impl RegentServer for Server {
 
     async fn why(&self, query: WhyQuery) -> RpcResult<Why> {
         self.ask(query.path.clone(), move |asked| asked.why(&query)).await
+    }
+
+    async fn report(&self, query: ReportQuery) -> RpcResult<Report> {
+        self.ask(query.cwd, move |asked| asked.report(query.range.as_deref())).await
+    }
+
+    async fn commits(&self, query: CommitsQuery) -> RpcResult<Commits> {
+        self.ask(query.cwd.clone(), move |asked| asked.explain_commits(&query)).await
+    }
+
+    async fn export(&self, query: ExportQuery) -> RpcResult<Exported> {
+        self.ask(query.cwd.clone(), move |asked| asked.export(&query)).await
     }
 
     async fn log(&self, query: LogQuery) -> RpcResult<Log> {

@@ -1,5 +1,6 @@
 //! `rgt import`, and the import that `rgt init` ends with.
 
+mod commits;
 mod discovery;
 mod files;
 mod lines;

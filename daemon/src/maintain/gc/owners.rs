@@ -6,11 +6,11 @@ use regent_protocol::FailureKind::Refused;
 
 use crate::attribution::lines;
 use crate::attribution::passages::Page;
-use crate::attribution::recall::recognise;
 use crate::maintain::inventory::Inventory;
 use crate::model::*;
+use crate::record::recall::versions;
 use crate::record::{Checkout, Project};
-use crate::store::{Result, StoredVersion};
+use crate::store::Result;
 use crate::workspace::git::{self, Reader, Repository};
 
 #[derive(Default)]
@@ -72,16 +72,14 @@ impl Owners {
         let mut page = None;
         let exact = file.map(|(_, blob)| index.version(path, blob)).transpose()?.flatten();
         let content = file.map(|(content, _)| content).filter(|_| exact.is_none());
-        let mut versions = exact.map_or_else(|| index.recent_versions(path), |exact| Ok(vec![exact]))?;
-        match content {
+        let candidates = match content {
             Some(content) if lines::is_binary(content) => return Ok(()),
-            Some(content) => {
-                let distinctive = lines::split(content).into_iter().filter(|line| !lines::is_trivial(line));
-                let prints: Vec<u64> = distinctive.map(lines::fingerprint).collect();
-                versions.extend(index.versions_with(path, &prints)?.into_iter().map(|(version, _)| version));
-            }
-            None => {}
-        }
+            Some(content) => versions::candidates(project, path, content, |_| true)?
+                .into_iter()
+                .map(|(version, _)| version)
+                .collect(),
+            None => exact.map_or_else(|| index.recent_versions(path), |exact| Ok(vec![exact]))?,
+        };
         for record in index.steps_with_passages(Some(&[path]))? {
             let Step { cause, passages, .. } = objects.get(record)?;
             let own = passages.iter().filter(|passage| passage.path == *path);
@@ -89,19 +87,15 @@ impl Owners {
             let is_there = page.is_none_or(|page| !page.claims(own).is_empty());
             self.add(is_there.then_some(cause).into_iter(), path, Some(branch));
         }
-        for StoredVersion { same_path, blob, blame, .. } in versions {
-            let blame = blame.map(|id| objects.get(id)).transpose()?.unwrap_or_default();
+        for version in candidates {
             let steps: Vec<StepId> = match content {
-                None => blame.steps().collect(),
+                None => version.blame.map(|id| objects.get(id)).transpose()?.unwrap_or_default().steps().collect(),
                 Some(content) => {
-                    let recorded = objects.blob(blob)?;
-                    let table = blame.table(lines::count(&recorded));
-                    let runs = recognise(&recorded, content, same_path);
-                    let labels = runs.iter().flat_map(|run| &table[run.source..][..run.lines.len()]);
-                    labels.filter_map(|label| label.origin.step()).collect()
+                    let lines = versions::recognised(objects, &version, content)?;
+                    lines.into_iter().filter_map(|(.., label)| label.origin.step()).collect()
                 }
             };
-            self.sources.extend((content.is_none() || !steps.is_empty()).then_some(blob));
+            self.sources.extend((content.is_none() || !steps.is_empty()).then_some(version.blob));
             self.add(steps.into_iter(), path, Some(branch));
         }
         Ok(())

@@ -1,35 +1,20 @@
-//! Recall from passages: gives lines that have no author to the imported calls that wrote them.
-//!
-//! An imported call has no HEAD, so clocks decide whether a line is older than the call.
+//! Looks for passages in a worktree's files, after an import and when git has brought some.
 
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use parking_lot::Mutex;
 
 use super::{Recorder, Round};
 use crate::attribution::labels;
-use crate::attribution::passages::{self, Claim, Page};
+use crate::attribution::passages::Page;
 use crate::model::*;
+use crate::record::recall::passages::{self, Judge, Passages, Written};
+use crate::record::recall::{Patches, SLACK_MS, side_by_side};
 use crate::store::Result;
-use crate::workspace::git::{self, Ages, Reader};
+use crate::workspace::git::{self, Ages};
 
-/// How far two clocks may differ.
-const SLACK_MS: i64 = 60_000;
-/// How long after a commit was first made an agent's lines may still be amended into it.
-const AMENDING_MS: i64 = 24 * 3_600_000;
 /// The most files that are searched for the lines of files that have vanished.
 const MAX_HEIRS: usize = 5_000;
-const MAX_THREADS: usize = 4;
-
-struct Written {
-    step: StepId,
-    time: Time,
-    passage: Passage,
-}
-
-type Patches = Vec<(usize, Label)>;
-type Passages = BTreeMap<RepoPath, Vec<Written>>;
 
 /// A file, with the passages that may be in it.
 struct Case<'a> {
@@ -45,7 +30,7 @@ impl Recorder {
         if !round.entry.imported && arrived.is_empty() {
             return Ok(());
         }
-        let passages = self.passages(Some(&arrived).filter(|_| !round.entry.imported))?;
+        let passages = passages::load(&self.project, Some(&arrived).filter(|_| !round.entry.imported))?;
         let Some(earliest) = passages.values().flatten().map(|written| written.time).min() else { return Ok(()) };
         let mut cases = BTreeMap::new();
         passages.iter().try_for_each(|(path, written)| self.bequeath(round, written, path, &mut cases))?;
@@ -55,13 +40,13 @@ impl Recorder {
         }
         let names = cases.keys().chain(vanished.iter().copied());
         let head = round.worktree.git.head.as_deref();
-        let ages = head.map(|head| Ages::read(round.root, head, earliest.plus_ms(-SLACK_MS), names));
+        let ages = head.map(|head| Ages::read(round.root, (head, None), earliest.plus_ms(-SLACK_MS), names));
         for source in vanished {
             for path in ages.iter().flat_map(|ages| ages.later_names(source)) {
                 self.bequeath(round, &passages[source], path, &mut cases)?;
             }
         }
-        for (Case { path, file, .. }, patches) in self.judge_all(round, ages.as_ref(), cases.into_values())? {
+        for (Case { path, file, .. }, patches) in self.judge_all(round, ages.as_ref(), cases.into_values().collect())? {
             let blame = self.put_blame(&self.objects.blame(file)?.patched(&patches), Some(file))?;
             let lines: HashSet<usize> = patches.iter().map(|(line, _)| *line).collect();
             let end = lines.iter().max().map_or(0, |last| last + 1);
@@ -69,18 +54,6 @@ impl Recorder {
             round.files.insert(path, Some(File { blame, ..file }));
         }
         Ok(())
-    }
-
-    fn passages(&self, only: Option<&HashSet<RepoPath>>) -> Result<Passages> {
-        let mut all = Passages::new();
-        for record in self.project.index.steps_with_passages(only.map(Vec::from_iter).as_deref())? {
-            let Step { cause: step, passages, .. } = self.objects.get(record)?;
-            let time = self.objects.get(step)?.time;
-            for passage in passages.into_iter().filter(|passage| only.is_none_or(|only| only.contains(&passage.path))) {
-                all.entry(passage.path.clone()).or_default().push(Written { step, time, passage });
-            }
-        }
-        Ok(all)
     }
 
     /// Gives the passages of a file that was split, or renamed without git, to the newer files that now hold its lines.
@@ -134,77 +107,23 @@ impl Recorder {
         Ok(())
     }
 
-    /// The cases that have lines to relabel. Most of the time goes to reading old versions, so files go side by side.
+    /// The cases that have lines to relabel.
     fn judge_all<'a>(
         &self,
         round: &Round,
         ages: Option<&Ages>,
-        cases: impl ExactSizeIterator<Item = Case<'a>> + Send,
+        cases: Vec<Case<'a>>,
     ) -> Result<Vec<(Case<'a>, Patches)>> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let (threads, cases, judged) =
-            (cores.min(MAX_THREADS).min(cases.len()), Mutex::new(cases), Mutex::new(Vec::new()));
-        let (root, enrolled) = (round.root, self.project.enrolled());
-        let work = || {
-            let mut git = Reader::new(root);
-            while let Some(case) = { cases.lock().next() } {
-                let patches = self.judge(&case, ages.zip(Some(&mut git)), enrolled);
-                if !patches.as_ref().is_ok_and(Vec::is_empty) {
-                    judged.lock().push(patches.map(|patches| (case, patches)));
-                }
-            }
-        };
-        std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
-        judged.into_inner().into_iter().collect()
-    }
-
-    fn judge(&self, case: &Case, git: Option<(&Ages, &mut Reader)>, enrolled: Time) -> Result<Patches> {
-        let (content, blame) = (self.text_of(Some(case.file))?, self.objects.blame(case.file)?);
-        // Passages are made from masked text.
-        let mut claims =
-            Page::new(&self.secrets.masker.file(&content)).claims(case.written.iter().map(|written| &written.passage));
-        let labels = blame.table(claims.iter().map(|claim| claim.line + 1).max().unwrap_or(0));
-        let is_open = |origin| matches!(origin, Origin::Baseline | Origin::Agent(_, Evidence::Matched));
-        claims.retain(|claim| {
-            matches!(labels[claim.line].origin, Origin::Outside(_)) || is_open(labels[claim.line].origin)
-        });
-        let call = |claim: &Claim| case.written[claim.passage];
-        let is_held = |claim: &Claim| labels[claim.line].origin.step() == Some(call(claim).step);
-
-        let contested = || claims.iter().filter(|claim| !is_held(claim));
-        let Some(horizon) = contested().map(|claim| call(claim).time.plus_ms(-SLACK_MS)).min() else {
-            return Ok(Vec::new());
-        };
-        let wanted = Vec::from_iter(contested().map(|claim| claim.line).collect::<HashSet<_>>());
-        let committed = git.map(|(ages, git)| ages.of(git, &case.path, &content, &wanted, horizon)).unwrap_or_default();
-        // For each outside change: when it was found, and whether it brought the whole file.
-        let mut found: HashMap<StepId, (Time, bool)> = HashMap::default();
-        let outside = blame.run_labels().filter(|label| matches!(label.origin, Origin::Outside(_)));
-        for step in outside.filter_map(|label| label.origin.step()).collect::<HashSet<_>>() {
-            let changes = self.project.index.step(step)?.map(|step| step.changes).unwrap_or_default();
-            let is_arrival = changes.iter().any(|change| change.path == case.path && change.before.is_none());
-            found.insert(step, (self.objects.get(step)?.time, is_arrival));
-        }
-        claims.retain(|claim| {
-            let (time, committed) = (call(claim).time, committed.get(&claim.line).copied());
-            let is_before = |latest: Time| time <= latest.plus_ms(SLACK_MS);
-            match labels[claim.line].origin {
-                _ if is_held(claim) => true,
-                // Regent saw it appear: a call whose hooks did not run wrote it, or its file was copied in.
-                Origin::Outside(step) if !is_before(found[&step].0) || time <= enrolled && !found[&step].1 => false,
-                Origin::Outside(_) if committed.is_none() => true,
-                _ => committed.map_or(is_before(enrolled), |age| {
-                    // Only the age says that such a call added the line, so the commit must not be an old one, rebased.
-                    let is_blind = call(claim).passage.writing == Writing::Blind;
-                    is_before(age.committed) && (!is_blind || is_before(age.authored.plus_ms(AMENDING_MS)))
-                }),
-            }
-        });
-        let settled = passages::settle(claims, |at| (case.written[at].passage.writing, case.written[at].time));
-        let relabel = |(line, at): (usize, usize)| {
-            let origin = Origin::Agent(case.written[at].step, Evidence::Matched);
-            (labels[line].origin != origin).then_some((line, Label { origin, ..*labels[line] }))
-        };
-        Ok(settled.into_iter().filter_map(relabel).collect())
+        let judge = Judge::new(&self.project, &self.secrets.masker);
+        let judged = side_by_side(round.root, cases, |case, git| {
+            let (content, blame) = (self.text_of(Some(case.file))?, self.objects.blame(case.file)?);
+            let whole = passages::Case { path: &case.path, content: &content, blame: &blame, written: &case.written };
+            let ages = |lines: &[usize], horizon| {
+                ages.map(|ages| ages.of(git, &case.path, &content, lines, horizon)).unwrap_or_default()
+            };
+            let patches = judge.judge(&whole, |_| true, ages)?;
+            Ok((!patches.is_empty()).then_some((case, patches)))
+        })?;
+        Ok(judged.into_iter().flatten().collect())
     }
 }

@@ -1,18 +1,13 @@
 //! Recall: decides what came through git, and gives those lines the origins that they had before.
 
-use foldhash::HashMap;
-
 use super::revise::Subject;
 use super::{Recorder, Round};
 use crate::attribution::arrival::{Activity, Committed};
 use crate::attribution::lines::{self, Carry, Fate};
-use crate::attribution::recall::{held_by, recognise};
 use crate::model::*;
-use crate::store::{Result, StoredVersion};
+use crate::record::recall::{Patches, versions};
+use crate::store::Result;
 use crate::workspace::git::{Repository, Sources};
-
-/// The most recorded versions that one file is compared with.
-const MAX_VERSIONS: usize = 64;
 
 /// What git did between two barriers.
 pub struct Git {
@@ -79,61 +74,20 @@ impl Recorder {
         Ok(hits.map(|hit| wanted[hit]).collect::<std::collections::BTreeSet<_>>().into_iter().collect())
     }
 
-    /// Labels for those of the new lines that were recorded before. Where versions disagree, the one that shares
-    /// the longest stretch around the line wins, and then the latest.
+    /// Labels for those of the new lines that were recorded before.
     pub(super) fn recall(
         &self,
-        mut git: Option<&mut Git>,
+        git: Option<&mut Git>,
         path: &RepoPath,
         content: &[u8],
         carry: &Carry,
-    ) -> Result<Vec<(usize, Label)>> {
-        let text = lines::split(content);
-        let wanted = |line: &usize| carry.fates[*line] == Fate::New;
-        if !(0..text.len()).any(|line| wanted(&line)) {
+    ) -> Result<Patches> {
+        if !carry.fates.contains(&Fate::New) {
             return Ok(Vec::new());
         }
-        let distinctive: Vec<usize> =
-            (0..text.len()).filter(|line| wanted(line) && !lines::is_trivial(text[*line])).collect();
-        let prints: Vec<u64> = distinctive.iter().map(|line| lines::fingerprint(text[*line])).collect();
-        let recent = self.project.index.recent_versions(path)?.into_iter().map(|version| (version, Vec::new()));
-        let mut found: HashMap<usize, ((usize, i64), Label)> = HashMap::default();
-        // For each commit, the lines that it holds; and for each step, the commit that it started from.
-        let mut committed: HashMap<String, Vec<bool>> = HashMap::default();
-        let mut heads: HashMap<StepId, Option<String>> = HashMap::default();
-        let mut tried = Vec::new();
-        for (version, hits) in recent.chain(self.project.index.versions_with(path, &prints)?) {
-            let StoredVersion { number, same_path, blob, blame: Some(blame) } = version else { continue };
-            let is_spent = !hits.is_empty() && hits.iter().all(|hit| found.contains_key(&distinctive[*hit]));
-            if is_spent || tried.contains(&number) || tried.len() == MAX_VERSIONS {
-                continue;
-            }
-            tried.push(number);
-            let (recorded, blame) = (self.objects.blob(blob)?, self.objects.get(blame)?);
-            let table = blame.table(lines::count(&recorded));
-            for run in recognise(&recorded, content, same_path) {
-                for (line, label) in run.lines.zip(&table[run.source..]).filter(|(line, _)| wanted(line)) {
-                    let rank = (run.weight, number);
-                    if label.origin == Origin::Baseline || found.get(&line).is_some_and(|(best, _)| *best > rank) {
-                        continue;
-                    }
-                    // A line that was committed before a call started is not that call's, whatever it wrote again.
-                    if let (Origin::Agent(step, _), Some(git)) = (label.origin, &mut git) {
-                        if let std::collections::hash_map::Entry::Vacant(slot) = heads.entry(step) {
-                            slot.insert(self.objects.get(step)?.call().and_then(|call| call.head.clone()));
-                        }
-                        let held = heads[&step].as_ref().map(|head| {
-                            let mut version = || git.sources.reader.file(head, path).unwrap_or_default();
-                            committed.entry(head.clone()).or_insert_with(|| held_by(&version(), content))[line]
-                        });
-                        if held == Some(true) && !lines::is_trivial(text[line]) {
-                            continue;
-                        }
-                    }
-                    found.insert(line, (rank, **label));
-                }
-            }
-        }
-        Ok(found.into_iter().map(|(line, (_, label))| (line, label)).collect())
+        let wanted = |line: usize| carry.fates[line] == Fate::New;
+        let candidates = versions::candidates(&self.project, path, content, wanted)?;
+        let git = git.map(|git| &mut git.sources.reader);
+        versions::recall(&self.objects, git, (path, content), candidates, |line, _| Ok(wanted(line)))
     }
 }

@@ -41,6 +41,15 @@ impl Index {
         Ok(Places { taken: taken.into_iter().collect(), next: HashMap::default() })
     }
 
+    /// When the first passage was written.
+    pub fn first_passage(&self) -> Result<Option<Time>> {
+        self.with(async |db| {
+            let query = sqlx::query_scalar("SELECT min(time) FROM steps WHERE place IN (SELECT place FROM passages)");
+            let time: Option<i64> = query.fetch_one(db).await?;
+            Ok(time.map(Time))
+        })
+    }
+
     /// The steps that have a passage in one of these files or, with none given, in any. Oldest first.
     pub fn steps_with_passages(&self, paths: Option<&[&RepoPath]>) -> Result<Vec<StepRecordId>> {
         let keys = paths.map(|paths| serde_json::Value::from_iter(paths.iter().map(|path| path_key(path))).to_string());

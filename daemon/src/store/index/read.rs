@@ -76,6 +76,17 @@ impl Index {
         })
     }
 
+    /// The first ref under the prefix, or the first whose name comes after that one.
+    pub fn ref_after(&self, prefix: &str, after: Option<&str>) -> Result<Option<Ref>> {
+        self.with(async |db| {
+            let query = sqlx::query_scalar(
+                "SELECT value FROM refs WHERE name > max(?1, ?2) AND name < ?1 || char(1114111) ORDER BY name LIMIT 1",
+            );
+            let value: Option<Vec<u8>> = query.bind(prefix).bind(after.unwrap_or_default()).fetch_optional(db).await?;
+            Ok(value.map(|value| postcard::from_bytes(&value)).transpose()?)
+        })
+    }
+
     pub fn has_event(&self, event: Uuid) -> Result<bool> {
         self.with(async |db| {
             let query = sqlx::query("SELECT 1 FROM events WHERE id = ?").bind(&event.as_bytes()[..]);
@@ -123,6 +134,14 @@ impl Index {
 
     pub fn ref_count(&self) -> Result<u64> {
         self.with(async |db| Ok(sqlx::query_scalar::<_, i64>("SELECT count(*) FROM refs").fetch_one(db).await? as u64))
+    }
+
+    /// When the earliest step was made.
+    pub fn first_step(&self) -> Result<Option<Time>> {
+        self.with(async |db| {
+            let time: Option<i64> = sqlx::query_scalar("SELECT min(time) FROM steps").fetch_one(db).await?;
+            Ok(time.map(Time))
+        })
     }
 
     /// The latest place that a step has.
@@ -240,6 +259,19 @@ impl Index {
                 "SELECT n, true, blob, blame FROM latest_versions JOIN versions ON n = version WHERE path_and_blob = ?",
             );
             Ok(query.bind(version_key(path, blob.hash)).fetch_optional(db).await?.map(version))
+        })
+    }
+
+    /// The labels that this path had the last few times that it had exactly this content, newest first.
+    pub fn blames_of(&self, path: &RepoPath, blob: BlobId) -> Result<Vec<Option<BlameId>>> {
+        self.with(async |db| {
+            let query = sqlx::query_scalar(
+                "SELECT blame FROM versions WHERE path = ?1 AND blob = ?2
+                 AND n <= (SELECT version FROM latest_versions WHERE path_and_blob = ?3) ORDER BY n DESC LIMIT 16",
+            );
+            let query = query.bind(path_key(path)).bind(&blob.hash.0[..]).bind(version_key(path, blob.hash));
+            let rows: Vec<Option<Vec<u8>>> = query.fetch_all(db).await?;
+            Ok(rows.into_iter().map(|blame| blame.map(id)).collect())
         })
     }
 

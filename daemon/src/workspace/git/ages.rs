@@ -7,19 +7,28 @@ use std::process::Stdio;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use super::{Reader, Repository, command, output_lines};
+use super::{Reader, command, cuts, output_lines};
 use crate::attribution::lines;
 use crate::model::{RepoPath, Time};
-use crate::workspace::read_small;
 
 /// The time of a line that is older than all that was asked about, or whose age git cannot give.
-const LONG_AGO: Age = Age { committed: Time(i64::MIN), authored: Time(i64::MIN) };
+pub(super) const LONG_AGO: Age = Age { committed: Time(i64::MIN), authored: Time(i64::MIN) };
 
 #[derive(Clone, Copy)]
 pub struct Age {
     pub committed: Time,
     /// Earlier after a rebase or an amendment. Long ago where a shallow clone's history ends.
     pub authored: Time,
+}
+
+impl Age {
+    /// From git's seconds since 1970.
+    pub(super) fn parse(committed: &str, authored: &str) -> Self {
+        let [committed, authored] = [committed, authored].map(|seconds| {
+            seconds.parse().map_or(LONG_AGO.committed, |seconds: i64| Time(seconds.saturating_mul(1_000_000)))
+        });
+        Self { committed, authored }
+    }
 }
 
 /// How many names of one file are followed.
@@ -35,11 +44,18 @@ pub struct Ages {
 }
 
 impl Ages {
-    pub fn read<'a>(root: &Path, head: &str, since: Time, paths: impl IntoIterator<Item = &'a RepoPath>) -> Self {
+    /// What a `base` holds counts as committed long ago.
+    pub fn read<'a>(
+        root: &Path,
+        (head, base): (&str, Option<&str>),
+        since: Time,
+        paths: impl IntoIterator<Item = &'a RepoPath>,
+    ) -> Self {
         let mut paths: HashSet<Vec<u8>> = paths.into_iter().map(|path| path.bytes().to_vec()).collect();
+        let revisions = base.map_or_else(|| head.to_owned(), |base| format!("{head}\n^{base}"));
         let (mut log, mut renames) = (Vec::new(), Vec::new());
         for _ in 0..MAX_RENAMES {
-            log = changes(root, head, since, &paths);
+            log = changes(root, &revisions, since, &paths);
             let rename = |line: &[u8]| match line.split_str("\t").collect::<Vec<_>>()[..] {
                 [_, from, to] if paths.contains(from) || paths.contains(to) => Some([from, to].map(RepoPath::new)),
                 _ => None,
@@ -51,14 +67,21 @@ impl Ages {
                 break;
             }
         }
-        let shallow = Repository::open(root).and_then(|repository| read_small(&repository.common.join("shallow")));
-        Self { head: head.to_owned(), made: versions(&log, &shallow.unwrap_or_default()), renames }
+        Self { head: head.to_owned(), made: versions(&log, &cuts(root)), renames }
     }
 
     /// The names that a file has been given since, oldest first.
     pub fn later_names<'a>(&'a self, mut path: &'a RepoPath) -> impl Iterator<Item = &'a RepoPath> {
         self.renames.iter().filter_map(move |[from, to]| {
             path = Some(to).filter(|_| from == path)?;
+            Some(path)
+        })
+    }
+
+    /// The names that a file had before, latest first.
+    pub fn earlier_names<'a>(&'a self, mut path: &'a RepoPath) -> impl Iterator<Item = &'a RepoPath> {
+        self.renames.iter().rev().filter_map(move |[from, to]| {
+            path = Some(from).filter(|_| to == path)?;
             Some(path)
         })
     }
@@ -102,8 +125,8 @@ impl Ages {
 }
 
 /// Each commit since then that changed one of the paths: its time, and all its changes, so that renames show.
-fn changes(root: &Path, head: &str, since: Time, paths: &HashSet<Vec<u8>>) -> Vec<u8> {
-    let mut input = format!("{head}\n--\n").into_bytes();
+fn changes(root: &Path, revisions: &str, since: Time, paths: &HashSet<Vec<u8>>) -> Vec<u8> {
+    let mut input = format!("{revisions}\n--\n").into_bytes();
     input.extend(paths.iter().filter(|path| !path.contains(&b'\n')).flat_map(|path| [path, &b"\n"[..]]).flatten());
     let since = format!("--max-age={}", since.timestamp().as_second().max(0));
     let settings = ["-c", "log.showSignature=false", "-c", "log.follow=false", "-c", "core.quotePath=false"];
@@ -123,10 +146,7 @@ fn versions(log: &[u8], shallow: &str) -> HashMap<String, (Age, Vec<String>)> {
     let (mut made, mut time) = (HashMap::<String, (Age, Vec<String>)>::default(), LONG_AGO);
     for line in log.lines().map(|line| line.split_str("\t").next().unwrap_or_default().to_str_lossy()) {
         if let [committed, authored, id] = line.split(' ').collect::<Vec<_>>()[..] {
-            let [committed, authored] = [committed, authored].map(|seconds| {
-                seconds.parse().map_or(LONG_AGO.committed, |seconds: i64| Time(seconds.saturating_mul(1_000_000)))
-            });
-            time = Age { committed, authored: if shallow.contains(id) { LONG_AGO.authored } else { authored } };
+            time = Age::parse(committed, if shallow.contains(id) { "" } else { authored });
         }
         let parents = line.bytes().take_while(|byte| *byte == b':').count();
         let mut ids: Vec<&str> = line.split(' ').skip(parents + 1).take(parents + 1).collect();

@@ -3,6 +3,8 @@
 mod ages;
 mod blame;
 mod descent;
+mod diffs;
+mod log;
 mod sources;
 mod state;
 mod tips;
@@ -10,9 +12,11 @@ mod tips;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-pub use ages::{Ages, commit_before};
+pub use ages::{Age, Ages, commit_before};
 pub use blame::{CommittedFile, blame};
 pub use descent::settings_stamp;
+pub use diffs::{FileDiff, diffs};
+pub use log::{Commit, commit, commits, cuts, default_branch, descendants, merge_base};
 pub use sources::{Reader, Sources};
 pub use state::Repository;
 pub use tips::{files_in, tips, worktrees};

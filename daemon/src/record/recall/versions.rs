@@ -1,0 +1,94 @@
+//! Recall from snapshots: finds lines in the recorded versions of files, and gives them the labels that they had there.
+
+use std::collections::hash_map::Entry;
+
+use foldhash::HashMap;
+
+use super::Patches;
+use crate::attribution::lines;
+use crate::attribution::recall::{held_by, recognise};
+use crate::model::*;
+use crate::record::Project;
+use crate::store::{Objects, Result, StoredVersion};
+use crate::workspace::git::Reader;
+
+/// The most recorded versions that one file is compared with.
+const MAX_VERSIONS: usize = 64;
+
+/// A version, with those of the wanted lines that were written in it.
+pub type Candidate = (StoredVersion, Vec<usize>);
+
+/// The versions that may hold the wanted lines, likeliest first: the path's latest, then those that wrote one.
+pub fn candidates(
+    project: &Project,
+    path: &RepoPath,
+    content: &[u8],
+    wanted: impl Fn(usize) -> bool,
+) -> Result<Vec<Candidate>> {
+    let text = lines::split(content).into_iter().enumerate();
+    let (distinctive, prints): (Vec<usize>, Vec<u64>) = text
+        .filter(|(line, text)| wanted(*line) && !lines::is_trivial(text))
+        .map(|(line, text)| (line, lines::fingerprint(text)))
+        .unzip();
+    let recent = project.index.recent_versions(path)?.into_iter().map(|version| (version, Vec::new()));
+    let written = project.index.versions_with(path, &prints)?.into_iter();
+    let lines = |hits: Vec<usize>| hits.into_iter().map(|hit| distinctive[hit]).collect();
+    Ok(recent.chain(written.map(|(version, hits)| (version, lines(hits)))).collect())
+}
+
+/// Each line of `content` that is the version's: its number, the weight of the run around it, and its label there.
+pub fn recognised(objects: &Objects, version: &StoredVersion, content: &[u8]) -> Result<Vec<(usize, usize, Label)>> {
+    let Some(blame) = version.blame else { return Ok(Vec::new()) };
+    let (recorded, blame) = (objects.blob(version.blob)?, objects.get(blame)?);
+    let table = blame.table(lines::count(&recorded));
+    let runs = recognise(&recorded, content, version.same_path).into_iter();
+    Ok(runs
+        .flat_map(|run| run.lines.zip(&table[run.source..]).map(move |(line, label)| (line, run.weight, **label)))
+        .collect())
+}
+
+/// Labels for lines that were recorded before, of those that `admits` lets a line have. Where versions disagree, the
+/// one that shares the longest stretch around the line wins, and then the latest.
+pub fn recall(
+    objects: &Objects,
+    mut git: Option<&mut Reader>,
+    (path, content): (&RepoPath, &[u8]),
+    candidates: Vec<Candidate>,
+    mut admits: impl FnMut(usize, Origin) -> Result<bool>,
+) -> Result<Patches> {
+    let text = lines::split(content);
+    let mut found: HashMap<usize, ((usize, i64), Label)> = HashMap::default();
+    // For each commit, the lines that it holds; and for each step, the commit that it started from.
+    let mut committed: HashMap<String, Vec<bool>> = HashMap::default();
+    let mut heads: HashMap<StepId, Option<String>> = HashMap::default();
+    let mut tried = Vec::new();
+    for (version, hits) in candidates.into_iter().filter(|(version, _)| version.blame.is_some()) {
+        let is_spent = !hits.is_empty() && hits.iter().all(|line| found.contains_key(line));
+        if is_spent || tried.contains(&version.number) || tried.len() == MAX_VERSIONS {
+            continue;
+        }
+        tried.push(version.number);
+        for (line, weight, label) in recognised(objects, &version, content)? {
+            let rank = (weight, version.number);
+            let is_outranked = found.get(&line).is_some_and(|(best, _)| *best > rank);
+            if label.origin == Origin::Baseline || is_outranked || !admits(line, label.origin)? {
+                continue;
+            }
+            // A line that was committed before a call started is not that call's, whatever it wrote again.
+            if let (Origin::Agent(step, _), Some(git)) = (label.origin, &mut git) {
+                if let Entry::Vacant(slot) = heads.entry(step) {
+                    slot.insert(objects.get(step)?.call().and_then(|call| call.head.clone()));
+                }
+                let held = heads[&step].as_ref().map(|head| {
+                    let mut version = || git.file(head, path).unwrap_or_default();
+                    committed.entry(head.clone()).or_insert_with(|| held_by(&version(), content))[line]
+                });
+                if held == Some(true) && !lines::is_trivial(text[line]) {
+                    continue;
+                }
+            }
+            found.insert(line, (rank, label));
+        }
+    }
+    Ok(found.into_iter().map(|(line, (_, label))| (line, label)).collect())
+}
