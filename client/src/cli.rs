@@ -107,6 +107,12 @@ enum Command {
         #[arg(long, hide = true)]
         stdio: bool,
     },
+    /// Share the records that explain your published lines, through a git remote
+    Push(crate::commands::share::push::Args),
+    /// Fetch your teammates' records from a git remote
+    Pull(crate::commands::share::pull::Args),
+    /// Write chosen sessions to one file, for an archive or a CI artefact
+    Bundle(crate::commands::bundle::Args),
     /// Print an object of the store
     Cat(cat::Args),
     /// Check every record, link and index row of the store
@@ -168,6 +174,9 @@ pub fn main() -> ExitCode {
         Command::Service(action) => service::run(&context, action),
         Command::Uninstall(args) => uninstall::run(&context, args),
         Command::Lsp { stdio: _ } => crate::commands::home().and_then(crate::lsp::serve),
+        Command::Push(args) => crate::commands::share::push::run(&context, args),
+        Command::Pull(args) => crate::commands::share::pull::run(&context, args),
+        Command::Bundle(args) => crate::commands::bundle::run(&context, args),
         Command::Cat(args) => cat::run(&context, args),
         Command::Fsck => fsck::run(&context),
         Command::Reindex => reindex::run(&context),

@@ -14,9 +14,11 @@ CREATE TABLE sessions (
     id TEXT NOT NULL,
     active INTEGER NOT NULL,
     updated INTEGER NOT NULL,
-    steps INTEGER NOT NULL DEFAULT 0
+    steps INTEGER NOT NULL DEFAULT 0,
+    ref TEXT NOT NULL
 );
 CREATE INDEX sessions_by_id ON sessions (id);
+CREATE INDEX active_sessions ON sessions (active);
 
 CREATE TABLE steps (
     place INTEGER PRIMARY KEY,
@@ -42,6 +44,11 @@ CREATE TABLE step_marks (mark INTEGER, place INTEGER, PRIMARY KEY (mark, place))
 
 -- A row for each file in which an imported step has a passage.
 CREATE TABLE passages (path INTEGER, place INTEGER, PRIMARY KEY (path, place)) WITHOUT ROWID;
+
+-- The same for pulled steps, which are found by a path, by a version, or by three lines in a row.
+CREATE TABLE published (clue INTEGER, place INTEGER, PRIMARY KEY (clue, place)) WITHOUT ROWID;
+-- The last version that was recorded before the latest pulled record. It has no row until there is one.
+CREATE TABLE pulled (only INTEGER PRIMARY KEY, version INTEGER NOT NULL);
 
 CREATE TABLE session_files (
     session INTEGER,

@@ -12,6 +12,7 @@ use crate::report::*;
 use crate::request::*;
 use crate::response::*;
 use crate::restore::*;
+use crate::share::*;
 use crate::states::*;
 
 /// Declares the trait as it is written, and for the reference a function that lists its methods.
@@ -181,6 +182,22 @@ pub trait Regent {
     /// Takes back the last rewind, revert, restore or checkout.
     #[method(name = "undo")]
     async fn undo(&self, request: Undo) -> RpcResult<Restored>;
+
+    /// Where a project's records are exchanged, and what has been agreed. The daemon never uses the network: `rgt` runs git.
+    #[method(name = "sharing")]
+    async fn sharing(&self, place: Place) -> RpcResult<Sharing>;
+
+    /// Makes the commit of records to push, from this clone's ref as it was last fetched.
+    #[method(name = "draft_push")]
+    async fn draft_push(&self, request: DraftPush) -> RpcResult<Draft>;
+
+    /// Takes in the records that have been fetched from a remote.
+    #[method(name = "take_pull")]
+    async fn take_pull(&self, request: TakePull) -> RpcResult<Pulled>;
+
+    /// Makes the records of some sessions into the content of one file, which `import` reads.
+    #[method(name = "bundle")]
+    async fn bundle(&self, request: MakeBundle) -> RpcResult<Bundle>;
 
     /// Checks every record, link and index row. Damage is part of the result, not an error.
     #[method(name = "fsck")]

@@ -27,6 +27,8 @@ pub struct Config {
     pub max_file_mb: u8,
     /// Regular expressions for secrets, beyond the built-in ones.
     pub mask: Vec<String>,
+    /// How often the daemon repeats the pushes and pulls that were made by hand; 0 for never.
+    pub sync_minutes: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +51,7 @@ impl Default for Config {
             idle_minutes: 30.0,
             max_file_mb: 10,
             mask: Vec::new(),
+            sync_minutes: 0.0,
         }
     }
 }
@@ -75,6 +78,7 @@ impl Config {
             ("gc_outside_days", config.gc_outside_days),
             ("gc_session_days", config.gc_session_days),
             ("idle_minutes", config.idle_minutes),
+            ("sync_minutes", config.sync_minutes),
         ];
         match amounts.into_iter().find(|(_, amount)| !(0.0..=1e6).contains(amount)) {
             Some((key, _)) => Err(format!("`{key}` must be from 0 to 1000000")),

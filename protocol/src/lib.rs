@@ -20,6 +20,7 @@ mod restore;
 #[cfg(feature = "schema")]
 pub mod schema;
 mod search;
+mod share;
 mod states;
 
 #[cfg(feature = "server")]
@@ -38,6 +39,7 @@ pub use request::*;
 pub use response::*;
 pub use restore::*;
 pub use search::*;
+pub use share::*;
 pub use states::*;
 
 /// The version of all three programs.

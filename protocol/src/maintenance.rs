@@ -82,6 +82,9 @@ pub struct Erased {
     pub kept: Vec<Kept>,
     /// The agents' own transcripts that still have it. regent never changes them.
     pub transcripts: Vec<String>,
+    /// The project's records have been pushed, so a remote may have it until the next push.
+    #[serde(default)]
+    pub pushed: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

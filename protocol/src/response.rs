@@ -43,6 +43,9 @@ pub struct Cause {
     pub agent: Option<String>,
     /// The agent's own id.
     pub session: Option<String>,
+    /// For a pulled session: the name that its record gives for who shared it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shared_by: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subagent: Option<Subagent>,
     pub model: Option<String>,
@@ -344,6 +347,9 @@ pub struct Sessions {
 pub struct Session {
     pub session: String,
     pub agent: String,
+    /// For a pulled session: the name that its record gives for who shared it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shared_by: Option<String>,
     pub status: SessionStatus,
     pub steps: u64,
     pub model: Option<String>,

@@ -34,5 +34,6 @@ mod secrets;
 mod service;
 mod states;
 mod store;
+mod teams;
 mod ui;
 mod uninstall;

@@ -118,6 +118,8 @@ fn render(page: &mut Page, erased: &Erased) {
     page.whole_block(if erased.dry_run { "To erase" } else { "Erased" }, rows);
     let kept = erased.kept.iter().map(|kept| [Line::new(DOUBT, &kept.name), Line::new(PLAIN, reason(kept.because))]);
     page.whole_block("Kept", listed(table(kept.collect())));
+    let pushed = "If you have pushed it, the remote has it until your next `rgt push` there.";
+    page.whole_block("Remotes", erased.pushed.then(|| Line::new(DOUBT, pushed)));
     if !erased.transcripts.is_empty() {
         let heading =
             Line::new(DOUBT, "The agent's own transcript still has it, and a fork of the session would bring it back:");

@@ -77,14 +77,7 @@ pub(super) fn render(page: &mut Page, imported: &Imported) {
         Line::new(PLAIN, format!("{title}: ")).then(new).with(FAINT, known)
     };
     page.whole_block("Imported", imported.agents.iter().map(agent));
-
-    let skipped = |Skipped { path, reason, rows, line }: &Skipped| {
-        let place = Line::new(PLAIN, path).with(FAINT, line.map(|line| format!(":{line}")).unwrap_or_default());
-        place.with(DOUBT, if *rows > 0 { format!(": {} {reason}", count(*rows, "row")) } else { format!(": {reason}") })
-    };
-    let more = imported.skipped.len().saturating_sub(MOST_SKIPPED);
-    let more = (more > 0).then(|| Line::new(FAINT, format!("and {more} more (--json lists them all)")));
-    page.whole_block("Skipped", imported.skipped.iter().take(MOST_SKIPPED).map(skipped).chain(more));
+    render_skipped(page, &imported.skipped);
 
     if !imported.agents.is_empty() {
         let lines = match imported.lines {
@@ -93,6 +86,16 @@ pub(super) fn render(page: &mut Page, imported: &Imported) {
         };
         page.whole_block("Explains", [lines]);
     }
+}
+
+pub(super) fn render_skipped(page: &mut Page, all: &[Skipped]) {
+    let skipped = |Skipped { path, reason, rows, line }: &Skipped| {
+        let place = Line::new(PLAIN, path).with(FAINT, line.map(|line| format!(":{line}")).unwrap_or_default());
+        place.with(DOUBT, if *rows > 0 { format!(": {} {reason}", count(*rows, "row")) } else { format!(": {reason}") })
+    };
+    let more = all.len().saturating_sub(MOST_SKIPPED);
+    let more = (more > 0).then(|| Line::new(FAINT, format!("and {more} more (--json lists them all)")));
+    page.whole_block("Skipped", all.iter().take(MOST_SKIPPED).map(skipped).chain(more));
 }
 
 /// A `rgt why` that works in the folder `from`.

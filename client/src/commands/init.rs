@@ -176,7 +176,7 @@ fn sender(home: &Home) -> Result<Sender> {
     Ok(Sender { program: text(program)?, home: text(home.path().components().collect())? })
 }
 
-fn enrol(home: &Home, place: &Place) -> Result<Enrolled> {
+pub(super) fn enrol(home: &Home, place: &Place) -> Result<Enrolled> {
     let bar = import::progress("Reading files {wide_bar} {human_pos}/{human_len}");
     let answer = daemon::reach(home)?.0.call_with_notices("enrol", place, |notice| {
         if let Notice::Progress { root, done, total } = notice

@@ -162,7 +162,10 @@ fn tool(step: &Step) -> Line {
 fn prompt(step: &Step) -> Vec<Line> {
     match (&step.cause.prompt, step.cause.origin) {
         (_, Origin::Uncertain) => cause::candidate_rows(&step.cause),
-        (Some(prompt), _) => vec![Line::new(cause::style(&step.cause), "❯ ").then(Line::flat(STRONG, prompt))],
+        (Some(prompt), _) => {
+            let name = step.cause.shared_by.as_ref().map(|name| format!("[{name}] ")).unwrap_or_default();
+            vec![Line::new(cause::style(&step.cause), "❯ ").with(FAINT, name).then(Line::flat(STRONG, prompt))]
+        }
         (None, _) => Vec::new(),
     }
 }

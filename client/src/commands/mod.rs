@@ -2,6 +2,7 @@
 
 pub mod bisect;
 pub mod blame;
+pub mod bundle;
 pub mod cat;
 pub mod config;
 pub mod daemon;
@@ -26,6 +27,7 @@ pub mod restore;
 pub mod run;
 pub mod service;
 pub mod sessions;
+pub mod share;
 pub mod show;
 pub mod status;
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use anstyle::Style;
 use regent_protocol::{Cause, Origin, Subagent};
 
-use super::{facts, short, table};
+use super::{facts, short, spaced, table};
 use crate::term::theme::{self, DOUBT, FAINT, PLAIN, STRONG};
 use crate::term::{Line, Page};
 
@@ -39,6 +39,11 @@ pub fn who_in_session(cause: &Cause) -> Line {
     }
 }
 
+/// Empty for what was recorded here.
+pub fn shared_by(name: Option<&str>) -> Line {
+    name.map(|name| Line::new(FAINT, "shared by ").plain(name)).unwrap_or_default()
+}
+
 pub fn step_id(cause: &Cause) -> Line {
     Line::new(style(cause), short(cause.step.as_deref().unwrap_or_default()))
 }
@@ -54,8 +59,14 @@ pub fn gist(cause: &Cause) -> Line {
             let name = |cause: &Cause| cause.prompt.as_ref().map_or(who(cause), |prompt| Line::flat(PLAIN, prompt));
             Line::join(cause.candidates.iter().map(name), &Line::new(DOUBT, " or "))
         }
-        _ => Line::flat(PLAIN, cause.prompt.as_deref().unwrap_or_default()),
+        _ => shared_prompt(cause.shared_by.as_deref(), cause.prompt.as_deref()),
     }
+}
+
+/// A prompt on one line, after the name of whoever shared it.
+pub fn shared_prompt(name: Option<&str>, prompt: Option<&str>) -> Line {
+    let name = name.map(|name| Line::new(FAINT, format!("[{name}]")));
+    spaced(name.into_iter().chain(prompt.map(|prompt| Line::flat(PLAIN, prompt))))
 }
 
 pub fn subagent(subagent: &Subagent) -> Line {
@@ -74,6 +85,7 @@ pub fn describe(page: &mut Page, cause: &Cause) {
             name,
             Line::new(PLAIN, cause.model.as_deref().unwrap_or_default()),
             detail("session ", cause.session.as_deref()),
+            shared_by(cause.shared_by.as_deref()),
         ]),
         Origin::Outside if let Some(operation) = &cause.operation => Line::new(style(cause), &operation.command),
         Origin::Outside => name.plain(format!(": {OUTSIDE}, not an agent's call")),

@@ -21,7 +21,7 @@ pub fn sessions(page: &Page, sessions: &[Session]) -> Vec<Line> {
         };
         let fork = session.forked_from.as_ref().map(|source| Line::new(FAINT, "fork of ").then(session_id(source)));
         let error = session.error.as_ref().map(|error| Line::flat(BAD, error).clip(40));
-        let prompt = session.prompt.as_ref().map(|prompt| Line::flat(PLAIN, prompt));
+        let prompt = Some(super::cause::shared_prompt(session.shared_by.as_deref(), session.prompt.as_deref()));
         [
             session_id(&session.session),
             Line::new(theme::session(&session.session), &session.agent),

@@ -28,7 +28,7 @@ pub use past::*;
 pub use unnamed::*;
 
 use crate::attribution::{Intent, patch};
-use crate::model::Time;
+use crate::model::{SessionId, Time};
 
 pub trait Agent: Sync {
     /// Translates a hook's payload. `None` is an event that is understood and of no use.
@@ -170,6 +170,11 @@ pub const AGENTS: &[(&str, &dyn Agent)] = &[
 /// The adapter for a session on record. An agent that has none sent the neutral format, under a name of its own.
 pub fn of(name: &str) -> &'static dyn Agent {
     named(name).unwrap_or(&generic::Generic)
+}
+
+/// The adapter that reads a session's rows and arguments. Those of a pulled one are neutral, whatever its agent.
+pub fn of_session(session: &SessionId) -> &'static dyn Agent {
+    if session.shared.is_some() { &generic::Generic } else { of(&session.agent) }
 }
 
 /// The agent that ran a hook of the `named` one, if it was another.

@@ -11,6 +11,7 @@ pub mod lines;
 pub mod moves;
 pub mod passages;
 pub mod patch;
+pub mod published;
 pub mod recall;
 pub mod renames;
 pub mod shell;

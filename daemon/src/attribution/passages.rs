@@ -9,10 +9,10 @@ use super::{Declaration, Intent, labels, lines};
 use crate::model::{Mark, Passage, RepoPath, Time, Writing};
 
 /// How much text must agree for a run to count: with a line that the file has only once, and without one.
-const WITH_UNIQUE_LINE: usize = 8;
-const WITHOUT: usize = 24;
+pub(super) const WITH_UNIQUE_LINE: usize = 8;
+pub(super) const WITHOUT: usize = 24;
 /// A line that a file has more often than this starts no run.
-const MOST_COPIES: usize = 32;
+pub(super) const MOST_COPIES: usize = 32;
 /// How much of a vanished file's text another must have to be its heir, if that is not most of its own.
 const INHERITED: usize = 1_000;
 
@@ -44,15 +44,15 @@ pub fn passage(path: RepoPath, writing: Writing, before: &[u8], after: &[u8]) ->
         copies.map(|copies| *copies -= 1).is_some()
     };
     let added = labels::stretches((0..new.len()).map(|line| aligned[line].is_none() && !was_elsewhere(line)));
-    Passage { path, writing, added, removed: gone.values().sum::<usize>() as u32, marks }
+    Passage { path, writing, added, removed: gone.values().sum::<usize>() as u32, marks, published: None }
 }
 
 /// A file, ready to be searched for passages.
 pub struct Page {
-    marks: Vec<Mark>,
-    weights: Vec<usize>,
+    pub(super) marks: Vec<Mark>,
+    pub(super) weights: Vec<usize>,
     /// Where each line is that is not trivial.
-    places: HashMap<Mark, Vec<usize>>,
+    pub(super) places: HashMap<Mark, Vec<usize>>,
 }
 
 /// A line of a file that may be one that a passage added.
@@ -106,7 +106,7 @@ impl Page {
 
     /// Each longest stretch that the file shares with `marks`: its start in both, and its length. Trivial lines
     /// match only beside others.
-    fn runs(&self, marks: &[Mark]) -> Vec<(usize, usize, usize)> {
+    pub(super) fn runs(&self, marks: &[Mark]) -> Vec<(usize, usize, usize)> {
         let (mut runs, mut reached) = (Vec::new(), HashMap::<usize, usize>::default());
         for (source, mark) in marks.iter().enumerate() {
             for line in self.places.get(mark).filter(|all| all.len() <= MOST_COPIES).into_iter().flatten().copied() {

@@ -1,3 +1,4 @@
-//! Records that come from elsewhere.
+//! Records that come from elsewhere, or go there.
 
 pub mod import;
+pub mod share;

@@ -99,7 +99,7 @@ pub fn of_update(update: &Update) -> Vec<Link> {
 pub fn of_ref(value: &Ref) -> Vec<Link> {
     match value {
         Ref::Worktree(Worktree { id: _, tree, git: _, seen: _ }) => vec![Link::Tree(*tree)],
-        Ref::Pin(_) => Vec::new(),
+        Ref::Pin(_) | Ref::Receipt(_) => Vec::new(),
         Ref::Session(session) => of_session(session),
         Ref::Transcript(TranscriptHead { actor: _, path: _, head, offset: _, tail: _, prompt }) => {
             of_turn(prompt).into_iter().chain([Link::Transcript(*head)]).collect()

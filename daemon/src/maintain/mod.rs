@@ -10,5 +10,5 @@ mod rewrite;
 
 pub use erase::{Target, erase};
 pub use fsck::{fsck, reindex};
-pub use gc::{collect_due, gc};
+pub use gc::{EXPIRED, collect_due, gc, withdraw};
 pub use pin::{pin, pins, unpin};

@@ -63,11 +63,45 @@ impl From<Timestamp> for Time {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct WorktreeId(pub u32);
 
+impl WorktreeId {
+    /// Where the steps of pulled sessions were made.
+    pub const ELSEWHERE: Self = Self(u32::MAX);
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SessionId {
     pub agent: String,
     /// The agent's own id.
     pub id: String,
+    /// Absent for a session that was recorded or imported here. So no pulled record can pose as one of those.
+    pub shared: Option<Box<Sharer>>,
+}
+
+impl SessionId {
+    pub fn new(agent: impl Into<String>, id: impl Into<String>) -> Self {
+        Self { agent: agent.into(), id: id.into(), shared: None }
+    }
+
+    pub fn shared_by(&self) -> Option<String> {
+        self.shared.as_ref().map(|sharer| sharer.name.clone())
+    }
+
+    /// Its part in the names of refs.
+    pub fn path(&self) -> String {
+        match &self.shared {
+            None => format!("{}/{}", self.agent, self.id),
+            Some(sharer) => format!("/{}/{}/{}", sharer.source, self.agent, self.id),
+        }
+    }
+}
+
+/// Where a pulled session came from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Sharer {
+    /// What the record says, and nothing proves.
+    pub name: String,
+    /// The clone that pushed it, or made its bundle.
+    pub source: String,
 }
 
 /// One folder, sorted by name.

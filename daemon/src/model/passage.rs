@@ -19,6 +19,19 @@ pub struct Passage {
     /// The lines, from 0, that the call added. The others were there already.
     pub added: Vec<Range<u32>>,
     pub removed: u32,
+    /// Present if it was pulled.
+    pub published: Option<Published>,
+}
+
+/// Where a passage stands in the version of its file that it was cut from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Published {
+    /// A hash of the marks of all that version's lines.
+    pub version: Mark,
+    /// How many those are.
+    pub lines: u32,
+    /// The passage's first line, from 0.
+    pub start: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -34,6 +34,7 @@ pub enum Ref {
     Doubt(Doubt),
     /// `gc` keeps this session.
     Pin(SessionId),
+    Receipt(Receipt),
 }
 
 impl Ref {
@@ -50,20 +51,26 @@ impl Ref {
             Self::Call(call) => Self::call(call.step),
             Self::Doubt(doubt) => Self::doubt(doubt.step),
             Self::Pin(session) => Self::pin(session),
+            Self::Receipt(receipt) => Self::receipts(&receipt.source) + &receipt.name,
         }
     }
 
+    /// What the names of one clone's receipts start with.
+    pub fn receipts(source: &str) -> String {
+        format!("refs/receipts/{source}/")
+    }
+
     pub fn session(session: &SessionId) -> String {
-        format!("refs/sessions/{}/{}", session.agent, session.id)
+        format!("refs/sessions/{}", session.path())
     }
 
     pub fn pin(session: &SessionId) -> String {
-        format!("{}{}/{}", Self::PINS, session.agent, session.id)
+        format!("{}{}", Self::PINS, session.path())
     }
 
     pub fn transcript(actor: &Actor) -> String {
         let Actor { session, subagent } = actor;
-        format!("refs/transcripts/{}/{}/{}", session.agent, session.id, subagent.as_deref().unwrap_or_default())
+        format!("refs/transcripts/{}/{}", session.path(), subagent.as_deref().unwrap_or_default())
     }
 
     pub fn call(step: StepId) -> String {
@@ -73,6 +80,20 @@ impl Ref {
     pub fn doubt(step: StepId) -> String {
         format!("{}{:016x}", Self::DOUBTS, step.hash.short())
     }
+}
+
+/// Which state of a teammate's record has been taken in. It outlives the session, so that a pull does not bring back
+/// what `gc` or `erase` removed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Receipt {
+    pub source: String,
+    pub name: String,
+    /// Git's id for the record, or a bundled one's checksum.
+    pub digest: String,
+    /// Absent once it has been retracted, and for a session that was recorded here.
+    pub session: Option<SessionId>,
+    /// A hash of each row of its transcript.
+    pub rows: Vec<u64>,
 }
 
 /// The head of one worktree's timeline.

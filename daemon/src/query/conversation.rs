@@ -73,7 +73,7 @@ impl Query<'_> {
         let (mut found, mut result) = (Conversation::default(), None);
         let own_id = self.call_id(step, call)?;
         let (chunks, aside) = self.chunks_from(call, &own_id)?;
-        let (agent, Some((first, later))) = (agents::of(&call.session.agent), chunks.split_first()) else {
+        let (agent, Some((first, later))) = (agents::of_session(&call.session), chunks.split_first()) else {
             return Ok((found, result));
         };
         let (mut before, mut prev) = self.messages(agent, *first, aside)?;

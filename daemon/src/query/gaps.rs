@@ -21,7 +21,7 @@ impl Query<'_> {
         let enrolled = self.checkout.project.enrolled();
         let mut gaps = Vec::new();
         for file in transcripts {
-            let session = SessionId { agent: file.agent.clone(), id: file.session.clone() };
+            let session = SessionId::new(file.agent.clone(), file.session.clone());
             let heard = match self.index().get_ref(&Ref::session(&session))? {
                 Some(Ref::Session(session)) => Some(session.updated),
                 _ => None,

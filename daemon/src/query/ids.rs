@@ -44,6 +44,9 @@ impl Query<'_> {
         let mut sessions = if id.is_empty() { return Err(unknown()) } else { self.index().sessions_starting(id)? };
         if sessions.iter().any(|session| session.id == id) {
             sessions.retain(|session| session.id == id);
+            if sessions.iter().any(|session| session.shared.is_none()) {
+                sessions.retain(|session| session.shared.is_none());
+            }
         }
         match only(sessions, id, "session", |session| session.id.clone())? {
             Some(session) => Ok(session),

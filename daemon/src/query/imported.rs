@@ -71,7 +71,7 @@ impl Query<'_> {
 
     /// Each text that the call or its result states, as before and after.
     fn stated_texts(&self, call: &Call) -> Result<Vec<(String, String)>> {
-        let (agent, (chunks, aside)) = (agents::of(&call.session.agent), self.chunks_from(call, &call.id)?);
+        let (agent, (chunks, aside)) = (agents::of_session(&call.session), self.chunks_from(call, &call.id)?);
         let mut reported = Vec::new();
         for chunk in chunks.into_iter().take(CHUNKS_SEARCHED) {
             for message in self.messages(agent, chunk, aside)?.0 {

@@ -49,7 +49,7 @@ impl Query<'_> {
         let (conversation, mut result) =
             cause.call().map(|call| self.conversation(step.cause, call)).transpose()?.unwrap_or_default();
         if let (None, Some(blob), Some(agent)) =
-            (&result, step.result, cause.call().map(|call| agents::of(&call.session.agent)))
+            (&result, step.result, cause.call().map(|call| agents::of_session(&call.session)))
         {
             result = Some(agent.output(&serde_json::from_slice(&self.objects().blob(blob)?).unwrap_or_default()));
         }

@@ -73,6 +73,7 @@ impl Query<'_> {
         let text = |blob: Option<_>| blob.map(|blob| self.objects().text(blob).map(excerpt)).transpose();
         let describe = |(session, steps): (Session, u64)| {
             Ok(wire::Session {
+                shared_by: session.id.shared_by(),
                 session: session.id.id,
                 agent: session.id.agent,
                 status: session.status,

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use regent_protocol::{self as wire, Role};
 
 use super::{Answer, Query};
-use crate::agents::{self, Body, Message, Usage};
+use crate::agents::{self, Agent, Body, Message, Usage};
 
 /// The messages of a session or of one subagent.
 #[derive(Default)]
@@ -25,12 +25,12 @@ impl Query<'_> {
         self.transcript_of(self.find_session(id)?)
     }
 
-    pub(super) fn transcript_of(&self, session: crate::model::SessionId) -> Answer<wire::Transcript> {
+    pub fn transcript_of(&self, session: crate::model::SessionId) -> Answer<wire::Transcript> {
         let (mut threads, mut rows) = (vec![Thread::default()], HashSet::default());
         let mut responses: HashMap<(Option<String>, String), (Option<String>, Usage)> = HashMap::default();
         let chunks = self.index().chunks(&session)?;
         let with_own_rows: HashSet<&String> = chunks.iter().filter_map(|chunk| chunk.subagent.as_ref()).collect();
-        let agent = agents::of(&session.agent);
+        let agent = agents::of_session(&session);
         for chunk in &chunks {
             let text = self.objects().blob(self.objects().get(chunk.id)?.rows)?;
             let unseen = |mut new: Vec<Message>| {
@@ -60,7 +60,7 @@ impl Query<'_> {
                         responses
                             .insert((thread.subagent.clone(), usage.response.clone()), (thread.model.clone(), usage)),
                     ),
-                    _ => thread.add(self.message(&session.agent, message, &thread.subagent)),
+                    _ => thread.add(self.message(agent, message, &thread.subagent)),
                 }
             }
         }
@@ -82,7 +82,7 @@ impl Query<'_> {
         })
     }
 
-    fn message(&self, agent: &str, message: Message, subagent: &Option<String>) -> Option<wire::Message> {
+    fn message(&self, agent: &dyn Agent, message: Message, subagent: &Option<String>) -> Option<wire::Message> {
         let (time, subagent) = (message.time.map(|time| time.timestamp()), subagent.clone());
         let is_typed = subagent.is_none();
         let plain = |role, text| wire::Message {

@@ -52,6 +52,7 @@ impl Query<'_> {
             Writer::Call(call) => wire::Cause {
                 tool_call_id: Some(self.call_id(step, &call)?),
                 origin: wire::Origin::Agent,
+                shared_by: call.session.shared_by(),
                 agent: Some(call.session.agent),
                 session: Some(call.session.id),
                 subagent: match call.subagent {
@@ -67,7 +68,7 @@ impl Query<'_> {
     }
 
     /// The agent's own id for a call, where that is known.
-    pub(super) fn call_id(&self, step: StepId, call: &Call) -> Result<String> {
+    pub fn call_id(&self, step: StepId, call: &Call) -> Result<String> {
         let step = agents::Located::is_made_up(&call.id).then(|| self.index().step(step)).transpose()?.flatten();
         Ok(step.and_then(|step| step.call_id).unwrap_or_else(|| call.id.clone()))
     }
@@ -78,17 +79,26 @@ impl Query<'_> {
 
     pub(super) fn summary(&self, cause: &Cause) -> Result<Option<String>> {
         Ok(match &cause.writer {
-            Writer::Call(call) => {
-                self.call_summary(&call.session.agent, &call.tool, &self.arguments(call)?, Some(&call.cwd))
-            }
+            Writer::Call(call) => self.call_summary(
+                agents::of_session(&call.session),
+                &call.tool,
+                &self.arguments(call)?,
+                Some(&call.cwd),
+            ),
             Writer::Git { .. } => Some("git".into()),
             Writer::Operation(operation) => Some(super::describe_operation(operation).command),
             _ => None,
         })
     }
 
-    pub(super) fn call_summary(&self, agent: &str, tool: &str, arguments: &Value, cwd: Option<&str>) -> Option<String> {
-        let summary = agents::of(agent).summary(tool, arguments)?;
+    pub(super) fn call_summary(
+        &self,
+        agent: &dyn agents::Agent,
+        tool: &str,
+        arguments: &Value,
+        cwd: Option<&str>,
+    ) -> Option<String> {
+        let summary = agent.summary(tool, arguments)?;
         // A call from another machine had another root.
         let inside = [self.checkout.root.to_str(), cwd]
             .into_iter()

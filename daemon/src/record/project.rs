@@ -235,6 +235,17 @@ impl Project {
         made.ok().and_then(|time| jiff::Timestamp::try_from(time).ok()).unwrap_or_default().into()
     }
 
+    /// The git repository that records are pushed from and fetched into. All that it holds can be had again.
+    pub fn exchange(&self) -> PathBuf {
+        self.folder.join("exchange")
+    }
+
+    /// For when texts have left the store. The next push then looks at every record again.
+    pub fn forget_exchange(&self) -> Result<()> {
+        let folder = self.exchange();
+        if folder.exists() { std::fs::remove_dir_all(&folder).at(&folder) } else { Ok(()) }
+    }
+
     pub(super) fn note_written(&self) {
         self.written.notify_one();
     }

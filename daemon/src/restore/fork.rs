@@ -67,6 +67,7 @@ impl Engine<'_> {
     fn fork_point(&self, request: &wire::ForkRequest) -> Answer<(Option<SessionId>, Option<Step>)> {
         if request.whole {
             let session = self.query.find_session(&request.id)?;
+            super::select::refuse_pulled(&session)?;
             return Ok((Some(session.clone()), self.last_standing(&session)?));
         }
         let step = self.query.find_step(&request.id)?;
@@ -74,7 +75,9 @@ impl Engine<'_> {
             // This says that it is still running.
             self.recorded_step(&request.id)?;
         }
-        Ok((self.objects().get(step.cause)?.call().map(|call| call.session.clone()), Some(step)))
+        let session = self.objects().get(step.cause)?.call().map(|call| call.session.clone());
+        session.iter().try_for_each(super::select::refuse_pulled)?;
+        Ok((session, Some(step)))
     }
 
     fn check_destination(&self, folder: &Path, must_be_vacant: bool) -> Answer<()> {
@@ -139,7 +142,7 @@ impl Engine<'_> {
     ) -> Answer<Option<Conversation>> {
         let (agent, masker) = (agents::of(&source.agent), self.query.masker()?);
         let read = |id: &str| {
-            let rows = self.rows_of(&SessionId { agent: source.agent.clone(), id: id.into() })?;
+            let rows = self.rows_of(&SessionId::new(&source.agent, id))?;
             Ok(masker.json(&rows).into_owned())
         };
         let rows: Result<Vec<u8>> = read(&source.id);
@@ -175,7 +178,7 @@ impl Engine<'_> {
     /// Records the new session with its copied rows, as read up to their end, so that its hooks add only what is new.
     fn begin(&self, conversation: Conversation, step: Option<StepId>) -> Result<wire::Resumable> {
         let Conversation { source, cwd, copied: Copied { session, file, rows } } = conversation;
-        let (agent, id) = (agents::of(&source.agent), SessionId { agent: source.agent.clone(), id: session });
+        let (agent, id) = (agents::of(&source.agent), SessionId::new(source.agent.clone(), session));
         let (offset, tail) = if rows.is_some() { (0, 0) } else { (file.len() as u64, rows::hash_of_end(&file)) };
         let rows = rows.as_deref().unwrap_or(&file);
         let calls = agents::messages(agent, rows).into_iter().filter_map(|it| Some(it.body.call()?.id.clone()));

@@ -29,6 +29,7 @@ impl Engine<'_> {
     pub(super) fn recorded_step(&self, id: &str) -> Answer<(Step, Cause)> {
         let step = self.query.find_step(id)?;
         let cause = self.objects().get(step.cause)?;
+        cause.call().map_or(Ok(()), |call| refuse_pulled(&call.session))?;
         if step.tree.is_some() {
             return Ok((step, cause));
         }
@@ -269,4 +270,15 @@ fn call_of<'a>(step: &Step, cause: &'a Cause, so: &str) -> Answer<&'a Call> {
         let cure = format!("name a call from `rgt log`, or take this step back with `rgt revert {name}`");
         Refused.because(format!("step {name} is no agent's call, and {so}"), cure)
     })
+}
+
+pub(super) fn refuse_pulled(session: &SessionId) -> Answer<()> {
+    let Some(name) = session.shared_by() else { return Ok(()) };
+    Err(NotRecorded.because(
+        format!(
+            "session {:.8} was shared by {name}, and a shared record has no snapshots and cannot be resumed",
+            session.id
+        ),
+        "`rgt transcript` shows what was shared, and `git revert` takes back a commit",
+    ))
 }

@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 
 use super::connection::Peer;
 use super::subscription::Subscription;
-use crate::exchange::import;
+use crate::exchange::{import, share};
 use crate::maintain;
 use crate::query::{self, Caches, Query};
 use crate::record::Intake;
@@ -105,8 +105,23 @@ impl RegentServer for Server {
     }
 
     async fn import(&self, request: Import) -> RpcResult<Imported> {
-        self.run(move |core| import::import(&core.intake.registry, core.query(&request.cwd.0)?.checkout(), &request))
-            .await
+        self.run(move |core| core.import(request)).await
+    }
+
+    async fn sharing(&self, place: Place) -> RpcResult<Sharing> {
+        self.ask(place.cwd, |asked| share::sharing(asked.checkout())).await
+    }
+
+    async fn draft_push(&self, request: DraftPush) -> RpcResult<Draft> {
+        self.run(move |core| share::draft(&core.intake.registry, &core.query(&request.cwd.0)?, &request)).await
+    }
+
+    async fn take_pull(&self, request: TakePull) -> RpcResult<Pulled> {
+        self.run(move |core| core.take_pull(&request)).await
+    }
+
+    async fn bundle(&self, request: MakeBundle) -> RpcResult<Bundle> {
+        self.run(move |core| share::bundle(&core.intake.registry, &core.query(&request.cwd.0)?, &request)).await
     }
 
     async fn past_projects(&self, request: TranscriptFolders) -> RpcResult<PastProjects> {

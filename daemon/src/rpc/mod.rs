@@ -6,6 +6,7 @@ mod heap;
 mod methods;
 mod process;
 mod service;
+mod sharing;
 mod subscription;
 mod upkeep;
 

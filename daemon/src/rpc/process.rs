@@ -145,6 +145,7 @@ async fn serve(listener: std::os::unix::net::UnixListener, core: Arc<Core>) -> s
     let recovering = core.clone();
     tokio::task::spawn_blocking(move || recovering.intake.recover());
     tokio::spawn(super::upkeep::collect_daily(core.clone()));
+    tokio::spawn(super::sharing::sync_regularly(core.clone()));
     tokio::spawn(heap::trim_after_work(core.clone()));
     if core.identity.service {
         service::tell(NotifyState::Ready);

@@ -6,6 +6,7 @@ use std::time::Duration;
 use regent_protocol::*;
 
 use super::methods::Core;
+use crate::exchange::share;
 use crate::maintain::{self, Target};
 
 /// How often the daemon looks whether a daily `gc` is due.
@@ -13,7 +14,7 @@ const HOUR: Duration = Duration::from_secs(3600);
 
 impl Core {
     /// Drops the answers that the daemon has kept, and has subscribers drop theirs.
-    fn outdate(&self) {
+    pub(super) fn outdate(&self) {
         self.caches.clear();
         // Sending fails only when nobody is listening.
         drop(self.intake.registry.services.notices.send(regent_protocol::Notice::Missed));
@@ -29,7 +30,7 @@ impl Core {
         };
         let erased = maintain::erase(&self.intake, query.checkout(), target, request.dry_run);
         self.outdate();
-        erased
+        erased.map(|erased| Erased { pushed: erased.texts > 0 && share::has_pushed(query.checkout()), ..erased })
     }
 
     pub(super) fn gc(&self, request: &Collect) -> Result<Collected, Failure> {

@@ -41,7 +41,7 @@ pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
         Some(id) => path.with_extension("").join(format!("subagents/agent-{id}.jsonl")),
         None => path,
     });
-    let session = SessionId { agent: super::NAME.into(), id: payload.session_id };
+    let session = SessionId::new(super::NAME, payload.session_id);
     let event = Event {
         actor: Actor { session, subagent: payload.agent_id },
         subagent_kind: payload.agent_type.filter(|kind| !kind.is_empty()),

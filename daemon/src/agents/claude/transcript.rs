@@ -52,11 +52,7 @@ pub fn identify(source: Source) -> Option<Past> {
     let facts = subagent.as_ref().and_then(|_| source.files.read(&source.path.with_extension("meta.json")));
     let facts = facts.and_then(|facts| json::parse::<SubagentFacts>(&facts).ok());
     let (subagent_kind, launch) = facts.map(|facts| (facts.agent_type, facts.tool_use_id)).unwrap_or_default();
-    Some(Past {
-        subagent_kind,
-        launch,
-        ..Past::of(Actor { session: SessionId { agent: super::NAME.into(), id }, subagent })
-    })
+    Some(Past { subagent_kind, launch, ..Past::of(Actor { session: SessionId::new(super::NAME, id), subagent }) })
 }
 
 pub fn messages(mut row: Row) -> Option<Vec<Message>> {

@@ -91,7 +91,7 @@ pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
     let Some(cwd) = folders.next() else { return Ok(None) };
     let event = Event {
         turn: kind.call().filter(|_| is_cli && subagent.is_none() && name == "tool_call").map(|call| call.id.clone()),
-        actor: Actor { session: SessionId { agent: super::NAME.into(), id }, subagent },
+        actor: Actor { session: SessionId::new(super::NAME, id), subagent },
         subagent_kind: None,
         cwd,
         model: blocks::filled(&payload.model["slug"]).filter(|model| model != "unknown"),

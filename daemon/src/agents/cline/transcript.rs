@@ -58,7 +58,7 @@ pub fn identify(source: Source) -> Option<Past> {
     let subagent = blocks::first(&header["origin"], &["subagent"]).or(subagent).map(String::from);
     let manifest = source.files.read(&source.path.with_file_name(format!("{id}.json"))).unwrap_or_default();
     let cwd = json::parse::<Value>(&manifest).ok().and_then(|manifest| manifest["cwd"].as_str().map(PathBuf::from));
-    Some(Past { cwd, ..Past::of(Actor { session: SessionId { agent: super::NAME.into(), id: id.into() }, subagent }) })
+    Some(Past { cwd, ..Past::of(Actor { session: SessionId::new(super::NAME, id), subagent }) })
 }
 
 pub fn time(row: &Value) -> Option<Time> {

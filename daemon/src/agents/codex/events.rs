@@ -43,10 +43,7 @@ pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
     let event = Event {
         // A subagent has turns of its own, for which nobody typed a prompt.
         turn: payload.turn_id.filter(|_| payload.agent_id.is_none()),
-        actor: Actor {
-            session: SessionId { agent: super::NAME.into(), id: payload.session_id },
-            subagent: payload.agent_id,
-        },
+        actor: Actor { session: SessionId::new(super::NAME, payload.session_id), subagent: payload.agent_id },
         subagent_kind: payload.agent_type.filter(|kind| !kind.is_empty()),
         cwd: payload.cwd,
         model: payload.model,

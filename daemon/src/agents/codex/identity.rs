@@ -40,6 +40,6 @@ fn past(meta: Meta) -> Past {
         cwd: meta.cwd,
         subagent_kind: text(&kind["thread_spawn"]["agent_role"]).or(text(&kind["other"])).or(text(kind)),
         forked_from: meta.history_base.map(|base| base.thread_id).filter(|_| subagent.is_none()),
-        ..Past::of(Actor { session: SessionId { agent: super::NAME.into(), id }, subagent })
+        ..Past::of(Actor { session: SessionId::new(super::NAME, id), subagent })
     }
 }

@@ -103,7 +103,7 @@ pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
     let transcript =
         payload.transcript_path.unwrap_or_else(|| format!("~/.copilot/session-state/{id}/events.jsonl").into());
     let event = Event {
-        actor: Actor { session: SessionId { agent: super::NAME.into(), id }, subagent: payload.agent_id },
+        actor: Actor { session: SessionId::new(super::NAME, id), subagent: payload.agent_id },
         subagent_kind: payload.agent_type,
         cwd: payload.cwd,
         turn: None,

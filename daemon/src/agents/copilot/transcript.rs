@@ -30,7 +30,7 @@ pub struct Row {
 pub fn identify(source: Source) -> Option<Past> {
     let start: Row = source.head.lines().find_map(|row| json::parse(row).ok())?;
     let id = blocks::filled(&start.data["sessionId"]).filter(|_| start.kind == "session.start")?;
-    let actor = Actor { session: SessionId { agent: super::NAME.into(), id }, subagent: None };
+    let actor = Actor { session: SessionId::new(super::NAME, id), subagent: None };
     Some(Past { cwd: folder(&start), ..Past::of(actor) })
 }
 

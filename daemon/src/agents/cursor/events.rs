@@ -98,7 +98,7 @@ pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
     // A window with no folder open, or a chat that has not begun.
     let cwd = payload.workspace_roots.into_iter().chain(payload.cwd).find(|folder| folder.is_absolute());
     let Some(cwd) = cwd.filter(|_| !id.is_empty() || kind.call().is_some()) else { return Ok(None) };
-    let actor = Actor { session: SessionId { agent: super::NAME.into(), id }, subagent: None };
+    let actor = Actor { session: SessionId::new(super::NAME, id), subagent: None };
     let rows = Vec::from_iter(row);
     Event { actor, subagent_kind: None, cwd, turn, model, transcript: None, rows, kind }.checked().map(Some)
 }

@@ -22,7 +22,7 @@ pub fn identify(source: Source) -> Option<Past> {
     let project = source.path.ancestors().find(|folder| folder.ends_with("agent-transcripts")).and_then(Path::parent);
     let mut folders = project.map(|project| named(source.files, Path::new("/"), &words(project))).unwrap_or_default();
     let cwd = folders.pop().filter(|_| folders.is_empty());
-    Some(Past { cwd, ..Past::of(Actor { session: SessionId { agent: super::NAME.into(), id }, subagent: None }) })
+    Some(Past { cwd, ..Past::of(Actor { session: SessionId::new(super::NAME, id), subagent: None }) })
 }
 
 fn words(path: &Path) -> Vec<&[u8]> {

@@ -35,7 +35,7 @@ pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
     // Older versions rewrite one JSON text, which cannot be followed.
     let is_log = |path: &std::path::PathBuf| path.is_absolute() && path.extension().is_none_or(|end| end != "json");
     let event = Event {
-        actor: Actor { session: SessionId { agent: super::NAME.into(), id: payload.session_id }, subagent: None },
+        actor: Actor { session: SessionId::new(super::NAME, payload.session_id), subagent: None },
         subagent_kind: None,
         cwd: payload.cwd,
         turn: None,

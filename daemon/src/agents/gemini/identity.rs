@@ -21,7 +21,7 @@ pub fn identify(source: Source) -> Option<Past> {
         Some(parent) => (parent, Some(header.session_id)),
         None => (header.session_id, None),
     };
-    Some(Past { cwd, ..Past::of(Actor { session: SessionId { agent: super::NAME.into(), id }, subagent }) })
+    Some(Past { cwd, ..Past::of(Actor { session: SessionId::new(super::NAME, id), subagent }) })
 }
 
 /// A subagent's log does not name its session. Its folder does or, once it has been moved, a log beside it.

@@ -88,7 +88,7 @@ impl Row {
             return Err("an event must be one JSON object".into());
         }
         let kind = required(optional(event, "type")?, "type")?;
-        let session = SessionId { agent: agent(event)?, id: required(name(event, "session")?, "session")? };
+        let session = SessionId::new(agent(event)?, required(name(event, "session")?, "session")?);
         let cwd: PathBuf = required(optional(event, "cwd")?, "cwd")?;
         if !cwd.is_absolute() {
             return Err("`cwd` must be an absolute path".into());

@@ -56,7 +56,7 @@ pub fn translate(payload: Payload) -> Result<Option<Event>, BadPayload> {
         // A child's prompts are its tasks. It works for the turn that started it.
         turn: turn.filter(|_| child.is_none()),
         subagent_kind: agent.filter(|_| child.is_some()),
-        actor: Actor { session: SessionId { agent: super::NAME.into(), id: session }, subagent: child },
+        actor: Actor { session: SessionId::new(super::NAME, session), subagent: child },
         cwd,
         model,
         transcript: None,

@@ -84,7 +84,7 @@ pub fn identify(source: Source) -> Vec<Past> {
         // A child's title ends with `(@general subagent)`.
         let title = session["title"].as_str().filter(|_| subagent.is_some());
         let kind = title.and_then(|title| title.strip_suffix(" subagent)")?.rsplit_once("(@")).map(|(_, kind)| kind);
-        let actor = Actor { session: SessionId { agent: super::NAME.into(), id: root }, subagent };
+        let actor = Actor { session: SessionId::new(super::NAME, root), subagent };
         let cwd = session["directory"].as_str().map(PathBuf::from);
         Some(Past { cwd, subagent_kind: kind.map(String::from), ..Past::of(actor) })
     };

@@ -45,7 +45,7 @@ pub fn translate(payload: Payload) -> Result<Option<Event>, BadPayload> {
         name => return Err(BadPayload::Unknown(format!("no event is called {name:.40}"))),
     };
     let event = Event {
-        actor: Actor { session: SessionId { agent: super::NAME.into(), id: payload.session_id }, subagent: None },
+        actor: Actor { session: SessionId::new(super::NAME, payload.session_id), subagent: None },
         subagent_kind: None,
         transcript: payload.transcript_path.map(|path| payload.cwd.join(path)),
         cwd: payload.cwd,

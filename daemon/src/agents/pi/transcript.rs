@@ -33,7 +33,7 @@ pub struct Row {
 pub fn identify(source: Source) -> Option<Past> {
     let header: Row = source.head.lines().find_map(|row| json::parse(row).ok())?;
     let (id, cwd) = header.id.zip(header.cwd).filter(|_| header.kind == "session")?;
-    let actor = Actor { session: SessionId { agent: super::NAME.into(), id }, subagent: None };
+    let actor = Actor { session: SessionId::new(super::NAME, id), subagent: None };
     Some(Past { cwd: Some(cwd), ..Past::of(actor) })
 }
 

@@ -81,7 +81,7 @@ fn stated(objects: &Objects, record: StepRecordId, names: &BTreeSet<RepoPath>) -
         return Ok(Vec::new());
     }
     let cause = objects.get(step.cause)?;
-    let Some((call, agent)) = cause.call().map(|call| (call, agents::of(&call.session.agent))) else {
+    let Some((call, agent)) = cause.call().map(|call| (call, agents::of_session(&call.session))) else {
         return Ok(Vec::new());
     };
     let arguments: Value = serde_json::from_slice(&objects.blob(call.arguments)?).unwrap_or_default();

@@ -67,6 +67,9 @@ pub fn erase(intake: &Intake, checkout: &Checkout, target: Target, dry_run: bool
         }
     }
     drop((hold, arrivals));
+    if !dry_run {
+        project.forget_exchange()?;
+    }
     if let Some(eraser) = erasure.eraser() {
         erased.rejected_payloads = leftovers::rejected_payloads(intake, eraser, dry_run)?;
         leftovers::logs(&project.services.home, eraser, dry_run)?;

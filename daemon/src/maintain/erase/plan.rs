@@ -205,6 +205,7 @@ impl Erasure {
             rejected_payloads: 0,
             kept: self.kept.iter().cloned().map(|(because, name)| Kept { because, name }).collect(),
             transcripts: Vec::new(),
+            pushed: false,
         }
     }
 

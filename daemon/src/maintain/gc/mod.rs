@@ -5,15 +5,19 @@ mod owners;
 mod policy;
 mod sweep;
 
+use std::sync::Arc;
+
 pub use daily::collect_due;
+use foldhash::HashSet;
 use regent_protocol::config::Config;
 use regent_protocol::{self as wire, Failure, FailureKind, Policy};
+pub use sweep::EXPIRED;
 
 use self::policy::Expiry;
 use self::sweep::Sweep;
 use super::inventory::Inventory;
 use super::rewrite;
-use crate::model::{BlobId, SessionStatus};
+use crate::model::{BlobId, SessionId, SessionStatus};
 use crate::record::{Checkout, Project, Registry};
 
 pub fn gc(registry: &Registry, checkout: &Checkout, dry_run: bool) -> Result<wire::Collected, Failure> {
@@ -35,8 +39,31 @@ pub fn gc(registry: &Registry, checkout: &Checkout, dry_run: bool) -> Result<wir
     let (collected, sweep) = plan(project, &present, policy, &hold.unrecorded)?;
     if let Some(sweep) = sweep {
         rewrite::carry_out(project, &hold, &sweep)?;
+        project.forget_exchange()?;
     }
     Ok(wire::Collected { bytes_after: size(project), ..collected })
+}
+
+/// Removes pulled sessions that their owners have retracted or replaced, and nothing else. The caller holds `upkeep`.
+pub fn withdraw(project: &Arc<Project>, sessions: HashSet<SessionId>) -> Result<(), Failure> {
+    let (objects, _arrivals) = (&*project.objects, project.objects.note_arrivals());
+    let hold = project.hold()?;
+    let inventory = Inventory::take(objects)?;
+    if inventory.is_partial {
+        return Err(damaged());
+    }
+    let mut expiry = Expiry { sessions, sources: inventory.contents.keys().copied().collect(), ..Expiry::default() };
+    for step in inventory.steps.keys() {
+        let is_gone = objects.get(*step)?.call().is_some_and(|call| expiry.sessions.contains(&call.session));
+        expiry.steps.extend(is_gone.then_some(step));
+    }
+    rewrite::carry_out(project, &hold, &Sweep::mark(objects, inventory, expiry, &hold.unrecorded)?)?;
+    Ok(())
+}
+
+fn damaged() -> Failure {
+    let cause = "the store is damaged, so what is still needed cannot be told and nothing was removed";
+    FailureKind::Storage.because(cause, "`rgt fsck` names what is damaged")
 }
 
 fn size(project: &Project) -> u64 {
@@ -49,10 +76,6 @@ fn plan(
     policy: Policy,
     unrecorded: &[BlobId],
 ) -> Result<(wire::Collected, Option<Sweep>), Failure> {
-    let damaged = || {
-        let cause = "the store is damaged, so what is still needed cannot be told and nothing was removed";
-        FailureKind::Storage.because(cause, "`rgt fsck` names what is damaged")
-    };
     let (objects, bytes) = (&*project.objects, size(project));
     let mut collected = wire::Collected { policy, bytes_before: bytes, bytes_after: bytes, ..Default::default() };
     if !policy.is_set() {

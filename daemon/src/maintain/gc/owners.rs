@@ -80,7 +80,7 @@ impl Owners {
                 .collect(),
             None => exact.map_or_else(|| index.recent_versions(path), |exact| Ok(vec![exact]))?,
         };
-        for record in index.steps_with_passages(Some(&[path]))? {
+        for record in index.steps_with_passages(Some(&[path]))?.into_iter().chain(index.pulled_steps(path)?) {
             let Step { cause, passages, .. } = objects.get(record)?;
             let own = passages.iter().filter(|passage| passage.path == *path);
             let page = file.map(|(content, _)| &*page.get_or_insert_with(|| Page::new(content)));

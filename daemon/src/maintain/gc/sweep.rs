@@ -12,7 +12,7 @@ use crate::maintain::rewrite::Plan;
 use crate::model::*;
 use crate::store::{Fate, Objects, Position, Result};
 
-const EXPIRED: &str = "[expired]";
+pub const EXPIRED: &str = "[expired]";
 /// How long an event that left nothing else is remembered, in case a copy of it turns up in the spool.
 const EVENT_SECONDS: u64 = 7 * 86_400;
 

@@ -13,6 +13,7 @@ use crate::attribution::recall::{is_weighty, may_match_elsewhere};
 use crate::mask::Masker;
 use crate::model::*;
 use crate::record::Checkout;
+use crate::record::published::Finder;
 use crate::store::Result;
 use crate::workspace::git::{self, Ages, Commit, FileDiff, Reader};
 
@@ -177,7 +178,12 @@ impl<'a> Recall<'a> {
             Some(found) => found,
             None => (self.similar(subject, today, git, &mut when)?, false),
         };
-        if is_judged { Ok(blame) } else { self.with_passages(moment, subject, passages, git, (today, blame)) }
+        let blame = if is_judged { blame } else { self.with_passages(moment, subject, passages, git, (today, blame))? };
+        let mut pulled = Vec::new();
+        for patch in Finder::new(project, &self.checkout.root, Some(&moment.commit.id)).labels(path, content, &blame)? {
+            pulled.extend((when(patch.1.origin)? < When::Beyond).then_some(patch));
+        }
+        Ok(blame.patched(&pulled))
     }
 
     /// `blame`, with the lines that imported calls wrote.
@@ -274,6 +280,7 @@ impl<'a> Recall<'a> {
             if let Origin::Agent(step, Evidence::Matched) = label.origin
                 && seen.insert(step)
                 && let Some(step) = project.index.step(step)?
+                && step.passages.iter().all(|passage| passage.published.is_none())
             {
                 inherited.extend(Written::by(project, step)?);
             }

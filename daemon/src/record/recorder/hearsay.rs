@@ -125,7 +125,7 @@ impl Recorder {
 
     /// A fork that copies no rows branches off where its source stands.
     pub(super) fn note_source(&mut self, round: &mut Round, id: &SessionId, source: String) -> Result<()> {
-        let source = SessionId { agent: id.agent.clone(), id: source };
+        let source = SessionId::new(id.agent.clone(), source);
         if let Some(Ref::Session(Session { head: Some(step), .. })) =
             self.project.index.get_ref(&Ref::session(&source))?
             && self.peek_session(round, id)?.head.is_none()

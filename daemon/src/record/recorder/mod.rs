@@ -15,6 +15,7 @@ mod live_call;
 mod matching;
 mod operations;
 mod past;
+mod pulled;
 mod recall;
 mod retirement;
 mod revise;
@@ -32,6 +33,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 pub use past::PastSession;
+pub use pulled::PulledSession;
 use uuid::Uuid;
 
 pub use self::secrets::Secrets;
@@ -141,7 +143,7 @@ impl Recorder {
                     Ref::Worktree(worktree) => drop(recorder.worktrees.insert(worktree.id, worktree)),
                     Ref::Call(open) => recorder.calls.push(recorder.restore_call(open)?),
                     Ref::Doubt(doubt) => recorder.doubts.push(doubt),
-                    Ref::Session(_) | Ref::Transcript(_) | Ref::Pin(_) => {}
+                    Ref::Session(_) | Ref::Transcript(_) | Ref::Pin(_) | Ref::Receipt(_) => {}
                 }
             }
         }
@@ -210,6 +212,7 @@ impl Recorder {
             _ => self.attribute(&mut round, &git_before, known.is_none())?,
         }
         self.take_operation(&mut round)?;
+        self.match_arrivals(&mut round)?;
         self.match_passages(&mut round)?;
         if !round.files.is_empty() {
             round.worktree.tree = self.objects.edit_tree(Some(round.worktree.tree), &round.files)?;

@@ -4,6 +4,7 @@
 
 mod operations;
 mod passages;
+mod published;
 mod read;
 mod rebuild;
 mod write;
@@ -162,7 +163,7 @@ fn text_key(parts: &[&[u8]]) -> i64 {
 }
 
 fn session_key(session: &SessionId) -> i64 {
-    text_key(&[session.agent.as_bytes(), session.id.as_bytes()])
+    text_key(&[session.path().as_bytes()])
 }
 
 fn call_key(call: &str) -> i64 {

@@ -98,8 +98,7 @@ impl Index {
     pub fn sessions(&self, only_active: bool) -> Result<Vec<(Session, u64)>> {
         self.with(async |db| {
             let query = sqlx::query_as(
-                "SELECT value, steps FROM sessions JOIN refs ON name = 'refs/sessions/' || agent || '/' || id
-                 WHERE active >= ? ORDER BY updated DESC",
+                "SELECT value, steps FROM sessions JOIN refs ON name = ref WHERE active >= ? ORDER BY updated DESC",
             );
             let rows: Vec<(Vec<u8>, i64)> = query.bind(only_active).fetch_all(db).await?;
             let mut sessions = Vec::new();
@@ -115,11 +114,17 @@ impl Index {
     /// A few of the sessions whose id starts with `prefix`, in order of id.
     pub fn sessions_starting(&self, prefix: &str) -> Result<Vec<SessionId>> {
         self.with(async |db| {
-            let query = sqlx::query_as(
-                "SELECT agent, id FROM sessions WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT 5",
+            let query = sqlx::query_scalar(
+                "SELECT value FROM sessions JOIN refs ON name = ref
+                 WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT 5",
             );
-            let rows: Vec<(String, String)> = query.bind(prefix).fetch_all(db).await?;
-            Ok(rows.into_iter().map(|(agent, id)| SessionId { agent, id }).collect())
+            let mut sessions = Vec::new();
+            for value in query.bind(prefix).fetch_all(db).await? as Vec<Vec<u8>> {
+                if let Ref::Session(session) = postcard::from_bytes(&value)? {
+                    sessions.push(session.id);
+                }
+            }
+            Ok(sessions)
         })
     }
 
@@ -199,16 +204,21 @@ impl Index {
         record.map(|record| self.objects.get(record)).transpose()
     }
 
-    /// The steps of these calls, by the position of each in `calls`. With a session named, only its own.
+    /// The steps of these calls, by the position of each in `calls`. With a session named, only its own, and
+    /// otherwise only those that were not pulled.
     pub fn steps_of_calls(&self, calls: &[&str], session: Option<&SessionId>) -> Result<HashMap<usize, StepRecordId>> {
         let keys: Vec<i64> = calls.iter().map(|call| call_key(call)).collect();
         self.with(async |db| {
             let query = sqlx::query_as(
                 "SELECT wanted.key, record FROM json_each(?1) AS wanted CROSS JOIN steps ON call = wanted.value
-                 WHERE ?2 IS NULL OR +session = ?2",
+                 WHERE ?2 IS NULL AND worktree <> ?3 OR +session = ?2",
             );
-            let rows: Vec<(u32, Vec<u8>)> =
-                query.bind(json!(keys).to_string()).bind(session.map(session_key)).fetch_all(db).await?;
+            let rows: Vec<(u32, Vec<u8>)> = query
+                .bind(json!(keys).to_string())
+                .bind(session.map(session_key))
+                .bind(WorktreeId::ELSEWHERE.0)
+                .fetch_all(db)
+                .await?;
             Ok(rows.into_iter().map(|(at, record)| (at as usize, id(record))).collect())
         })
     }

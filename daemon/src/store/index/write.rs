@@ -6,7 +6,7 @@ use serde::Serialize;
 use sqlx::{Connection, SqliteConnection};
 
 use super::{Marked, call_key, id_key, path_key, session_key, version_key};
-use crate::attribution::lines;
+use crate::attribution::{lines, published};
 use crate::model::{Ref, RepoPath, SessionStatus, StepRecordId, TranscriptHead, Update, Version, Writer};
 use crate::store::{Objects, Position, Result};
 
@@ -63,6 +63,8 @@ enum Table {
     StepPaths,
     StepMarks,
     Passages,
+    Published,
+    Pulled,
     SessionFiles,
     Chunks,
     ChunkCalls,
@@ -78,7 +80,7 @@ impl Table {
             Self::DroppedRefs => "DELETE FROM refs WHERE name IN (SELECT value FROM json_each(?))",
             Self::Events => "INSERT OR IGNORE INTO events SELECT unhex(value, '-') FROM json_each(?)",
             Self::Sessions => {
-                "INSERT INTO sessions SELECT value->>0, value->>1, value->>2, value->>3, value->>4, 0
+                "INSERT INTO sessions SELECT value->>0, value->>1, value->>2, value->>3, value->>4, 0, value->>5
                  FROM json_each(?) WHERE true
                  ON CONFLICT DO UPDATE SET active = excluded.active, updated = excluded.updated"
             }
@@ -92,6 +94,8 @@ impl Table {
             Self::StepPaths => "INSERT OR IGNORE INTO step_paths SELECT value->>0, value->>1 FROM json_each(?)",
             Self::StepMarks => "INSERT OR IGNORE INTO step_marks SELECT value->>0, value->>1 FROM json_each(?)",
             Self::Passages => "INSERT OR IGNORE INTO passages SELECT value->>0, value->>1 FROM json_each(?)",
+            Self::Published => "INSERT OR IGNORE INTO published SELECT value->>0, value->>1 FROM json_each(?)",
+            Self::Pulled => "INSERT OR REPLACE INTO pulled SELECT 0, max(value) FROM json_each(?)",
             Self::SessionFiles => {
                 "INSERT OR IGNORE INTO session_files SELECT value->>0, value->>1, value->>2 FROM json_each(?)"
             }
@@ -149,9 +153,13 @@ impl Batch {
             match value {
                 Ref::Session(session) => {
                     let (id, active) = (&session.id, session.status == SessionStatus::Active);
-                    self.row(Table::Sessions, (session_key(id), &id.agent, &id.id, active, session.updated.0));
+                    self.row(
+                        Table::Sessions,
+                        (session_key(id), &id.agent, &id.id, active, session.updated.0, value.name()),
+                    );
                 }
                 Ref::Transcript(head) => tolerate(self.add_chunk(objects, head))?,
+                Ref::Receipt(_) => self.row(Table::Pulled, self.last_version),
                 _ => {}
             }
         }
@@ -180,7 +188,11 @@ impl Batch {
         mark.into_iter().for_each(|mark| self.row(Table::StepMarks, (mark as u8, step.place.0)));
         let mut paths: BTreeSet<RepoPath> = BTreeSet::new();
         let written = step.passages.iter().map(|passage| &passage.path);
-        written.clone().for_each(|path| self.row(Table::Passages, (path_key(path), step.place.0)));
+        for passage in &step.passages {
+            let table = if passage.published.is_some() { Table::Published } else { Table::Passages };
+            let clues = published::clues(passage).into_iter().chain([path_key(&passage.path)]);
+            clues.for_each(|clue| self.row(table, (clue, step.place.0)));
+        }
         for file in step.changes.iter().flat_map(|change| change.from.iter().chain([&change.path])).chain(written) {
             if let Some(session) = session {
                 self.row(Table::SessionFiles, (session, cause.worktree, file));

@@ -1,5 +1,6 @@
-//! Git, read from its files and through plumbing commands. Nothing here changes a repository or uses the network.
+//! Git, read from its files and through plumbing commands. Nothing here changes the user's repository or uses the network.
 
+mod additions;
 mod ages;
 mod blame;
 mod descent;
@@ -12,6 +13,7 @@ mod tips;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+pub use additions::added_since;
 pub use ages::{Age, Ages, commit_before};
 pub use blame::{CommittedFile, blame};
 pub use descent::settings_stamp;
@@ -32,7 +34,7 @@ const REPOSITORY_VARIABLES: [&str; 7] = [
     "GIT_NAMESPACE",
 ];
 
-fn command(root: &Path, arguments: &[&str]) -> Command {
+pub fn command(root: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
     command.current_dir(root).args(["-c", "core.fsmonitor=false"]).args(arguments);
     command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")]);

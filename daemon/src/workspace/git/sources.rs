@@ -98,12 +98,18 @@ impl Sources {
 /// `git cat-file --batch`, started when first needed.
 pub struct Reader {
     root: PathBuf,
+    is_bare: bool,
     process: Option<(Child, BufReader<ChildStdout>)>,
 }
 
 impl Reader {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), process: None }
+        Self { root: root.to_owned(), is_bare: false, process: None }
+    }
+
+    /// Git can be set to use a bare repository only when it is named.
+    pub fn bare(repository: &Path) -> Self {
+        Self { root: repository.to_owned(), is_bare: true, process: None }
     }
 
     pub fn resolve(&mut self, name: &str) -> Option<String> {
@@ -139,6 +145,7 @@ impl Reader {
             Some(process) => process,
             process => {
                 let mut git = command(&self.root, &["cat-file", "--batch"]);
+                git.envs(self.is_bare.then_some(("GIT_DIR", ".")));
                 let mut child = git.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
                 let answers = BufReader::new(child.stdout.take().ok_or_else(closed)?);
                 process.insert((child, answers))

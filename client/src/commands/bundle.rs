@@ -1,0 +1,69 @@
+//! `rgt bundle`: writes chosen sessions to one file, which `rgt import` reads.
+
+use std::path::PathBuf;
+
+use regent_protocol::{Bundle, MakeBundle, ShareLevel, SharedSession};
+use serde::Serialize;
+
+use super::{Context, ask, here, share};
+use crate::error::{Error, Result};
+use crate::term::theme::{FAINT, PLAIN};
+use crate::term::{Line, Page};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rgt bundle 3f2a9c1e -o fix.rgt\n  rgt bundle @ --level prompts --dry-run")]
+pub struct Args {
+    /// Sessions, or steps of theirs
+    #[arg(value_name = "SESSION", required = true)]
+    sessions: Vec<String>,
+    /// The file to write, or - for stdout
+    #[arg(long, short, value_name = "FILE", required_unless_present = "dry_run")]
+    output: Option<PathBuf>,
+    /// How much of them to put in
+    #[arg(long, value_parser = share::level_parser(), default_value = "full")]
+    level: ShareLevel,
+    /// Show all that it would hold, and write nothing
+    #[arg(long, short = 'n')]
+    dry_run: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    /// Absent in a dry run.
+    file: Option<String>,
+    level: ShareLevel,
+    sessions: Vec<SharedSession>,
+}
+
+pub fn run(context: &Context, Args { sessions, output, level, dry_run }: Args) -> Result<()> {
+    let cwd = here()?.cwd;
+    let request = MakeBundle { name: share::user_name(&cwd.0), cwd, sessions, level, dry_run };
+    let Bundle { sessions, content } = ask("bundle", &request)?.result()?;
+    let file = output.filter(|_| !dry_run);
+    match &file {
+        Some(file) if file.as_os_str() == "-" => return context.terminal.print_bytes(content.as_bytes()),
+        Some(file) => write(file, &content)?,
+        None => {}
+    }
+    context.conclude(&Report { file: file.map(|file| file.display().to_string()), level, sessions }, render)
+}
+
+/// It replaces an earlier bundle, and no other file.
+fn write(file: &std::path::Path, content: &str) -> Result<()> {
+    let kind = content.split_inclusive(' ').next().unwrap_or_default();
+    let old = file.is_file().then(|| std::fs::read(file).ok()).flatten();
+    if old.is_some_and(|old| !old.is_empty() && !old.starts_with(kind.as_bytes())) {
+        return Err(Error::new(format!("{} exists, and is no bundle", file.display()), "name another file"));
+    }
+    std::fs::write(file, content)
+        .map_err(|error| Error::new(format!("cannot write {}: {error}", file.display()), "name another file"))
+}
+
+fn render(page: &mut Page, Report { file, level, sessions }: &Report) {
+    let Some(file) = file else { return share::spell_out(page, sessions) };
+    share::summarise(page, "Bundled", sessions);
+    page.whole_block(
+        "In",
+        [Line::new(PLAIN, format!("{file}, at level {level}")).with(FAINT, "; `rgt import` reads it")],
+    );
+}
