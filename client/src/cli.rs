@@ -111,7 +111,7 @@ enum Command {
     Push(crate::commands::share::push::Args),
     /// Fetch your teammates' records from a git remote
     Pull(crate::commands::share::pull::Args),
-    /// Write chosen sessions to one file, for an archive or a CI artefact
+    /// Write chosen sessions to one file, or back up the whole project
     Bundle(crate::commands::bundle::Args),
     /// Print an object of the store
     Cat(cat::Args),

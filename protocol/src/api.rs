@@ -3,6 +3,7 @@
 use jsonrpsee::core::{RpcResult, SubscriptionResult};
 use jsonrpsee::proc_macros::rpc;
 
+use crate::backup::*;
 use crate::browse::*;
 use crate::export::*;
 use crate::health::*;
@@ -70,6 +71,14 @@ pub trait Regent {
     /// Reads past transcripts, and answers once blame has taken them in. What it skips is part of the result.
     #[method(name = "import")]
     async fn import(&self, request: Import) -> RpcResult<Imported>;
+
+    /// Writes the whole project to one file, with its snapshots unmasked. Only an earlier backup is replaced.
+    #[method(name = "backup")]
+    async fn backup(&self, request: BackupFile) -> RpcResult<BackedUp>;
+
+    /// Verifies such a file, and makes it the history of the workspace around `cwd`, unless that has one.
+    #[method(name = "restore_backup")]
+    async fn restore_backup(&self, request: BackupFile) -> RpcResult<RestoredBackup>;
 
     /// The folders that the transcripts in agents' own folders are about. Stores nothing.
     #[method(name = "past_projects")]

@@ -8,7 +8,8 @@ use crate::OsPath;
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Import {
     pub cwd: OsPath,
-    /// Files and folders of transcripts, which may come from another machine.
+    /// Files and folders of transcripts, which may come from another machine. With none, what Entire and git-ai
+    /// keep in the repository is read too.
     #[serde(default)]
     pub paths: Vec<OsPath>,
     /// Where agents keep the transcripts of all projects. Only this project's are taken.
@@ -22,7 +23,9 @@ pub struct Imported {
     pub root: OsPath,
     /// One for each agent whose transcripts were found.
     pub agents: Vec<ImportedAgent>,
-    /// How many bytes of transcripts were read.
+    /// Absent unless the repository has notes of git-ai's.
+    pub notes: Option<ImportedNotes>,
+    /// How many bytes of transcripts and notes were read.
     pub bytes: u64,
     pub skipped: Vec<Skipped>,
     /// The workspace's lines that this and earlier imports explain, and the files that hold them.
@@ -41,6 +44,17 @@ pub struct ImportedAgent {
     pub steps: u64,
     /// The sessions that were on record already.
     pub known: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct ImportedNotes {
+    /// The notes that were new or have changed, and those that were on record already.
+    pub notes: u64,
+    pub known: u64,
+    /// The sessions that were new or have grown, and the steps that this added.
+    pub sessions: u64,
+    pub steps: u64,
 }
 
 /// A file that was left out, or some of its rows.

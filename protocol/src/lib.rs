@@ -2,6 +2,7 @@
 
 #[cfg(feature = "server")]
 mod api;
+mod backup;
 mod browse;
 #[cfg(feature = "config")]
 pub mod config;
@@ -25,6 +26,7 @@ mod states;
 
 #[cfg(feature = "server")]
 pub use api::RegentServer;
+pub use backup::*;
 pub use browse::*;
 pub use error::{Failure, FailureKind};
 pub use export::*;

@@ -1,4 +1,4 @@
-//! `rgt bundle`: writes chosen sessions to one file, which `rgt import` reads.
+//! `rgt bundle`: writes chosen sessions or the whole project to one file, which `rgt import` reads.
 
 use std::path::PathBuf;
 
@@ -11,13 +11,14 @@ use crate::term::theme::{FAINT, PLAIN};
 use crate::term::{Line, Page};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  rgt bundle 3f2a9c1e -o fix.rgt\n  rgt bundle @ --level prompts --dry-run")]
+#[command(after_help = "Examples:\n  rgt bundle 3f2a9c1e -o fix.rgt\n  rgt bundle @ --level prompts --dry-run\n  \
+    rgt bundle --backup ~/app.rgt")]
 pub struct Args {
     /// Sessions, or steps of theirs
-    #[arg(value_name = "SESSION", required = true)]
+    #[arg(value_name = "SESSION", required_unless_present = "backup")]
     sessions: Vec<String>,
     /// The file to write, or - for stdout
-    #[arg(long, short, value_name = "FILE", required_unless_present = "dry_run")]
+    #[arg(long, short, value_name = "FILE", required_unless_present_any = ["dry_run", "backup"])]
     output: Option<PathBuf>,
     /// How much of them to put in
     #[arg(long, value_parser = share::level_parser(), default_value = "full")]
@@ -25,6 +26,9 @@ pub struct Args {
     /// Show all that it would hold, and write nothing
     #[arg(long, short = 'n')]
     dry_run: bool,
+    /// Write the whole project to this file instead, with its snapshots, which are not masked
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["sessions", "output", "level", "dry_run"])]
+    backup: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -35,7 +39,10 @@ struct Report {
     sessions: Vec<SharedSession>,
 }
 
-pub fn run(context: &Context, Args { sessions, output, level, dry_run }: Args) -> Result<()> {
+pub fn run(context: &Context, Args { sessions, output, level, dry_run, backup }: Args) -> Result<()> {
+    if let Some(file) = backup {
+        return super::backup::make(context, &file);
+    }
     let cwd = here()?.cwd;
     let request = MakeBundle { name: share::user_name(&cwd.0), cwd, sessions, level, dry_run };
     let Bundle { sessions, content } = ask("bundle", &request)?.result()?;

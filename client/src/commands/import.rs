@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use regent_protocol::{Home, Import, Imported, ImportedAgent, Notice, OsPath, Skipped};
+use regent_protocol::{Home, Import, Imported, ImportedAgent, ImportedNotes, Notice, OsPath, Skipped, is_backup};
 
 use super::{Context, here, home};
 use crate::agents::AGENTS;
 use crate::daemon;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::term::theme::{DOUBT, FAINT, GOOD, PLAIN};
 use crate::term::{Line, Page};
 use crate::view::{self, count};
@@ -17,26 +17,39 @@ use crate::view::{self, count};
 const MOST_SKIPPED: usize = 10;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  rgt import\n  rgt import ~/old-laptop/.claude/projects")]
+#[command(after_help = "Examples:\n  rgt import\n  rgt import ~/old-laptop/.claude/projects\n  rgt import ~/app.rgt")]
 pub struct Args {
-    /// Transcripts or folders of them, from any machine; by default, this project's in the agents' own folders
+    /// Transcripts or folders of them, from any machine, or a backup; by default, this project's transcripts in the
+    /// agents' own folders, Entire's checkpoints and git-ai's notes
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
+    match (args.paths.iter().find(|path| is_backup(path)), args.paths.len()) {
+        (Some(file), 1) => return super::backup::restore(context, file),
+        (Some(file), _) => {
+            let cause = format!("{} is the backup of a whole project", file.display());
+            return Err(Error::new(cause, "import it by itself, and the others after it"));
+        }
+        (None, _) => {}
+    }
     let cwd = here()?.cwd;
     let folders =
         if args.paths.is_empty() { folders(crate::machine::user()?.home_dir(), |_| true) } else { Vec::new() };
     let request = Import { paths: args.paths.iter().map(|path| OsPath(cwd.0.join(path))).collect(), cwd, folders };
     context.conclude(&ask(&home()?, &request)?, |page, imported| {
-        if imported.agents.is_empty() {
+        if is_empty(imported) {
             page.line(Line::new(PLAIN, "No past session of this project was found."));
             page.line(Line::new(FAINT, "Name transcripts from another folder or machine: `rgt import PATH`."));
         }
         render(page, imported);
         page.whole_block("Try", example(imported, &request.cwd.0));
     })
+}
+
+fn is_empty(imported: &Imported) -> bool {
+    imported.agents.is_empty() && imported.notes.is_none()
 }
 
 /// Where the wanted agents keep their transcripts.
@@ -76,10 +89,21 @@ pub(super) fn render(page: &mut Page, imported: &Imported) {
             if *known > 0 { format!(" ({} on record already)", count(*known, "session")) } else { String::new() };
         Line::new(PLAIN, format!("{title}: ")).then(new).with(FAINT, known)
     };
-    page.whole_block("Imported", imported.agents.iter().map(agent));
+    let notes = |ImportedNotes { notes, known, sessions, steps }: &ImportedNotes| {
+        let new = match notes {
+            0 => Line::new(PLAIN, "nothing new"),
+            _ => Line::new(
+                GOOD,
+                [(notes, "note"), (sessions, "session"), (steps, "step")].map(|(n, noun)| count(*n, noun)).join(", "),
+            ),
+        };
+        let known = if *known > 0 { format!(" ({} on record already)", count(*known, "note")) } else { String::new() };
+        Line::new(PLAIN, "git-ai: ").then(new).with(FAINT, known)
+    };
+    page.whole_block("Imported", imported.agents.iter().map(agent).chain(imported.notes.iter().map(notes)));
     render_skipped(page, &imported.skipped);
 
-    if !imported.agents.is_empty() {
+    if !is_empty(imported) {
         let lines = match imported.lines {
             0 => Line::new(PLAIN, "none of the lines that are here now"),
             lines => Line::new(GOOD, count(lines, "line")).plain(format!(" in {}", count(imported.files, "file"))),

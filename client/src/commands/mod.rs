@@ -1,5 +1,6 @@
 //! One module for each command, and the context that they share. A command's `render` is pure.
 
+mod backup;
 pub mod bisect;
 pub mod blame;
 pub mod bundle;

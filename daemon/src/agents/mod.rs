@@ -10,6 +10,7 @@ mod event;
 mod forking;
 mod gemini;
 mod generic;
+pub mod git_ai;
 pub mod json;
 mod opencode;
 mod past;

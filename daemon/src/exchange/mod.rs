@@ -1,4 +1,5 @@
 //! Records that come from elsewhere, or go there.
 
+pub mod backup;
 pub mod import;
 pub mod share;

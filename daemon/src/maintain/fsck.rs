@@ -14,20 +14,10 @@ const MOST_PROBLEMS: usize = 1000;
 pub fn fsck(checkout: &Checkout) -> Result<wire::Fsck> {
     let project = &checkout.project;
     let (_alone, _pass) = (project.upkeep.lock(), project.objects.pass());
-    let problem = |part| move |detail| Problem { part, detail };
     // A damaged store may stop the recorder, and must be checked all the same.
     let held_up = checkout.look(&Look::Everything).err().map(|error| format!("recording is held up: {error}"));
 
-    let (mut seen, mut named) = (HashSet::default(), Vec::new());
-    let mut packs = project.objects.verify(|update| {
-        let origin = origin(&update);
-        named.extend(links::of_update(&update).into_iter().map(|link| (link, origin.clone())));
-        Ok(())
-    })?;
-    let mut problems: Vec<Problem> = std::mem::take(&mut packs.flaws).into_iter().map(problem(Part::Packs)).collect();
-    for (link, origin) in named {
-        problems.extend(broken_links(&project.objects, &packs, &mut seen, link, &origin)?.map(problem(Part::Links)));
-    }
+    let (packs, mut problems) = check_packs(&project.objects)?;
     match project.index.verify(Scratch::new(&project.folder)?.path()) {
         Ok(flaws) => problems.extend(flaws.into_iter().map(problem(Part::Index))),
         Err(error) if error.is_transient() => return Err(error),
@@ -46,6 +36,26 @@ pub fn fsck(checkout: &Checkout) -> Result<wire::Fsck> {
         problems,
         unlisted,
     })
+}
+
+/// Every record, and every link between them.
+pub fn check_packs(objects: &Objects) -> Result<(Verified, Vec<Problem>)> {
+    let _pass = objects.pass();
+    let (mut seen, mut named) = (HashSet::default(), Vec::new());
+    let mut packs = objects.verify(|update| {
+        let origin = origin(&update);
+        named.extend(links::of_update(&update).into_iter().map(|link| (link, origin.clone())));
+        Ok(())
+    })?;
+    let mut problems: Vec<Problem> = std::mem::take(&mut packs.flaws).into_iter().map(problem(Part::Packs)).collect();
+    for (link, origin) in named {
+        problems.extend(broken_links(objects, &packs, &mut seen, link, &origin)?.map(problem(Part::Links)));
+    }
+    Ok((packs, problems))
+}
+
+fn problem(part: Part) -> impl Fn(String) -> Problem {
+    move |detail| Problem { part, detail }
 }
 
 /// How an update is named in a report: by the ref that says most about it.

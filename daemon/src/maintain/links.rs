@@ -181,6 +181,7 @@ fn of_step(step: &Step) -> Vec<Link> {
         reads: _,
         changes,
         passages: _,
+        noted: _,
         lost: _,
         tree,
         parent,

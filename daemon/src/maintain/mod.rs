@@ -9,6 +9,6 @@ mod pin;
 mod rewrite;
 
 pub use erase::{Target, erase};
-pub use fsck::{fsck, reindex};
+pub use fsck::{check_packs, fsck, reindex};
 pub use gc::{EXPIRED, collect_due, gc, withdraw};
 pub use pin::{pin, pins, unpin};

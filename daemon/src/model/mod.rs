@@ -12,7 +12,7 @@ pub use blame::{BlameMap, Label, Origin, Touch};
 pub use id::{Hash, Id, Kind, Object, Prefix, short_hash};
 pub use object::*;
 pub use operation::{Action, Destination, HeadMove, Operation};
-pub use passage::{Mark, Passage, Published, Writing};
+pub use passage::{Mark, Noted, Passage, Published, Writing};
 pub use path::{Name, RepoPath};
 pub use refs::*;
 pub use regent_protocol::{Evidence, Outcome, SessionStatus};

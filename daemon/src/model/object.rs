@@ -240,6 +240,8 @@ pub struct Step {
     pub changes: Vec<FileChange>,
     /// What it wrote, if it was imported and so has no changes.
     pub passages: Vec<Passage>,
+    /// The same, if it stands for a part of a commit and no call.
+    pub noted: Option<super::Noted>,
     /// The worktree after it. Absent for an imported call.
     pub tree: Option<TreeId>,
     pub parent: Option<StepId>,
@@ -262,6 +264,7 @@ impl Step {
             lost: Vec::new(),
             changes: Vec::new(),
             passages: Vec::new(),
+            noted: None,
             tree: None,
             parent: None,
             secondary_parent: None,

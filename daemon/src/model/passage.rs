@@ -43,6 +43,30 @@ pub enum Writing {
     Deletion,
 }
 
+/// The lines of one commit that git-ai's note gives to a step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Noted {
+    pub commit: String,
+    /// The repository had the commit. One that it lacks was mostly rebased, and its copy has a note too.
+    pub is_here: bool,
+    /// From 0, as that commit has the files.
+    pub files: Vec<(RepoPath, Vec<Range<u32>>)>,
+}
+
+impl Noted {
+    /// What such a step has in place of a tool's name.
+    pub const TOOL: &str = "git-ai";
+
+    pub fn is_cause(cause: &super::Cause) -> bool {
+        cause.call().is_some_and(|call| call.tool == Self::TOOL)
+    }
+
+    /// The files under which the step is listed.
+    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> + Clone {
+        self.files.iter().filter(|_| self.is_here).map(|(path, _)| path)
+    }
+}
+
 impl Passage {
     pub fn added_lines(&self) -> impl Iterator<Item = usize> {
         self.added.iter().flat_map(|range| range.start as usize..range.end as usize)

@@ -1,13 +1,11 @@
 //! Work that an agent's transcript shows and that no event reported: the sign of hooks that do not run.
 
-use std::os::unix::fs::FileExt;
-
 use regent_protocol::{self as wire, TranscriptFile};
 
 use super::{Answer, Query};
 use crate::agents::{self, Body, Message};
 use crate::model::{Outcome, Ref, SessionId, Time};
-use crate::workspace::{self, open_regular};
+use crate::workspace::{self, read_end};
 
 /// How much of a transcript's end is read.
 const TAIL_BYTES: u64 = 2 << 20;
@@ -41,15 +39,12 @@ impl Query<'_> {
     /// The latest row that must have had a hook: the result of a call that succeeded, or a prompt that was
     /// answered. A command such as `/model` looks like a prompt, and has neither a hook nor an answer.
     fn last_work(&self, transcript: &TranscriptFile, after: Time) -> Option<Time> {
-        let (agent, file) = (agents::named(&transcript.agent).ok()?, open_regular(&transcript.path.0)?);
-        let metadata = file.metadata().ok()?;
+        let (agent, metadata) = (agents::named(&transcript.agent).ok()?, transcript.path.0.metadata().ok()?);
         let written = Time::from(jiff::Timestamp::try_from(metadata.modified().ok()?).ok()?);
         if written.plus_ms(SLACK_MS) < after {
             return None;
         }
-        let mut rows = vec![0; metadata.len().min(TAIL_BYTES) as usize];
-        let start = metadata.len() - rows.len() as u64;
-        file.read_exact_at(&mut rows, start).ok()?;
+        let rows = read_end(&transcript.path.0, TAIL_BYTES)?;
         let (mut prompt, mut last, mut folder) = (None, None, None);
         for Message { time, cwd, body, .. } in agents::messages(agent, &rows) {
             // A transcript whose last rows name no folder was listed for this one.

@@ -9,11 +9,27 @@ use super::Query;
 use crate::agents::{self, Body, Place};
 use crate::attribution::lines;
 use crate::attribution::passages::{self, mark};
-use crate::model::{Call, Mark, Passage, RepoPath, Writing};
+use crate::model::{Call, Mark, Noted, Passage, RepoPath, Writing};
 use crate::store::Result;
 
 /// A call's result is in its own chunk of the transcript, or soon after.
 const CHUNKS_SEARCHED: usize = 4;
+
+pub fn noted_changes(noted: &Noted) -> impl Iterator<Item = wire::FileChange> {
+    noted.files.iter().map(|(path, lines)| wire::FileChange {
+        path: path.to_string(),
+        kind: ChangeKind::Modified,
+        renamed_from: None,
+        added: lines.iter().map(|range| range.end - range.start).fold(0, u32::saturating_add),
+        removed: 0,
+    })
+}
+
+/// What stands for a noted step's command: its commit.
+pub fn noted_summary(arguments: &serde_json::Value) -> Option<String> {
+    let subject = arguments["subject"].as_str().unwrap_or("(not in this repository)");
+    Some(format!("commit {:.8} {subject}", arguments["commit"].as_str()?))
+}
 
 pub fn changes(passages: &[Passage]) -> impl Iterator<Item = wire::FileChange> {
     let mut files: BTreeMap<&RepoPath, wire::FileChange> = BTreeMap::new();

@@ -79,6 +79,9 @@ impl Query<'_> {
 
     pub(super) fn summary(&self, cause: &Cause) -> Result<Option<String>> {
         Ok(match &cause.writer {
+            Writer::Call(call) if call.tool == Noted::TOOL => {
+                super::imported::noted_summary(&self.arguments(call)?).map(excerpt)
+            }
             Writer::Call(call) => self.call_summary(
                 agents::of_session(&call.session),
                 &call.tool,
@@ -127,6 +130,7 @@ impl Query<'_> {
             });
         }
         changes.extend(super::imported::changes(&step.passages));
+        changes.extend(step.noted.iter().flat_map(super::imported::noted_changes));
         Ok(wire::Step {
             imported: step.tree.is_none() && step.outcome.is_some_and(|outcome| outcome != Outcome::Running),
             cause: wire::Cause::clone(&*self.cause(Some(step.cause))?),

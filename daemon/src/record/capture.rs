@@ -36,6 +36,8 @@ pub enum Look {
     Heard,
     /// Everything, and then what the calls that were just imported explain of it.
     Imported,
+    /// Everything, and then what the notes that were just imported say of these files.
+    Noted(Vec<RepoPath>),
 }
 
 pub struct Capture {
@@ -158,7 +160,7 @@ impl Capture {
                 (Reach::Asked, std::slice::from_ref(path))
             }
             Look::Heard if self.scanner.sweep_reason().is_some() => (Reach::Named, &targets[..]),
-            Look::Everything | Look::Heard | Look::Imported => (Reach::Thorough, &[][..]),
+            Look::Everything | Look::Heard | Look::Imported | Look::Noted(_) => (Reach::Thorough, &[][..]),
         };
         let was_new = self.is_new;
         let Some(mut entry) = self.barrier(reach, named, true, spool)? else { return Ok(None) };
@@ -169,10 +171,13 @@ impl Capture {
         }
         entry.ended = self.living.ended(entry.time, lineage::is_gone);
         entry.imported = matches!(look, Look::Imported);
+        if let Look::Noted(paths) = look {
+            entry.noted.clone_from(paths);
+        }
         let Findings { changes, lost, git, .. } = &entry.findings;
         let has_findings = !changes.is_empty() || !lost.is_empty() || git.is_some();
         let has_news = entry.saved.is_some() || !entry.transcripts.is_empty() || !entry.ended.is_empty();
-        Ok((was_new || entry.imported || has_news || has_findings).then_some(entry))
+        Ok((was_new || entry.imported || !entry.noted.is_empty() || has_news || has_findings).then_some(entry))
     }
 
     /// Records what has been heard, and saves what makes the next start quick.
@@ -224,6 +229,7 @@ impl Capture {
             ended: Vec::new(),
             operated: None,
             imported: false,
+            noted: Vec::new(),
         }
     }
 }

@@ -114,7 +114,7 @@ impl Checkout {
     }
 
     /// Has the recorder look at its calls and sessions, though nothing was found.
-    pub(super) fn tick(&self) -> Result<()> {
+    pub fn tick(&self) -> Result<()> {
         self.with_capture(|run, capture| run.deliver(Some(capture.entry(Default::default())), None, None))
     }
 

@@ -41,6 +41,8 @@ pub struct Entry {
     pub operated: Option<super::Operated>,
     /// An import has just ended, whose calls may have written lines that have no author.
     pub imported: bool,
+    /// The same for notes, which name these files.
+    pub noted: Vec<RepoPath>,
 }
 
 #[derive(Serialize, Deserialize)]

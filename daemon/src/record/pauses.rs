@@ -72,10 +72,13 @@ impl Pauses {
         if self.all.lock().is_empty() {
             return rows;
         }
-        // A row's time is cut to the millisecond.
-        let is_free =
-            |row: &&[u8]| agent.row_time(row).is_some_and(|time| !self.cover(time.plus_ms(1)) && !self.cover(time));
+        let is_free = |row: &&[u8]| self.admit(agent.row_time(row));
         rows.split_inclusive(|byte| *byte == b'\n').filter(is_free).flatten().copied().collect()
+    }
+
+    /// Whether what was said at this time may be recorded. A row's time is cut to the millisecond.
+    pub fn admit(&self, time: Option<Time>) -> bool {
+        time.map_or_else(|| self.all.lock().is_empty(), |time| !self.cover(time.plus_ms(1)) && !self.cover(time))
     }
 
     /// Returns false if it was so already.

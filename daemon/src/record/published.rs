@@ -55,6 +55,8 @@ impl<'a> Finder<'a> {
         let Project { objects, index, .. } = self.project;
         Ok(*match self.pulled.entry(step) {
             Entry::Occupied(known) => known.into_mut(),
+            // A record says more of a line than a note of git-ai's does.
+            Entry::Vacant(slot) if Noted::is_cause(&objects.get(step)?) => slot.insert(Some(true)),
             Entry::Vacant(slot) if objects.get(step)?.worktree != WorktreeId::ELSEWHERE => slot.insert(None),
             Entry::Vacant(slot) => slot.insert(Some(index.step(step)?.is_some())),
         })

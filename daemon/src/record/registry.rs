@@ -2,6 +2,7 @@
 
 mod adopt;
 mod forget;
+mod install;
 mod kin;
 mod listing;
 
@@ -188,9 +189,9 @@ impl Registry {
         Ok(Checkout { project, id: worktree, root: root.to_owned() })
     }
 
-    /// Enrols the git worktree around `cwd`, or else `cwd` itself. Also says whether that is new.
-    pub fn enrol(&self, cwd: &Path) -> Result<(Checkout, bool), Failure> {
-        let (cwd, _alone) = (workspace::resolve(cwd), self.membership.lock());
+    /// The git worktree around `cwd`, or else `cwd` itself; and its project, if it is enrolled.
+    pub fn site(&self, cwd: &Path) -> Result<(PathBuf, Option<Checkout>), Failure> {
+        let cwd = workspace::resolve(cwd);
         if is_too_wide(&cwd) || cwd.starts_with(workspace::resolve(self.services.home.path())) || !cwd.is_dir() {
             let cause = format!("{} is not a project's folder", cwd.display());
             return Err(FailureKind::Refused.because(cause, "run `rgt init` inside the project to record"));
@@ -199,11 +200,18 @@ impl Registry {
         let top =
             cwd.ancestors().take_while(|folder| !is_too_wide(folder)).find(|folder| Repository::open(folder).is_some());
         let known = self.find(&cwd)?.filter(|known| top.is_none_or(|top| known.root.starts_with(top)));
+        Ok((known.as_ref().map_or(top.unwrap_or(&cwd), |known| &known.root).to_owned(), known))
+    }
+
+    /// Enrols that folder. Also says whether that is new.
+    pub fn enrol(&self, cwd: &Path) -> Result<(Checkout, bool), Failure> {
+        let _alone = self.membership.lock();
+        let (root, known) = self.site(cwd)?;
         let new = known.is_none();
         let checkout = match known {
             Some(checkout) => checkout,
             None => {
-                let (root, id) = (top.unwrap_or(&cwd), Uuid::new_v4());
+                let (root, id) = (&root, Uuid::new_v4());
                 // An id from another home means nothing here, but using it spares the file a rewrite.
                 let id = marker::read(root).unwrap_or(id);
                 marker::write(root, id)?;

@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 
 use super::connection::Peer;
 use super::subscription::Subscription;
-use crate::exchange::{import, share};
+use crate::exchange::{backup, import, share};
 use crate::maintain;
 use crate::query::{self, Caches, Query};
 use crate::record::Intake;
@@ -122,6 +122,15 @@ impl RegentServer for Server {
 
     async fn bundle(&self, request: MakeBundle) -> RpcResult<Bundle> {
         self.run(move |core| share::bundle(&core.intake.registry, &core.query(&request.cwd.0)?, &request)).await
+    }
+
+    async fn backup(&self, BackupFile { cwd, file }: BackupFile) -> RpcResult<BackedUp> {
+        self.run(move |core| backup::make(&core.intake.registry, core.query(&cwd.0)?.checkout(), &cwd.0.join(file.0)))
+            .await
+    }
+
+    async fn restore_backup(&self, request: BackupFile) -> RpcResult<RestoredBackup> {
+        self.run(move |core| core.restore_backup(&request)).await
     }
 
     async fn past_projects(&self, request: TranscriptFolders) -> RpcResult<PastProjects> {

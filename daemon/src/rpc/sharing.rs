@@ -26,7 +26,10 @@ impl Core {
     pub(super) fn import(&self, mut request: Import) -> Result<Imported, Failure> {
         let (registry, query) = (&self.intake.registry, self.query(&request.cwd.0)?);
         let bundles = Vec::from_iter(request.paths.extract_if(.., |path| share::is_bundle(&path.0)));
-        let imported = import::import(registry, query.checkout(), &request)?;
+        let imported = match !bundles.is_empty() && request.paths.is_empty() && request.folders.is_empty() {
+            true => Imported { root: OsPath(query.checkout().root.clone()), ..Default::default() },
+            false => import::import(registry, query.checkout(), &request)?,
+        };
         share::unbundle(registry, query.checkout(), &bundles, imported, &|| self.outdate())
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use regent_protocol::*;
 
 use super::methods::Core;
-use crate::exchange::share;
+use crate::exchange::{backup, share};
 use crate::maintain::{self, Target};
 
 /// How often the daemon looks whether a daily `gc` is due.
@@ -44,6 +44,13 @@ impl Core {
         let forgotten = self.intake.registry.forget(&request.project);
         self.outdate();
         forgotten
+    }
+
+    pub(super) fn restore_backup(&self, BackupFile { cwd, file }: &BackupFile) -> Result<RestoredBackup, Failure> {
+        self.intake.drain();
+        let restored = backup::restore(&self.intake.registry, &cwd.0, &cwd.0.join(&file.0));
+        self.outdate();
+        restored
     }
 
     pub(super) fn pin(&self, request: &Pin) -> Result<Pins, Failure> {

@@ -125,6 +125,15 @@ pub fn open_regular(path: &Path) -> Option<File> {
     path.is_file().then(|| open(path, OFlags::empty()).ok())?
 }
 
+/// The last bytes of such a file, `limit` at most.
+pub fn read_end(path: &Path, limit: u64) -> Option<Vec<u8>> {
+    let file = open_regular(path)?;
+    let length = file.metadata().ok()?.len();
+    let mut bytes = vec![0; length.min(limit) as usize];
+    std::os::unix::fs::FileExt::read_exact_at(&file, &mut bytes, length.saturating_sub(limit)).ok()?;
+    Some(bytes)
+}
+
 /// The text of a settings-sized file, if there is one.
 pub fn read_small(path: &Path) -> Option<String> {
     let bytes = read_up_to(open_regular(path)?, 256, 16 << 20).ok()?;

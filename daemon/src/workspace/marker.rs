@@ -12,6 +12,15 @@ pub fn read(root: &Path) -> Option<Uuid> {
     read_small(&root.join(".regent/id"))?.trim().parse().ok()
 }
 
+/// Ties the folder to another project than it was.
+pub fn replace(root: &Path, project: Uuid) -> Result<()> {
+    let path = root.join(".regent/id");
+    if read(root).is_some() && !root.join(".regent").is_symlink() {
+        std::fs::remove_file(&path).at(&path)?;
+    }
+    write(root, project)
+}
+
 /// Writes the marker and hides it from git. Whatever is there already stays as it is.
 pub fn write(root: &Path, project: Uuid) -> Result<()> {
     let folder = root.join(".regent");

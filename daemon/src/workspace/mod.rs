@@ -13,7 +13,7 @@ pub mod transaction;
 mod watch;
 
 pub use budget::Budget;
-pub use disk::{Stamp, holds, is_folder, is_too_wide, open_regular, read_small, resolve};
+pub use disk::{Stamp, holds, is_folder, is_too_wide, open_regular, read_end, read_small, resolve};
 pub use env_files::EnvFiles;
 pub use rules::{is_env_file, is_ignore_file, is_reserved};
 pub use scan::{Change, Findings, Reach, Scanner, Setup};

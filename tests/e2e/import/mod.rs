@@ -2,8 +2,10 @@
 
 mod commits;
 mod discovery;
+mod entire;
 mod files;
 mod lines;
+mod notes;
 mod repeats;
 
 use std::path::{Path, PathBuf};

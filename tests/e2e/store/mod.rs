@@ -1,5 +1,6 @@
 //! Looking after the store, and what these tests share.
 
+mod backup;
 mod budget;
 mod erase;
 mod format;

@@ -1,6 +1,5 @@
 //! Follows a past session's messages, and makes a step of each call that has none.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeSet, VecDeque};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -10,7 +9,8 @@ use foldhash::{HashMap, HashSet};
 use super::Import;
 use super::known::{Known, Told};
 use super::roots::{Roots, plain};
-use super::sources::Found;
+use super::sources::{Found, MAX_ID};
+use super::threads::{Launch, Text, Thread, Threads};
 use super::writings::{self, Seen};
 use crate::agents::{Agent, Body, CallInput, Message, Place};
 use crate::attribution::{Declaration, Intent, passages};
@@ -20,38 +20,7 @@ use crate::store::Result;
 
 /// A call stays open for this many later ones, since its result may come late or be repeated.
 const OPEN_CALLS: usize = 128;
-const MAX_ID: usize = 256;
 const OUTPUT_KEPT: usize = 1 << 20;
-
-/// A prompt or a task. It is stored only when something new names it.
-struct Text {
-    id: String,
-    text: String,
-    blob: OnceCell<BlobId>,
-}
-
-/// Where the session, or one of its subagents, stands.
-#[derive(Default)]
-struct Thread {
-    prompt: Option<Rc<Text>>,
-    task: Option<Rc<Text>>,
-    kind: Option<String>,
-    model: Option<String>,
-    /// The id of the call that started it.
-    launch: Option<String>,
-    head: Option<StepId>,
-    /// The last thing said was a reply, so a prompt may come next.
-    has_replied: bool,
-}
-
-/// A call that starts a subagent.
-struct Launch {
-    call: String,
-    task: String,
-    time: Time,
-    prompt: Option<Rc<Text>>,
-    subagent: Option<String>,
-}
 
 struct Open {
     input: CallInput,
@@ -80,9 +49,7 @@ pub struct Calls<'a> {
     pub past: PastSession,
     known: Known,
     worktree: WorktreeId,
-    threads: HashMap<Option<String>, Thread>,
-    launches: Vec<Launch>,
-    first_prompt: Option<Rc<Text>>,
+    threads: Threads,
     time: Time,
     cwd: PathBuf,
     folders: Vec<PathBuf>,
@@ -108,9 +75,7 @@ impl<'a> Calls<'a> {
             past: PastSession::new(id.clone(), fork),
             known: Known::new(id, known),
             worktree: inside.max_by_key(|worktree| worktree.root.as_os_str().len()).unwrap_or(import.checkout).id,
-            threads: HashMap::default(),
-            launches: Vec::new(),
-            first_prompt: None,
+            threads: Threads::default(),
             time: first.modified,
             cwd: import.checkout.root.clone(),
             folders: Vec::new(),
@@ -125,7 +90,7 @@ impl<'a> Calls<'a> {
     pub fn begin(&mut self, found: &Found) {
         self.time = found.modified;
         found.past.cwd.iter().for_each(|cwd| self.enter(cwd.clone()));
-        let thread = self.threads.entry(found.past.actor.subagent.clone()).or_default();
+        let thread = self.threads.all.entry(found.past.actor.subagent.clone()).or_default();
         thread.kind = found.past.subagent_kind.clone().or(thread.kind.take());
         thread.launch = found.past.launch.clone().or(thread.launch.take());
     }
@@ -149,16 +114,17 @@ impl<'a> Calls<'a> {
             (self.past.started, self.past.updated) =
                 (self.past.started.min(self.time), self.past.updated.max(self.time));
         }
-        let thread = self.threads.entry(subagent.clone()).or_default();
+        let thread = self.threads.all.entry(subagent.clone()).or_default();
         thread.launch = launch.or(thread.launch.take());
         thread.model = message.model.filter(|model| model.len() <= MAX_ID).or(thread.model.take());
         thread.has_replied = matches!(body, Body::Reply(_))
             || thread.has_replied && matches!(body, Body::Usage(_) | Body::Context | Body::System(_));
         match body {
-            Body::Prompt { text, turn } => self.prompt(subagent, text, turn),
+            Body::Prompt { text, turn } => self.threads.prompt(subagent, text, turn, self.time),
             Body::Call(input) if input.id.len().max(input.tool.len()) <= MAX_ID => self.call(subagent, input),
             Body::Result { call, mut text, outcome, changes, subagent: started } => {
-                if let Some(launch) = self.launches.iter_mut().rfind(|launch| started.is_some() && launch.call == call)
+                if let Some(launch) =
+                    self.threads.launches.iter_mut().rfind(|launch| started.is_some() && launch.call == call)
                 {
                     launch.subagent = started;
                 }
@@ -180,31 +146,8 @@ impl<'a> Calls<'a> {
 
     /// A row that cannot be read may have been a prompt. No prompt is better than the one before it.
     pub fn doubt_prompt(&mut self, subagent: &Option<String>) {
-        let thread = self.threads.get_mut(subagent).filter(|thread| subagent.is_none() && thread.has_replied);
+        let thread = self.threads.all.get_mut(subagent).filter(|thread| subagent.is_none() && thread.has_replied);
         thread.into_iter().for_each(|thread| thread.prompt = None);
-    }
-
-    fn prompt(&mut self, subagent: Option<String>, text: String, turn: Option<String>) {
-        let id = turn.filter(|id| id.len() <= MAX_ID).unwrap_or_else(|| self.time.0.to_string());
-        let (thread, text) =
-            (self.threads.entry(subagent.clone()).or_default(), Rc::new(Text { id, text, blob: OnceCell::new() }));
-        if subagent.is_none() {
-            self.first_prompt.get_or_insert_with(|| text.clone());
-            thread.prompt = Some(text);
-            return;
-        }
-        // The oldest transcripts have all subagents in one thread, told apart by their tasks alone.
-        let given = self.launches.iter().rfind(|launch| launch.task == text.text && launch.time <= self.time);
-        match (given, &thread.task) {
-            (Some(launch), Some(_)) => {
-                (thread.launch, thread.head, thread.task) = (Some(launch.call.clone()), None, Some(text))
-            }
-            (given, None) => {
-                thread.launch = thread.launch.take().or(given.map(|launch| launch.call.clone()));
-                thread.task = Some(text);
-            }
-            (None, Some(_)) => {}
-        }
     }
 
     fn call(&mut self, subagent: Option<String>, input: CallInput) {
@@ -214,29 +157,20 @@ impl<'a> Calls<'a> {
         } else if self.closed.contains_key(&input.id) {
             return;
         }
-        let thread = self.threads.entry(subagent.clone()).or_default();
-        if subagent.is_some() {
-            // A subagent works for the prompt that started it. With several launches to choose from, that is not known.
-            let named = self
-                .launches
-                .iter()
-                .rfind(|launch| Some(&launch.call) == thread.launch.as_ref() || launch.subagent == subagent);
-            let mut unclaimed =
-                self.launches.iter().filter(|launch| launch.subagent.is_none() && launch.time <= self.time);
-            let launch = named.or_else(|| unclaimed.next().filter(|_| unclaimed.next().is_none()));
-            if let Some(launch) = launch {
-                (thread.launch, thread.prompt) = (Some(launch.call.clone()), launch.prompt.clone());
-                let task = || Rc::new(Text { id: String::new(), text: launch.task.clone(), blob: OnceCell::new() });
-                thread.task = thread.task.take().or_else(|| (!launch.task.is_empty()).then(task));
-            }
-        }
+        let thread = self.threads.at_work(&subagent, self.time);
         let (time, prompt, task, model) = (self.time, thread.prompt.clone(), thread.task.clone(), thread.model.clone());
         // Only a command is costly to read, and none delegates.
         if !input.arguments["command"].is_string()
             && let Intent::Delegate(task) =
                 self.agent.intent(&input.tool, &input.arguments, Place { cwd: &self.cwd, home: None })
         {
-            self.launches.push(Launch { call: input.id.clone(), task, time, prompt: prompt.clone(), subagent: None });
+            self.threads.launches.push(Launch {
+                call: input.id.clone(),
+                task,
+                time,
+                prompt: prompt.clone(),
+                subagent: None,
+            });
         }
         let (cwd, outcome, output, changes) = (self.cwd.clone(), Outcome::Unknown, String::new(), Vec::new());
         self.open.push_back(Open { input, subagent, time, cwd, model, prompt, task, outcome, output, changes });
@@ -246,12 +180,9 @@ impl<'a> Calls<'a> {
         if let Some(blob) = text.blob.get() {
             return Ok(*blob);
         }
-        let (objects, hash) = (&self.import.checkout.project.objects, Kind::Blob.hash(text.text.as_bytes()));
-        // Storing an erased text again would bring it back.
-        let blob = if self.known.is_on_record && objects.contains(hash)? {
-            Id::new(hash)
-        } else {
-            objects.put_blob(&*text.text, None)?
+        let blob = match self.known.is_on_record {
+            true => self.import.text_again(&text.text)?,
+            false => self.import.checkout.project.objects.put_blob(&*text.text, None)?,
         };
         Ok(*text.blob.get_or_init(|| blob))
     }
@@ -264,6 +195,7 @@ impl<'a> Calls<'a> {
     pub fn latest_prompt(&self, subagent: &Option<String>) -> Result<Option<Turn>> {
         self.turn(
             self.threads
+                .all
                 .get(subagent)
                 .and_then(|thread| if subagent.is_some() { &thread.task } else { &thread.prompt }.as_ref()),
         )
@@ -292,7 +224,7 @@ impl<'a> Calls<'a> {
                 None => (self.step(&open)?, true),
             };
             self.closed.insert(open.input.id.clone(), (step.cause, step.parent));
-            self.threads.entry(open.subagent.clone()).or_default().head = Some(step.cause);
+            self.threads.all.entry(open.subagent.clone()).or_default().head = Some(step.cause);
             // An earlier import may have read the transcript while the call was running.
             let has_ended_since =
                 step.tree.is_none() && step.outcome == Some(Outcome::Unknown) && open.outcome != Outcome::Unknown;
@@ -307,7 +239,7 @@ impl<'a> Calls<'a> {
     }
 
     fn step(&self, open: &Open) -> Result<Step> {
-        let (objects, thread) = (&self.import.checkout.project.objects, &self.threads[&open.subagent]);
+        let (objects, thread) = (&self.import.checkout.project.objects, &self.threads.all[&open.subagent]);
         let task = open.task.as_ref().map(|task| self.blob(task)).transpose()?;
         let call = Call {
             session: self.past.id.clone(),
@@ -362,9 +294,9 @@ impl<'a> Calls<'a> {
             if is_new { self.past.steps.push(step) } else { self.past.completed.push(step) }
         }
         let join = |thread: &Thread| Some((self.closed.get(thread.launch.as_ref()?)?.0, thread.head?));
-        self.past.joins = self.threads.values().filter_map(join).collect();
-        self.past.first_prompt = self.turn(self.first_prompt.as_ref())?.map(|turn| turn.prompt);
-        self.past.model = self.threads.get(&None).and_then(|thread| thread.model.clone());
+        self.past.joins = self.threads.all.values().filter_map(join).collect();
+        self.past.first_prompt = self.turn(self.threads.first_prompt.as_ref())?.map(|turn| turn.prompt);
+        self.past.model = self.threads.all.get(&None).and_then(|thread| thread.model.clone());
         (self.past.started, self.past.updated) =
             (self.past.started.min(self.time), self.past.updated.max(self.past.started.min(self.time)));
         Ok(Some(self.past))

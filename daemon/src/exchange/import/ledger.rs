@@ -1,4 +1,4 @@
-//! The files that have been imported as they are now, so that importing again costs only what has changed.
+//! The files and notes that have been imported as they are now, so that importing again costs only what has changed.
 //! Losing this list costs time and nothing else.
 
 use std::path::PathBuf;
@@ -10,16 +10,16 @@ use super::sources::Found;
 use crate::model::{Ref, short_hash};
 use crate::record::Project;
 use crate::store::{Result, write_atomically};
+use crate::workspace::Stamp;
 
 pub struct Ledger {
     path: PathBuf,
     known: Mutex<HashSet<u64>>,
 }
 
-/// None for what is read through other files too, as a database is through its log.
-fn key(session: &[Found]) -> Option<u64> {
-    let stamps: Option<Vec<[u8; 8]>> = session.iter().map(|found| Some(found.stamp?.0.to_le_bytes())).collect();
-    Some(short_hash(&[regent_protocol::VERSION.as_bytes(), stamps?.as_flattened()]))
+/// Another version may read more from the same file.
+fn key(stamp: Stamp) -> u64 {
+    short_hash(&[regent_protocol::VERSION.as_bytes(), &stamp.0.to_le_bytes()])
 }
 
 impl Ledger {
@@ -29,14 +29,18 @@ impl Ledger {
         Self { path, known: Mutex::new(bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect()) }
     }
 
+    pub fn lists(&self, stamp: Stamp) -> bool {
+        self.known.lock().contains(&key(stamp))
+    }
+
     /// A session that `gc` has removed since is not held.
     pub fn holds(&self, project: &Project, session: &[Found]) -> Result<bool> {
-        let is_listed = key(session).is_some_and(|key| self.known.lock().contains(&key));
+        let is_listed = session.iter().all(|found| found.stamp.is_some_and(|stamp| self.lists(stamp)));
         Ok(is_listed && project.index.get_ref(&Ref::transcript(&session[0].past.actor))?.is_some())
     }
 
-    pub fn note(&self, session: &[Found]) {
-        self.known.lock().extend(key(session));
+    pub fn note(&self, stamps: impl IntoIterator<Item = Stamp>) {
+        self.known.lock().extend(stamps.into_iter().map(key));
     }
 
     pub fn save(&self, project: &Project) -> Result<()> {

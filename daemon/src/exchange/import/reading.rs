@@ -11,7 +11,7 @@ use serde::de::IgnoredAny;
 
 use super::Import;
 use super::calls::Calls;
-use super::disk::{self, Disk};
+use super::disk::Disk;
 use super::env_files::EnvFiles;
 use super::sources::Found;
 use crate::agents::{self, Body, Message};
@@ -28,6 +28,9 @@ struct Stored {
     /// Its own transcript is being followed.
     is_live: bool,
 }
+
+/// The hash of what a file holds just before an offset, given the rows that end there.
+type Tail<'a> = &'a dyn Fn(u64, &[u8]) -> Option<u64>;
 
 /// One pass over one file.
 struct Pass<'a> {
@@ -106,7 +109,7 @@ pub fn session(import: &Import, disk: &Disk, files: &[Found]) -> Result<Option<P
         }
     }
     if is_whole {
-        import.ledger.note(files);
+        import.ledger.note(files.iter().filter_map(|found| found.stamp));
     }
     calls.finish()
 }
@@ -130,7 +133,7 @@ impl Pass<'_> {
     fn read(&mut self, disk: &Disk, calls: &mut Calls) -> Result<io::Result<()>> {
         let (Found { path, bytes, .. }, converted) = (self.found, self.found.converted(disk));
         self.news = self.stored.as_ref().map_or(Some(true), |stored| stored.is_live.then_some(false));
-        let mut reader = match converted.and_then(|converted| Ok((converted, disk::text(path)?))) {
+        let mut reader = match converted.and_then(|converted| Ok((converted, disk.text(path)?))) {
             Ok((None, reader)) => reader,
             Ok((Some(rows), _)) => {
                 self.import.advance(*bytes);
@@ -138,14 +141,18 @@ impl Pass<'_> {
             }
             Err(error) => return Ok(Err(error)),
         };
-        let file = open_regular(path);
-        let tail = |offset| rows::tail_hash(file.as_ref()?, offset);
+        let (file, in_git) = (open_regular(path), disk.in_git.get(path));
+        let tail = |offset, chunk: &[u8]| match in_git {
+            Some(_) => Some(rows::hash_of_end(chunk)),
+            None => rows::tail_hash(file.as_ref()?, offset),
+        };
+        let tail_at = |offset| tail(offset, &in_git.and_then(|file| file.end_of(offset)).unwrap_or_default());
         // The same file, or a longer copy of it, goes on where the record ends.
         let continued = self
             .stored
             .as_ref()
             .map(|stored| &stored.head)
-            .filter(|head| head.offset > 0 && tail(head.offset) == Some(head.tail));
+            .filter(|head| head.offset > 0 && tail_at(head.offset) == Some(head.tail));
         if let Some(offset) = continued.map(|head| head.offset) {
             let later = self.news.replace(false).or(Some(true));
             if let Err(error) = self.stream(&mut (&mut reader).take(offset), Some(&tail), calls)? {
@@ -157,12 +164,7 @@ impl Pass<'_> {
     }
 
     /// `tail` is absent for rows that are no file's own.
-    fn stream(
-        &mut self,
-        reader: &mut impl BufRead,
-        tail: Option<&dyn Fn(u64) -> Option<u64>>,
-        calls: &mut Calls,
-    ) -> Result<io::Result<()>> {
+    fn stream(&mut self, reader: &mut impl BufRead, tail: Option<Tail>, calls: &mut Calls) -> Result<io::Result<()>> {
         let (objects, agent) = (&self.import.checkout.project.objects, self.found.agent);
         let mut earlier = self.stored.as_ref().filter(|_| self.news.is_none()).map(|stored| stored.head.head);
         while let Some(Transcript { prev, rows, .. }) = earlier.map(|id| objects.get(id)).transpose()? {
@@ -179,7 +181,8 @@ impl Pass<'_> {
             };
             self.offset += rows.length;
             let lines = rows.bytes.lines_with_terminator().count() as u64;
-            self.chunk(rows.bytes, tail.map(|tail| tail(self.offset).unwrap_or_default()), calls)?;
+            let hash = tail.map(|tail| tail(self.offset, &rows.bytes).unwrap_or_default());
+            self.chunk(rows.bytes, hash, calls)?;
             self.line += lines + u64::from(rows.ends_too_long);
             if rows.ends_too_long {
                 self.skip(format!("longer than {} MB", rows::MAX_ROW_BYTES >> 20), self.line);

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 use regent_protocol::{self as wire, OsPath, Skipped};
 
-use super::disk::{self, Disk};
+use super::disk::Disk;
 use super::sources::{self, Found};
 use crate::agents::{Body, Place};
 use crate::record::{Checkout, Registry, rows};
@@ -57,8 +57,8 @@ pub fn of_project(disk: &Disk, folders: &[PathBuf], roots: &[PathBuf]) -> Vec<Ve
 }
 
 fn writes_in(disk: &Disk, found: &Found, start: &Path, root: &Path) -> bool {
-    let (Ok(file), Some(name)) = (disk::text(&found.path), root.file_name()) else { return false };
-    let mut reader: Box<dyn io::BufRead> = match found.converted(disk) {
+    let (Ok(file), Some(name)) = (disk.text(&found.path), root.file_name()) else { return false };
+    let mut reader: Box<dyn io::BufRead + '_> = match found.converted(disk) {
         Ok(Some(rows)) => Box::new(Cursor::new(rows)),
         _ => Box::new(file),
     };
@@ -93,12 +93,7 @@ pub fn not_elsewhere(mut sessions: Vec<Vec<Found>>, roots: &[PathBuf], skipped: 
         let Some(top) = start(session).and_then(|cwd| repository_around(&cwd).map(PathBuf::from)) else { return true };
         let reason = format!("it is of another repository, {}; import it there", top.display());
         let is_ours = *judged.entry(top).or_insert_with_key(|top| is_ours(top));
-        skipped.extend((!is_ours).then(|| Skipped {
-            path: session[0].path.display().to_string(),
-            reason,
-            rows: 0,
-            line: None,
-        }));
+        skipped.extend((!is_ours).then(|| super::left_out(&session[0].path, reason)));
         is_ours
     });
     sessions

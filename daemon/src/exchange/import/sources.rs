@@ -1,5 +1,6 @@
 //! Finds the conversations in files and folders, by their content.
 
+use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -7,7 +8,8 @@ use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 use regent_protocol::Skipped;
 
-use super::disk::{self, Disk};
+use super::disk::Disk;
+use super::left_out;
 use crate::agents::{AGENTS, Agent, Body, Past, Source};
 use crate::model::{SessionId, Time, short_hash};
 use crate::workspace::Stamp;
@@ -17,7 +19,8 @@ const HEADS: [u64; 4] = [32 << 10, 1 << 20, 16 << 20, 160 << 20];
 /// A file that has not shown what it is by then never will.
 const HEAD_LINES: usize = 2_000;
 /// Ids end up in the names of refs.
-const MAX_ID: usize = 256;
+pub const MAX_ID: usize = 256;
+const UNKNOWN: &str = "it is no transcript of an agent that regent knows";
 
 /// One actor's conversation in one file.
 pub struct Found {
@@ -30,8 +33,10 @@ pub struct Found {
     /// Its share of the file.
     pub bytes: u64,
     pub modified: Time,
-    /// Absent unless the file's own lines are its rows.
+    /// Absent if its rows may change while the file does not.
     pub stamp: Option<Stamp>,
+    /// What it was converted to, if there was room to keep that.
+    rows: Option<Vec<u8>>,
     /// When its first row was written. A fork's is later than its source's.
     began: Time,
     /// A hash of its first prompt, which a fork copies.
@@ -46,9 +51,7 @@ pub fn find(
     may_start_in: Option<&dyn Fn(&Path) -> bool>,
     skipped: &mut Vec<Skipped>,
 ) -> Vec<Vec<Found>> {
-    let (mut sessions, mut seen) = (HashMap::<SessionId, Vec<Found>>::default(), HashSet::default());
-    let mut skip =
-        |path: &Path, reason| skipped.push(Skipped { path: path.display().to_string(), reason, rows: 0, line: None });
+    let (mut found, mut seen) = (Vec::new(), HashSet::default());
     for top in paths {
         let mut walk = ignore::WalkBuilder::new(top);
         walk.standard_filters(false).sort_by_file_name(Ord::cmp).filter_entry(|entry| entry.file_name() != ".git");
@@ -57,24 +60,36 @@ pub fn find(
                 Ok(entry) if entry.path().is_dir() => continue,
                 Ok(entry) => entry.into_path(),
                 Err(error) => {
-                    skip(top, error.to_string());
+                    skipped.push(left_out(top, error));
                     continue;
                 }
             };
-            if !seen.insert(crate::workspace::resolve(&path)) {
-                continue;
-            }
-            match identify(disk, &path, may_start_in) {
-                Ok(found) if found.is_empty() => {
-                    skip(&path, "it is no transcript of an agent that regent knows".into())
-                }
-                Ok(found) => found
-                    .into_iter()
-                    .for_each(|one| sessions.entry(one.past.actor.session.clone()).or_default().push(one)),
-                Err(error) => skip(&path, error.to_string()),
+            if seen.insert(crate::workspace::resolve(&path)) {
+                found.extend(in_file(disk, &path, may_start_in, skipped));
             }
         }
     }
+    sessions(found)
+}
+
+pub fn in_file(
+    disk: &Disk,
+    path: &Path,
+    may_start_in: Option<&dyn Fn(&Path) -> bool>,
+    skipped: &mut Vec<Skipped>,
+) -> Vec<Found> {
+    match identify(disk, path, may_start_in) {
+        Ok(found) if !found.is_empty() => return found,
+        Ok(_) => skipped.push(left_out(path, UNKNOWN)),
+        Err(error) => skipped.push(left_out(path, error)),
+    }
+    Vec::new()
+}
+
+/// Groups conversations by their session.
+pub fn sessions(found: impl IntoIterator<Item = Found>) -> Vec<Vec<Found>> {
+    let mut sessions = HashMap::<SessionId, Vec<Found>>::default();
+    found.into_iter().for_each(|one| sessions.entry(one.past.actor.session.clone()).or_default().push(one));
     let mut sessions = Vec::from_iter(sessions.into_values());
     for session in &mut sessions {
         session.sort_by_key(|found| (found.past.actor.subagent.is_some(), found.began, std::cmp::Reverse(found.bytes)));
@@ -83,9 +98,9 @@ pub fn find(
 }
 
 /// A file's first whole lines, and whether more of it could tell more.
-pub fn head(path: &Path, limit: u64) -> io::Result<(Vec<u8>, bool)> {
+fn head(disk: &Disk, path: &Path, limit: u64) -> io::Result<(Vec<u8>, bool)> {
     let mut head = Vec::new();
-    let is_cut = disk::text(path)?.take(limit).read_to_end(&mut head)? as u64 == limit;
+    let is_cut = disk.text(path)?.take(limit).read_to_end(&mut head)? as u64 == limit;
     if let Some(end) = head.rfind_byte(b'\n').filter(|_| is_cut && !head.contains(&0)) {
         head.truncate(end + 1);
     }
@@ -94,16 +109,15 @@ pub fn head(path: &Path, limit: u64) -> io::Result<(Vec<u8>, bool)> {
 }
 
 fn identify(disk: &Disk, path: &Path, may_start_in: Option<&dyn Fn(&Path) -> bool>) -> io::Result<Vec<Found>> {
-    let (metadata, stamp) = (path.metadata()?, Stamp::at(path));
-    let modified = jiff::Timestamp::try_from(metadata.modified()?).unwrap_or_default().into();
+    let (length, modified, stamp) = disk.facts(path)?;
     let mut found = Vec::new();
     for limit in HEADS {
-        let (head, may_tell_more) = head(path, limit)?;
+        let (head, may_tell_more) = head(disk, path, limit)?;
         let source = Source { path, head: &head, files: disk };
         let known = AGENTS.iter().map(|(_, agent)| (*agent, agent.identify(source))).find(|(_, all)| !all.is_empty());
         let mut is_settled = false;
         if let Some((agent, mut all)) = known {
-            let bytes = metadata.len() / all.len() as u64;
+            let bytes = length / all.len() as u64;
             all.retain(|past| {
                 [&past.actor.session.id]
                     .into_iter()
@@ -118,6 +132,7 @@ fn identify(disk: &Disk, path: &Path, may_start_in: Option<&dyn Fn(&Path) -> boo
                 bytes,
                 modified,
                 stamp: None,
+                rows: None,
                 began: modified,
                 opening: None,
             };
@@ -126,10 +141,11 @@ fn identify(disk: &Disk, path: &Path, may_start_in: Option<&dyn Fn(&Path) -> boo
             for one in &mut found {
                 if one.past.cwd.as_deref().zip(may_start_in).is_none_or(|(cwd, may_start_in)| may_start_in(cwd)) {
                     let converted = agent.convert(source, &one.past);
-                    one.stamp = converted.is_none().then_some(stamp);
+                    one.stamp = (converted.is_none() || disk.in_git.contains_key(path)).then_some(stamp);
                     one.glance(converted.as_deref().unwrap_or(&head));
                     is_settled &=
                         converted.is_some() || one.past.cwd.is_some() && (one.opening.is_some() || limit > HEADS[0]);
+                    one.rows = converted.filter(|rows| disk.has_room(rows.len()));
                 }
             }
         }
@@ -142,9 +158,12 @@ fn identify(disk: &Disk, path: &Path, may_start_in: Option<&dyn Fn(&Path) -> boo
 
 impl Found {
     /// Its rows, unless they are its file's own lines.
-    pub fn converted(&self, disk: &Disk) -> io::Result<Option<Vec<u8>>> {
-        let (head, _) = head(&self.path, self.head)?;
-        Ok(self.agent.convert(Source { path: &self.path, head: &head, files: disk }, &self.past))
+    pub fn converted(&self, disk: &Disk) -> io::Result<Option<Cow<'_, [u8]>>> {
+        if let Some(rows) = &self.rows {
+            return Ok(Some(rows.into()));
+        }
+        let (head, _) = head(disk, &self.path, self.head)?;
+        Ok(self.agent.convert(Source { path: &self.path, head: &head, files: disk }, &self.past).map(Cow::Owned))
     }
 
     fn glance(&mut self, rows: &[u8]) {

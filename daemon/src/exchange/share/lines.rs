@@ -108,7 +108,9 @@ impl<S: Shelf> Gatherer<'_, S> {
     fn session(&mut self, step: StepId) -> Result<Option<SessionId>> {
         if !self.calls.contains_key(&step) {
             let cause = self.teller.query.checkout().project.objects.get(step)?;
-            self.calls.insert(step, cause.call().map(|call| call.session.clone()).filter(|id| id.shared.is_none()));
+            // git-ai's notes travel by themselves, and may be anybody's.
+            let call = cause.call().filter(|call| call.session.shared.is_none() && !Noted::is_cause(&cause));
+            self.calls.insert(step, call.map(|call| call.session.clone()));
         }
         Ok(self.calls[&step].clone())
     }

@@ -41,6 +41,7 @@ impl Owners {
                 let cause = format!("git cannot list the branches of {}, so nothing was removed", root.display());
                 Refused.because(cause, "see that git is on the daemon's PATH, and what `git fsck` says there")
             };
+            owners.add_noted(project, root)?;
             let mut reader = Reader::new(root);
             for tip in
                 git::tips(root).ok_or_else(unlisted)?.into_iter().filter(|tip| commits.insert(tip.commit.clone()))
@@ -97,6 +98,17 @@ impl Owners {
             };
             self.sources.extend((content.is_none() || !steps.is_empty()).then_some(version.blob));
             self.add(steps.into_iter(), path, Some(branch));
+        }
+        Ok(())
+    }
+
+    /// What notes say of the commits that only other branches have.
+    fn add_noted(&mut self, project: &Project, root: &std::path::Path) -> Result<()> {
+        let commits = project.index.has_notes()?.then(|| git::commits(root, &["--branches", "--remotes", "^HEAD"]));
+        let commits = commits.flatten().unwrap_or_default();
+        for record in project.index.steps_noted_in(&Vec::from_iter(commits.iter().map(String::as_str)))? {
+            let Step { cause, noted: Some(noted), .. } = project.objects.get(record)? else { continue };
+            noted.files.iter().for_each(|(path, _)| self.add([cause].into_iter(), path, noted.commit.get(..8)));
         }
         Ok(())
     }

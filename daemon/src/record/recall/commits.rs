@@ -1,4 +1,4 @@
-//! The origins of lines in any commit, checked out or not: first from snapshots, and then from passages.
+//! The origins of lines in any commit, checked out or not: first from snapshots, then from passages and notes.
 
 use std::sync::{Arc, OnceLock};
 
@@ -7,7 +7,7 @@ use regent_protocol::Failure;
 use regent_protocol::FailureKind::Refused;
 
 use super::passages::{self, Case, Judge, Passages, Written};
-use super::{SLACK_MS, side_by_side, versions};
+use super::{Notes, SLACK_MS, side_by_side, versions};
 use crate::attribution::lines;
 use crate::attribution::recall::{is_weighty, may_match_elsewhere};
 use crate::mask::Masker;
@@ -33,6 +33,7 @@ pub struct Recall<'a> {
     /// The worktree as it is now.
     tree: TreeId,
     masker: Arc<Masker>,
+    notes: Option<Notes<'a>>,
 }
 
 /// The commit that is asked about.
@@ -40,6 +41,8 @@ struct Moment<'a> {
     commit: &'a Commit,
     /// Without them, the wanted lines are those that the commit itself added.
     ages: Option<&'a Ages>,
+    /// It is asked about with none of the commits before it.
+    is_alone: bool,
     descendants: OnceLock<HashSet<String>>,
 }
 
@@ -66,7 +69,7 @@ enum When {
 
 impl<'a> Moment<'a> {
     fn new(commit: &'a Commit, ages: Option<&'a Ages>) -> Self {
-        Self { commit, ages, descendants: OnceLock::new() }
+        Self { commit, ages, is_alone: false, descendants: OnceLock::new() }
     }
 
     /// Each name under which a file may have been written.
@@ -82,7 +85,8 @@ impl<'a> Moment<'a> {
 impl<'a> Recall<'a> {
     /// `worktree` is what the barrier before the question found.
     pub fn of(checkout: &'a Checkout, worktree: &Worktree) -> Result<Self> {
-        Ok(Self { checkout, tree: worktree.tree, masker: checkout.masker()? })
+        let notes = Notes::of(&checkout.project, &checkout.root)?;
+        Ok(Self { checkout, tree: worktree.tree, masker: checkout.masker()?, notes })
     }
 
     /// A file's content in a commit, and the origin of each line. None if the commit has no such file.
@@ -115,7 +119,8 @@ impl<'a> Recall<'a> {
         for batch in ids.chunks(BATCH) {
             let (commits, files): (Vec<Commit>, Vec<Vec<FileDiff>>) = self.diffs(batch)?.into_iter().unzip();
             let counts = Vec::from_iter(files.iter().map(Vec::len));
-            let moments = Vec::from_iter(commits.iter().map(|commit| Moment::new(commit, None)));
+            let moments =
+                Vec::from_iter(commits.iter().map(|commit| Moment { is_alone: true, ..Moment::new(commit, None) }));
             let all = moments.iter().zip(files).flat_map(|(moment, files)| std::iter::repeat(moment).zip(files));
             let mut labelled = self.label(all.collect())?.into_iter();
             for (commit, count) in commits.into_iter().zip(counts) {
@@ -183,7 +188,10 @@ impl<'a> Recall<'a> {
         for patch in Finder::new(project, &self.checkout.root, Some(&moment.commit.id)).labels(path, content, &blame)? {
             pulled.extend((when(patch.1.origin)? < When::Beyond).then_some(patch));
         }
-        Ok(blame.patched(&pulled))
+        let blame = blame.patched(&pulled);
+        let Some(notes) = &self.notes else { return Ok(blame) };
+        let labels = if moment.is_alone { Notes::own_labels } else { Notes::labels };
+        Ok(blame.patched(&labels(notes, &moment.commit.id, path, content, &blame)?))
     }
 
     /// `blame`, with the lines that imported calls wrote.

@@ -2,6 +2,7 @@
 //! worktree, queries about commits, and gc about the tips of branches.
 
 mod commits;
+mod notes;
 pub mod passages;
 pub mod versions;
 
@@ -10,6 +11,7 @@ use std::path::Path;
 use parking_lot::Mutex;
 
 pub use commits::{Labelled, Recall};
+pub use notes::Notes;
 
 use crate::model::Label;
 use crate::store::Result;

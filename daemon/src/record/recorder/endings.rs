@@ -1,4 +1,7 @@
-//! Sessions and calls that end with no hook to say so: their agent died, or the recording was paused.
+//! Sessions and calls that end with no hook to say so: their agent died, the recording was paused, or the
+//! store was restored elsewhere.
+
+use std::path::Path;
 
 use super::{Recorder, Round};
 use crate::agents::{self, Event, EventKind};
@@ -6,6 +9,7 @@ use crate::attribution::Intent;
 use crate::model::*;
 use crate::record::living::Life;
 use crate::store::Result;
+use crate::workspace::git::Repository;
 
 const DIED: &str = "the agent's process is gone";
 const FELL_SILENT: &str = "no sign of life for 12 hours";
@@ -87,6 +91,32 @@ impl Recorder {
         let earlier = self.lineages.insert(id.clone(), lineage.to_vec()).unwrap_or_default();
         self.session(round, id)?.process = lineage.iter().find(|process| earlier.contains(process)).copied();
         Ok(())
+    }
+
+    /// For a store that was copied at `made`, and has this worktree in a new folder. What was running then does not
+    /// run here, and how the folder differs is judged as in a new worktree: by what git holds, and not by its reflog.
+    pub fn move_house(&mut self, worktree: WorktreeId, root: &Path, made: Time) -> Result<()> {
+        for live in &mut self.calls {
+            if live.is_open() {
+                live.close(Outcome::Unknown, made, true);
+            }
+            live.open.progress.finished.get_or_insert(made);
+        }
+        let mut update = Update { entry: self.last_entry, ..Update::default() };
+        for (session, _) in self.project.index.sessions(true)? {
+            let session = Session { status: SessionStatus::Completed, process: None, ..session };
+            self.project.living.note(&session);
+            update.refs.push(Ref::Session(session));
+        }
+        if let Some(worktree) = self.worktrees.get_mut(&worktree) {
+            // An index that seems to have changed has git asked.
+            worktree.git =
+                Repository::open(root).map(|mut git| GitState { index: 0, ..git.state() }).unwrap_or_default();
+            self.project.heads.lock().insert(worktree.id, worktree.clone());
+            update.refs.push(Ref::Worktree(worktree.clone()));
+        }
+        self.sessions.clear();
+        self.objects.commit(&update)
     }
 
     /// Ends each call where a pause began: its post hook may never be recorded.

@@ -13,6 +13,7 @@ mod endings;
 mod hearsay;
 mod live_call;
 mod matching;
+mod noted;
 mod operations;
 mod past;
 mod pulled;
@@ -213,6 +214,7 @@ impl Recorder {
         }
         self.take_operation(&mut round)?;
         self.match_arrivals(&mut round)?;
+        self.match_notes(&mut round)?;
         self.match_passages(&mut round)?;
         if !round.files.is_empty() {
             round.worktree.tree = self.objects.edit_tree(Some(round.worktree.tree), &round.files)?;

@@ -109,8 +109,8 @@ impl Recorder {
             }
             step.place = taken.take(step.place);
             self.last_place = self.last_place.max(step.place);
-            if cause.call().is_some_and(|call| call.subagent.is_none()) && latest.is_none_or(|time| time <= cause.time)
-            {
+            let is_own = step.noted.is_none() && cause.call().is_some_and(|call| call.subagent.is_none());
+            if is_own && latest.is_none_or(|time| time <= cause.time) {
                 (session.head, latest) = (Some(step.cause), Some(cause.time));
             }
             placed.push(step);

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use regent_protocol::{Failure, FailureKind, ProjectSummary};
+use uuid::Uuid;
 
 use super::Registry;
 use crate::record::idle;
-use crate::store::At;
+use crate::store::{At, Result};
 
 /// The folder is renamed first, so that a crash leaves all of a project or none.
-const DOOMED: &str = "forgotten";
+pub const DOOMED: &str = "forgotten";
 
 /// Deletes this folder if a daemon died in the middle of that.
 pub fn finish(folder: &Path) {
@@ -29,8 +30,13 @@ impl Registry {
             FailureKind::NotFound.because(cause, "`rgt projects` lists them")
         };
         let summary = self.list().projects.into_iter().find(|known| known.project == project).ok_or_else(unknown)?;
-        let id = project.parse().map_err(|_| unknown())?;
-        let enrolment = self.projects.lock().remove(&id).ok_or_else(unknown)?;
+        self.delete(project.parse().map_err(|_| unknown())?)?;
+        Ok(summary)
+    }
+
+    /// The caller holds `membership`.
+    pub(super) fn delete(&self, id: Uuid) -> Result<()> {
+        let Some(enrolment) = self.projects.lock().remove(&id) else { return Ok(()) };
         let open = enrolment.project.lock().take();
         if let Some(Err(error)) = open.map(idle::shut) {
             tracing::warn!(%error, "a project was not closed cleanly");
@@ -38,10 +44,10 @@ impl Registry {
         let (folder, doomed) = (self.folder(id), self.folder(id).with_extension(DOOMED));
         if let Err(error) = std::fs::rename(&folder, &doomed).at(&folder) {
             self.projects.lock().insert(id, enrolment);
-            return Err(error.into());
+            return Err(error);
         }
         std::fs::remove_dir_all(&doomed).at(&doomed)?;
         tracing::info!(project = %id, "forgotten");
-        Ok(summary)
+        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Its methods block, and must not be called on the runtime's own threads. Each reads after catching up.
 
+mod notes;
 mod operations;
 mod passages;
 mod published;
@@ -168,6 +169,10 @@ fn session_key(session: &SessionId) -> i64 {
 
 fn call_key(call: &str) -> i64 {
     text_key(&[call.as_bytes()])
+}
+
+fn commit_key(commit: &str) -> i64 {
+    text_key(&[commit.as_bytes()])
 }
 
 fn path_key(path: &RepoPath) -> i64 {

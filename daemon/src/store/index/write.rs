@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use sqlx::{Connection, SqliteConnection};
 
-use super::{Marked, call_key, id_key, path_key, session_key, version_key};
+use super::{Marked, call_key, commit_key, id_key, path_key, session_key, version_key};
 use crate::attribution::{lines, published};
 use crate::model::{Ref, RepoPath, SessionStatus, StepRecordId, TranscriptHead, Update, Version, Writer};
 use crate::store::{Objects, Position, Result};
@@ -65,6 +65,8 @@ enum Table {
     Passages,
     Published,
     Pulled,
+    NotedCommits,
+    NotedPaths,
     SessionFiles,
     Chunks,
     ChunkCalls,
@@ -96,6 +98,8 @@ impl Table {
             Self::Passages => "INSERT OR IGNORE INTO passages SELECT value->>0, value->>1 FROM json_each(?)",
             Self::Published => "INSERT OR IGNORE INTO published SELECT value->>0, value->>1 FROM json_each(?)",
             Self::Pulled => "INSERT OR REPLACE INTO pulled SELECT 0, max(value) FROM json_each(?)",
+            Self::NotedCommits => "INSERT OR IGNORE INTO noted_commits SELECT value->>0, value->>1 FROM json_each(?)",
+            Self::NotedPaths => "INSERT OR IGNORE INTO noted_paths SELECT value FROM json_each(?)",
             Self::SessionFiles => {
                 "INSERT OR IGNORE INTO session_files SELECT value->>0, value->>1, value->>2 FROM json_each(?)"
             }
@@ -193,6 +197,11 @@ impl Batch {
             let clues = published::clues(passage).into_iter().chain([path_key(&passage.path)]);
             clues.for_each(|clue| self.row(table, (clue, step.place.0)));
         }
+        if let Some(noted) = &step.noted {
+            self.row(Table::NotedCommits, (commit_key(&noted.commit), step.place.0));
+            noted.files.iter().for_each(|(path, _)| self.row(Table::NotedPaths, path_key(path)));
+        }
+        let written = written.chain(step.noted.iter().flat_map(|noted| noted.paths()));
         for file in step.changes.iter().flat_map(|change| change.from.iter().chain([&change.path])).chain(written) {
             if let Some(session) = session {
                 self.row(Table::SessionFiles, (session, cause.worktree, file));

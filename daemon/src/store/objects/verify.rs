@@ -111,6 +111,11 @@ impl Objects {
         Ok(None)
     }
 
+    /// Each pack's file, and its length now.
+    pub fn packs(&self) -> Result<Vec<(std::path::PathBuf, u64)>> {
+        Ok(self.extents()?.into_iter().map(|(pack, end)| (pack.path.clone(), end)).collect())
+    }
+
     /// Each pack, and how far it counts. A full pack counts to its last byte, sound or not.
     pub(super) fn extents(&self) -> Result<Vec<(Arc<Pack>, u64)>> {
         let shelves = self.shelves.read();

@@ -17,27 +17,51 @@ pub struct CommittedFile {
     /// For each line, an index into `commits`.
     pub lines: Vec<usize>,
     pub commits: Vec<Commit>,
+    /// For each line, its file in its commit as an index into `names`, and its number there from 0.
+    pub sources: Vec<(usize, u32)>,
+    pub names: Vec<RepoPath>,
 }
 
 /// Empty if the commit does not hold the file.
 pub fn blame(root: &Path, commit: &str, path: &RepoPath) -> CommittedFile {
-    let mut git = command(root, &["blame", "--porcelain", "--no-textconv", commit, "--"]);
+    run(root, &[commit], path).unwrap_or_default()
+}
+
+/// The same as git-ai asks: past the commits that the repository's `.git-blame-ignore-revs` lists.
+pub fn blame_past_reformats(root: &Path, commit: &str, path: &RepoPath) -> CommittedFile {
+    const LIST: &str = ".git-blame-ignore-revs";
+    let past = root.join(LIST).is_file().then(|| run(root, &["--ignore-revs-file", LIST, commit], path));
+    past.flatten().unwrap_or_else(|| blame(root, commit, path))
+}
+
+fn run(root: &Path, arguments: &[&str], path: &RepoPath) -> Option<CommittedFile> {
+    let mut git = command(root, &[&["blame", "--porcelain", "--no-textconv"], arguments, &["--"]].concat());
     git.arg(path.as_path());
-    parse(&output(git).unwrap_or_default())
+    output(git).map(|porcelain| parse(&porcelain))
 }
 
 fn parse(porcelain: &[u8]) -> CommittedFile {
     let (mut file, mut known) = (CommittedFile::default(), HashMap::default());
-    let mut current = None;
+    // A commit's file is named with its first line, and again only if it has several.
+    let (mut current, mut number, mut names) = (None, 0, HashMap::<usize, usize>::default());
     for line in porcelain.lines_with_terminator() {
         if let Some(text) = line.strip_prefix(b"\t") {
             file.content.extend(text);
+            file.sources.extend(current.and_then(|commit| Some((*names.get(&commit)?, number))));
             file.lines.extend(current.take());
             continue;
+        }
+        if let Some((commit, name)) = current.zip(line.strip_prefix(b"filename ")) {
+            let name = RepoPath::new(unquoted(name.strip_suffix(b"\n").unwrap_or(name)));
+            if file.names.last() != Some(&name) {
+                file.names.push(name);
+            }
+            names.insert(commit, file.names.len() - 1);
         }
         let line = String::from_utf8_lossy(line);
         let (key, value) = line.trim_end().split_once(' ').unwrap_or_default();
         let Some(commit) = current.map(|at: usize| &mut file.commits[at]) else {
+            number = value.split(' ').next().and_then(|first| first.parse().ok()).unwrap_or(1_u32).saturating_sub(1);
             current = Some(*known.entry(key.to_owned()).or_insert_with(|| {
                 let (author, email, summary) = Default::default();
                 file.commits.push(Commit { id: key.to_owned(), author, email, time: Timestamp::UNIX_EPOCH, summary });
@@ -54,4 +78,18 @@ fn parse(porcelain: &[u8]) -> CommittedFile {
         }
     }
     file
+}
+
+/// A path as git prints it: in quotes and with C's escapes, if it has unusual bytes.
+fn unquoted(name: &[u8]) -> Vec<u8> {
+    let Some(inner) = name.strip_prefix(b"\"").and_then(|name| name.strip_suffix(b"\"")) else { return name.to_vec() };
+    let (mut bytes, mut plain) = (inner.iter().copied(), Vec::new());
+    while let Some(byte) = bytes.next() {
+        plain.push(match (byte == b'\\').then(|| bytes.next()).flatten() {
+            Some(first @ b'0'..=b'3') => (&mut bytes).take(2).fold(first & 7, |value, digit| value << 3 | digit & 7),
+            Some(letter) => b"abtnvfr".find_byte(letter).map_or(letter, |at| 7 + at as u8),
+            None => byte,
+        });
+    }
+    plain
 }

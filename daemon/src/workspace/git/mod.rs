@@ -2,12 +2,14 @@
 
 mod additions;
 mod ages;
+mod annotated;
 mod blame;
 mod descent;
 mod diffs;
 mod log;
 mod sources;
 mod state;
+mod stored;
 mod tips;
 
 use std::path::{Path, PathBuf};
@@ -15,12 +17,14 @@ use std::process::{Command, Stdio};
 
 pub use additions::added_since;
 pub use ages::{Age, Ages, commit_before};
-pub use blame::{CommittedFile, blame};
+pub use annotated::{add_later_names, arrivals, authored_by, headings};
+pub use blame::{CommittedFile, blame, blame_past_reformats};
 pub use descent::settings_stamp;
 pub use diffs::{FileDiff, diffs};
 pub use log::{Commit, commit, commits, cuts, default_branch, descendants, merge_base};
 pub use sources::{Reader, Sources};
 pub use state::Repository;
+pub use stored::{StoredFile, Stream, files_under, sizes};
 pub use tips::{files_in, tips, worktrees};
 
 /// The daemon may have been started by a git hook or alias, whose variables would name another repository.

@@ -1,0 +1,78 @@
+//! What an import of notes asks about the commits that they annotate.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use bstr::ByteSlice;
+use foldhash::{HashMap, HashSet};
+
+use super::stored::{Stream, fed, one_a_line};
+use super::{command, output, output_lines, sizes};
+use crate::model::{RepoPath, Time};
+
+const LOG: [&str; 5] = ["-c", "log.showSignature=false", "log", "--no-color", "--no-notes"];
+
+fn time(seconds: &str) -> Option<Time> {
+    seconds.parse().ok().map(|seconds: i64| Time(seconds.saturating_mul(1_000_000)))
+}
+
+/// When each of these commits was authored, and its subject. Those that are not here are left out.
+pub fn headings<'a>(root: &Path, commits: impl IntoIterator<Item = &'a str>) -> HashMap<String, (Time, String)> {
+    let present = sizes(root, commits);
+    if present.is_empty() {
+        return HashMap::default();
+    }
+    let git = command(root, &[&LOG[..], &["--stdin", "--no-walk=unsorted", "--format=%H %at %s"]].concat());
+    let heading = |line: &str| {
+        let [id, seconds, subject] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { return None };
+        Some((id.to_owned(), (time(seconds)?, subject.to_owned())))
+    };
+    fed(git, &one_a_line(present.keys().map(String::as_str))).to_str_lossy().lines().filter_map(heading).collect()
+}
+
+/// When each of these blobs was put under one of the refs. History is read only as far back as it takes.
+pub fn arrivals(root: &Path, refs: &[&str], mut blobs: HashSet<&str>) -> HashMap<String, Time> {
+    let options = ["--format=%at", "--raw", "--root", "--no-abbrev", "-M100%", "--diff-filter=AM"];
+    let log = Stream::new(root, &[&LOG[..], &options, refs, &["--"]].concat());
+    let (mut lines, mut found, mut made) = (BufReader::new(log).lines(), HashMap::default(), Time::default());
+    while !blobs.is_empty()
+        && let Some(Ok(line)) = lines.next()
+    {
+        match line.split(' ').nth(3) {
+            Some(blob) => found.extend(blobs.remove(blob).then(|| (blob.to_owned(), made))),
+            None => made = time(&line).unwrap_or(made),
+        }
+    }
+    found
+}
+
+/// The commits on any branch whose author's address holds one of these texts, each with that address.
+pub fn authored_by(root: &Path, addresses: &[&str]) -> Vec<(String, String)> {
+    let authors = Vec::from_iter(addresses.iter().map(|address| format!("--author={address}")));
+    let options = ["--format=%H %ae", "-F", "-i", "--ignore-missing", "HEAD", "--branches", "--remotes"];
+    let arguments = [&LOG[..], &options, &Vec::from_iter(authors.iter().map(String::as_str)), &["--"]].concat();
+    let pair = |line: &String| line.split_once(' ').map(|(id, address)| (id.to_owned(), address.to_owned()));
+    output_lines(root, &arguments).iter().filter_map(pair).collect()
+}
+
+/// Adds every name that `git blame` may follow back to one of these paths: what a commit added as it removed one.
+/// No content is compared, so there may be more.
+pub fn add_later_names(root: &Path, since: Time, paths: &mut HashSet<RepoPath>) {
+    let since = format!("--max-age={}", since.timestamp().as_second().max(0));
+    let options =
+        ["--format=tformat:commit", "-z", "--reverse", "--no-renames", "--diff-filter=AD", "--name-status", &since];
+    let log = output(command(root, &[&LOG[..], &options, &["HEAD", "--"]].concat()));
+    let log = log.unwrap_or_default();
+    let (mut fields, mut added, mut is_heir) = (log.split(|byte| *byte == 0), Vec::new(), false);
+    while let Some(status) = fields.next() {
+        match status.trim_ascii() {
+            b"A" => added.extend(fields.next().map(RepoPath::new)),
+            b"D" => is_heir |= fields.next().is_some_and(|path| paths.contains(&RepoPath::new(path))),
+            // The next commit's heading, or the end.
+            _ => {
+                paths.extend(added.drain(..).filter(|_| is_heir));
+                is_heir = false;
+            }
+        }
+    }
+}
