@@ -12,7 +12,7 @@ use crate::commands::{bisect, diff, fork, manuals};
 use crate::commands::{config, doctor, pause, projects, service, uninstall};
 use crate::commands::{erase, gc, pin, ui};
 use crate::commands::{export, report};
-use crate::commands::{fsck, import, reindex, run};
+use crate::commands::{fsck, import, reindex, run, search};
 use crate::term::{ColorChoice, Terminal};
 
 const ADVICE: &str =
@@ -75,6 +75,10 @@ enum Command {
     Undo(undo::Args),
     /// Show a session's whole conversation
     Transcript(transcript::Args),
+    /// Search prompts, replies, thinking, commands, errors and written code
+    Search(search::Args),
+    /// Find the steps that wrote a piece of code, or something close to it
+    Find(search::FindArgs),
     /// List the agents' sessions
     #[command(after_help = "Examples:\n  rgt sessions")]
     Sessions,
@@ -163,6 +167,8 @@ pub fn main() -> ExitCode {
         Command::Checkout(args) => checkout::run(&context, args),
         Command::Undo(args) => undo::run(&context, args),
         Command::Transcript(args) => transcript::run(&context, args),
+        Command::Search(args) => search::run(&context, args),
+        Command::Find(args) => search::find(&context, args),
         Command::Sessions => sessions::run(&context),
         Command::Status => status::run(&context),
         Command::Doctor(args) => doctor::run(&context, args),

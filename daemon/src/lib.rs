@@ -14,6 +14,7 @@ mod restore;
 mod rpc;
 mod settings;
 mod store;
+mod words;
 mod workspace;
 
 pub use rpc::main;

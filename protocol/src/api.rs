@@ -13,6 +13,7 @@ use crate::report::*;
 use crate::request::*;
 use crate::response::*;
 use crate::restore::*;
+use crate::search::*;
 use crate::share::*;
 use crate::states::*;
 
@@ -123,6 +124,14 @@ pub trait Regent {
     /// A part of what `transcript` gives.
     #[method(name = "messages")]
     async fn messages(&self, query: MessagesQuery) -> RpcResult<Messages>;
+
+    /// The prompts, replies, thinking, commands, code and errors that have some words, as [`rgt search`](search.md) has it.
+    #[method(name = "search")]
+    async fn search(&self, query: SearchQuery) -> RpcResult<Hits>;
+
+    /// The steps that wrote a piece of code or something close to it, as [`rgt find`](search.md#rgt-find) has it.
+    #[method(name = "find")]
+    async fn find(&self, query: SearchQuery) -> RpcResult<Hits>;
 
     /// Every recorded file of the worktree.
     #[method(name = "files")]

@@ -67,8 +67,8 @@ pub struct Hits {
     pub skipped: Vec<String>,
 }
 
-/// A text that was found. For what was said, `step` is the next call of the same turn or else its last, and is absent
-/// if the turn made none. `time` is the text's own.
+/// A text that was found. For what was said, `step` is the turn's next call or else its last; for a prompt, the first
+/// that changed a file. It is absent if the turn made none. `time` is the text's own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Hit {

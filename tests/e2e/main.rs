@@ -30,6 +30,7 @@ mod reliability;
 mod restore;
 mod rpc;
 mod run;
+mod search;
 mod secrets;
 mod service;
 mod states;

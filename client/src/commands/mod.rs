@@ -26,6 +26,7 @@ pub mod reindex;
 pub mod report;
 pub mod restore;
 pub mod run;
+pub mod search;
 pub mod service;
 pub mod sessions;
 pub mod share;

@@ -18,6 +18,16 @@ pub fn until(text: &str, now: &Zoned) -> Result<Timestamp> {
     period(text, now).map(|(_, last)| last).ok_or_else(|| unreadable("--until", text))
 }
 
+/// `--since` and `--until` together.
+pub fn span(first: Option<&str>, last: Option<&str>, now: &Zoned) -> Result<(Option<Timestamp>, Option<Timestamp>)> {
+    let first = first.map(|text| since(text, now)).transpose()?;
+    let last = last.map(|text| until(text, now)).transpose()?;
+    if first.zip(last).is_some_and(|(first, last)| first > last) {
+        return Err(Error::usage("--since is later than --until", "swap them"));
+    }
+    Ok((first, last))
+}
+
 fn period(text: &str, now: &Zoned) -> Option<(Timestamp, Timestamp)> {
     let text = text.trim().to_lowercase();
     if let Some(day) = day(&text, now.date()) {

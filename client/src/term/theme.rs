@@ -10,6 +10,8 @@ pub const COMMAND: Style = AnsiColor::Cyan.on_default();
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 pub const DOUBT: Style = AnsiColor::Yellow.on_default();
+/// What a search has found.
+pub const MATCH: Style = AnsiColor::Yellow.on_default().bold();
 
 /// Sessions need more hues than the palette has left. These mid-tones avoid its red and yellow, which have meanings.
 const SESSION_COLORS: [u8; 10] = [33, 170, 36, 135, 70, 168, 38, 105, 173, 72];

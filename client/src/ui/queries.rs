@@ -4,7 +4,9 @@ use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
-use regent_protocol::{BlameQuery, FailureKind, Home, LogQuery, Lookup, MessagesQuery, Place, Reading, WhyQuery};
+use regent_protocol::{
+    BlameQuery, FailureKind, Home, LogQuery, Lookup, MessagesQuery, Place, Reading, SearchQuery, WhyQuery,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -35,9 +37,11 @@ fn answer(home: &Home, method: &str, given: &Parameters) -> Result<String, Refus
         "cat" => call(home, "cat", &Reading { exact: false, ..given.read()? }),
         "daemon" => call(home, "daemon", &()),
         "files" => call(home, "files", &given.read::<Place>()?),
+        "find" => call(home, "find", &given.read::<SearchQuery>()?),
         "log" => call(home, "log", &given.read::<LogQuery>()?),
         "messages" => call(home, "messages", &given.read::<MessagesQuery>()?),
         "projects" => call(home, "projects", &()),
+        "search" => call(home, "search", &given.read::<SearchQuery>()?),
         "sessions" => call(home, "sessions", &given.read::<Place>()?),
         "show" => call(home, "show", &Reading { exact: false, ..given.read()? }),
         "status" => call(home, "status", &given.read::<Place>()?),

@@ -120,13 +120,27 @@ export interface ListedFile {
   agent_lines: number;
 }
 
+export type TextRole = "prompt" | "task" | "reply" | "thinking" | "command" | "code" | "error";
+export interface Hit extends Cause {
+  role: TextRole;
+  text: string;
+  /** In code points. */
+  highlights: [start: number, end: number][];
+  path: Maybe<string>;
+  line: Maybe<number>;
+  score: number;
+}
+type Search = [{ cwd: OsPath; text: string; roles: TextRole[]; limit: number }, { hits: Hit[]; more: boolean }];
+
 /** Each query's parameters and result. */
 export interface Queries {
   blame: [{ path: OsPath; at?: string }, Blame];
   files: [{ cwd: OsPath }, { files: ListedFile[] }];
+  find: Search;
   log: [{ cwd: OsPath; path?: OsPath; session?: string; limit: number }, { steps: Step[]; more: boolean }];
   messages: [{ cwd: OsPath; id: string; from?: number; limit?: number; brief?: boolean }, Messages];
   projects: [object, { projects: Project[] }];
+  search: Search;
   sessions: [{ cwd: OsPath }, { sessions: Session[] }];
   show: [{ cwd: OsPath; id: string }, Show];
   why: [{ path: OsPath; line: number; at?: string }, Why];

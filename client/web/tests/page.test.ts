@@ -57,6 +57,24 @@ async function comesIntoSight(locator: Locator): Promise<void> {
   while (!(await locator.evaluate(isOnTop))) assert.ok(Date.now() < deadline, `${locator} stayed out of sight`);
 }
 
+scene("a search marks its words as text, follows the record, and leads to the step", async ({ page, sandbox }) => {
+  sandbox.send("one", { type: "prompt", text: "🦀 <img src=x onerror=alert(1)> feed the wombat" });
+  await page.keyboard.press("q");
+  await page.locator(".search input:focus").waitFor();
+  await page.keyboard.type("wombat");
+  await shows(page, ".found mark", /^wombat$/);
+  await shows(page, ".found", "<img src=x");
+  sandbox.callToWrite("one", "zoo.py", "feed(wombat, grass, daily=True)\n");
+  await shows(page, ".found", "zoo.py:1");
+  await page.getByRole("button", { name: "Similar code" }).click();
+  await page.getByRole("textbox").fill("feed( wombat,grass, daily = False )");
+  await shows(page, ".found .tag", /^\d\d%$/);
+  await page.keyboard.press("ArrowDown");
+  await page.locator(".found.selected").waitFor();
+  await page.keyboard.press("Enter");
+  await shows(page, ".diff-line", "daily=True");
+});
+
 scene("a click on a line shows the call that wrote it, and the link outlives the server", async ({ page, sandbox }) => {
   sandbox.playExample();
   await page.keyboard.press("?");

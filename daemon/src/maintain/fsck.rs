@@ -18,7 +18,11 @@ pub fn fsck(checkout: &Checkout) -> Result<wire::Fsck> {
     let held_up = checkout.look(&Look::Everything).err().map(|error| format!("recording is held up: {error}"));
 
     let (packs, mut problems) = check_packs(&project.objects)?;
-    match project.index.verify(Scratch::new(&project.folder)?.path()) {
+    let (scratch, masker) = (Scratch::new(&project.folder)?, checkout.masker().unwrap_or_else(|_| project.masker()));
+    // A text that the packs have lost is no fault of the search index.
+    let texts = || if problems.is_empty() { project.texts.verify(scratch.path(), &masker) } else { Ok(Vec::new()) };
+    let with_texts = |flaws| Ok([flaws, texts()?].concat());
+    match project.index.verify(scratch.path()).and_then(with_texts) {
         Ok(flaws) => problems.extend(flaws.into_iter().map(problem(Part::Index))),
         Err(error) if error.is_transient() => return Err(error),
         Err(error) => problems.push(problem(Part::Index)(format!("it cannot be made from the packs: {error}"))),
@@ -94,6 +98,8 @@ pub fn reindex(checkout: &Checkout) -> Result<wire::Reindexed> {
     let _alone = project.upkeep.lock();
     project.index.rebuild(Scratch::new(&project.folder)?.path())?;
     checkout.look(&Look::Everything)?;
+    project.texts.discard(|| Ok(()))?;
+    project.texts.catch_up(&*checkout.masker()?)?;
     let (steps, sessions) = project.index.counts()?;
-    Ok(wire::Reindexed { steps, sessions, index_bytes: project.index.size() })
+    Ok(wire::Reindexed { steps, sessions, index_bytes: project.index_size() })
 }

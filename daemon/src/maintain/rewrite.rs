@@ -23,6 +23,8 @@ pub trait Plan {
 
 /// The worktrees whose folders are there, each with all that has happened in it on record.
 pub fn present(registry: &Registry, checkout: &Checkout) -> Result<Vec<Checkout>> {
+    // The search index is made again afterwards, and must then know the values in `.env` files.
+    checkout.masker()?;
     registry
         .worktrees(checkout)
         .into_iter()
@@ -45,7 +47,9 @@ pub fn carry_out(project: &Project, hold: &Hold, plan: &impl Plan) -> Result<Vec
     let index = project.index.draft(scratch.path(), draft.clone())?;
     hold.outdate();
     let mut arrived = Vec::new();
-    project.index.replace(index, || objects.adopt(&draft, plan.until()).map(|ids| arrived = ids))?;
+    let switch = || project.index.replace(index, || objects.adopt(&draft, plan.until()).map(|ids| arrived = ids));
+    project.texts.discard(switch)?;
+    project.unindexed.notify_one();
     objects.discard_retired()?;
     Ok(arrived)
 }

@@ -44,6 +44,10 @@ impl RepoPath {
         if self.is_root() { Self::new(name) } else { Self([&self.0, &b"/"[..], name].concat().into()) }
     }
 
+    pub fn is_env_file(&self) -> bool {
+        self.name().starts_with(b".env") || self.name().ends_with(b".env")
+    }
+
     pub fn name(&self) -> &[u8] {
         self.0.rsplit_once_str("/").map_or(&self.0, |(_, name)| name)
     }

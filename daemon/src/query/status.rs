@@ -42,7 +42,7 @@ impl Query<'_> {
             sweep: self.checkout.with_scanner(|scanner| scanner.sweep_reason())?.map(String::from),
             store_bytes: self.objects().size(),
             store_growth: self.checkout.project.sizes.growth(jiff::Timestamp::now().into(), self.objects().size()),
-            index_bytes: self.index().size(),
+            index_bytes: self.checkout.project.index_size(),
             refs: self.index().ref_count()?,
             hook_latency: self.checkout.project.hook_latencies.summary(),
             step_latency: self.checkout.project.step_latencies.summary(),

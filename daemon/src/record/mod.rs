@@ -8,6 +8,7 @@ mod entry;
 mod glance;
 mod hold;
 mod idle;
+mod indexer;
 mod intake;
 mod lineage;
 mod living;

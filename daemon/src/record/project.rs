@@ -23,7 +23,7 @@ use super::pauses::Pauses;
 use super::recorder::{Recorder, Secrets};
 use crate::model::{RepoPath, StepRecordId, Time, Worktree, WorktreeId};
 use crate::settings::Settings;
-use crate::store::{At, Error, Index, Journal, Objects, Result, Scratch};
+use crate::store::{At, Error, Index, Journal, Objects, Result, Scratch, TextIndex};
 use crate::workspace::transaction::Transaction;
 
 /// How long written data may wait for the disk and the index.
@@ -66,6 +66,7 @@ pub struct Project {
     pub services: Arc<Services>,
     pub objects: Arc<Objects>,
     pub index: Index,
+    pub texts: TextIndex,
     /// Each worktree's state, as of the recorder's last update.
     pub heads: Mutex<HashMap<WorktreeId, Worktree>>,
     /// The latest failure of work that nobody was waiting for.
@@ -83,6 +84,8 @@ pub struct Project {
     pub(super) used: Mutex<Instant>,
     run: Mutex<Stage>,
     written: Arc<Notify>,
+    /// Told when `texts` has fallen behind.
+    pub unindexed: Arc<Notify>,
 }
 
 enum Stage {
@@ -119,6 +122,8 @@ impl Project {
             hook_latencies: Latencies::default(),
             step_latencies: Latencies::default(),
             used: Mutex::new(Instant::now()),
+            texts: TextIndex::new(&folder, objects.clone(), services.runtime.clone()),
+            unindexed: Arc::default(),
             folder,
             services,
             objects,
@@ -140,6 +145,7 @@ impl Project {
                 }
             }
         });
+        super::indexer::follow(&project);
         Ok(project)
     }
 
@@ -248,6 +254,7 @@ impl Project {
 
     pub(super) fn note_written(&self) {
         self.written.notify_one();
+        self.unindexed.notify_one();
     }
 
     pub(super) fn announce(&self, root: &Path, steps: &[StepRecordId], files: &[&RepoPath]) -> Result<()> {
@@ -298,7 +305,8 @@ impl Project {
         }
         self.sync();
         self.index.close();
-        self.written.notify_one();
+        self.texts.close();
+        self.note_written();
     }
 }
 

@@ -70,6 +70,15 @@ impl Core {
         self.intake.drain();
         Query::at(&self.intake.registry, &self.caches, place)
     }
+
+    fn hits(
+        &self,
+        query: &SearchQuery,
+        ask: fn(&Query, &SearchQuery) -> Result<Hits, Failure>,
+    ) -> Result<Hits, Failure> {
+        self.intake.drain();
+        query::in_projects(&self.intake.registry, &self.caches, query, ask)
+    }
 }
 
 #[async_trait]
@@ -175,6 +184,14 @@ impl RegentServer for Server {
 
     async fn messages(&self, query: MessagesQuery) -> RpcResult<Messages> {
         self.ask(query.cwd.clone(), move |asked| asked.part_of_transcript(&query)).await
+    }
+
+    async fn search(&self, query: SearchQuery) -> RpcResult<Hits> {
+        self.run(move |core| core.hits(&query, |asked, query| asked.search_texts(query))).await
+    }
+
+    async fn find(&self, query: SearchQuery) -> RpcResult<Hits> {
+        self.run(move |core| core.hits(&query, |asked, query| asked.find_code(query))).await
     }
 
     async fn files(&self, place: Place) -> RpcResult<Files> {

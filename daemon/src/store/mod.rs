@@ -15,6 +15,7 @@ use std::io::Write;
 use std::path::Path;
 
 pub use error::{At, Error, Result};
+pub use index::search::{Candidate, Searcher, Text, TextFilter, TextIndex, TextKind, mark_label};
 pub use index::{Index, Marked, StepFilter, StoredVersion};
 pub use journal::Journal;
 pub use objects::{Bytes, Fate, Objects, Position, Verified};

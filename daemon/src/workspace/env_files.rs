@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::rules::is_env_file;
 use crate::model::RepoPath;
 use crate::store::{Result, write_atomically};
 
@@ -38,7 +37,7 @@ impl EnvFiles {
     pub fn load(state: &Path, root: &Path, is_recorded: impl Fn(&RepoPath) -> bool) -> Self {
         let names = std::fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.file_name());
         let in_root =
-            names.map(|name| RepoPath::new(name.as_bytes())).filter(|path| is_env_file(path) && !is_recorded(path));
+            names.map(|name| RepoPath::new(name.as_bytes())).filter(|path| path.is_env_file() && !is_recorded(path));
         let saved = read(state).1.into_iter().filter(|path| path.under(root).exists());
         let mut files = Self { list: state.join(LIST), ..Self::default() };
         files.extend([RepoPath::new(b".env")].into_iter().chain(in_root).chain(saved));

@@ -13,7 +13,7 @@ use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags};
 use rustix::io::Errno;
 
 use super::disk::{Stamp, is_folder};
-use super::rules::{Admission, DEPENDENCY_MARKS, IGNORE_FILES, Rules, Tracked, is_env_file};
+use super::rules::{Admission, DEPENDENCY_MARKS, IGNORE_FILES, Rules, Tracked};
 use super::{EnvFiles, Watcher};
 use crate::model::{self, Content, Name, RepoPath, short_hash};
 
@@ -148,7 +148,7 @@ impl Folders {
             Err(_) => Some(self.known.contains_key(path)),
         };
         let admission = folder.map_or(Admission::Out, |is_folder| self.admit(parent, path, is_folder));
-        if admission == Admission::Out && folder == Some(false) && is_env_file(path) {
+        if admission == Admission::Out && folder == Some(false) && path.is_env_file() {
             self.env_files.extend([path.clone()]);
         }
         if let Some(parent) = self.known.get_mut(&path.parent()) {
@@ -251,7 +251,7 @@ impl Folders {
             match self.admit(&folder, &child, is_folder) {
                 Admission::Out => {
                     folder.ignored.insert(name);
-                    env_files.extend((!is_folder && is_env_file(&child)).then_some(child));
+                    env_files.extend((!is_folder && child.is_env_file()).then_some(child));
                 }
                 admission if is_folder => folders.push((child, admission == Admission::OnlyTracked)),
                 _ => {

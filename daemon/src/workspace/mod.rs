@@ -15,6 +15,6 @@ mod watch;
 pub use budget::Budget;
 pub use disk::{Stamp, holds, is_folder, is_too_wide, open_regular, read_end, read_small, resolve};
 pub use env_files::EnvFiles;
-pub use rules::{is_env_file, is_ignore_file, is_reserved};
+pub use rules::{is_ignore_file, is_reserved};
 pub use scan::{Change, Findings, Reach, Scanner, Setup};
 pub use watch::Watcher;

@@ -21,10 +21,6 @@ const DEPENDENCY_FOLDERS: [&str; 8] =
 /// A folder that holds one of these is a cache or a virtual environment, whatever its name.
 pub const DEPENDENCY_MARKS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
-pub fn is_env_file(path: &RepoPath) -> bool {
-    path.name().starts_with(b".env") || path.name().ends_with(b".env")
-}
-
 pub fn is_ignore_file(path: &RepoPath) -> bool {
     IGNORE_FILES.iter().any(|name| name.as_bytes() == path.name())
 }

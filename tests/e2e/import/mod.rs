@@ -7,6 +7,7 @@ mod files;
 mod lines;
 mod notes;
 mod repeats;
+mod search;
 
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,6 @@
 //! The same recordings with no hooks: only the transcripts and the last state of the files are left.
 
-use super::{check_each_call_has_its_step, sessions, table};
+use super::{check_each_call_has_its_step, check_what_was_said_is_found, sessions, table};
 use crate::rig::{Recording, Sandbox};
 
 /// Lines that no successful call spells out: `sed` made them, or a command that failed or was never seen to end.
@@ -38,6 +38,7 @@ pub fn check(recording: &Recording, agent: &str, scenario: &str) {
             assert!(authors.iter().zip(*expected).all(is_right), "{path}: {authors:?}, not {expected:?}; {is_local}");
         }
         check_each_call_has_its_step(&sandbox);
+        check_what_was_said_is_found(&sandbox);
         check_nothing_is_added(&sandbox, &["import", folder.to_str().unwrap()]);
     }
 }

@@ -31,6 +31,7 @@ fn replay(agent: &str, scenario: &str, steps: &str) {
         assert!(column(&sessions(sandbox), "status").iter().all(|status| *status == "completed"));
         assert_eq!(sandbox.json(&["status"])["bad_payloads"]["last_reason"], Value::Null);
         check_each_call_has_its_step(sandbox);
+        check_what_was_said_is_found(sandbox);
         if agent == "opencode" {
             recording.leave_database(sandbox, &sandbox.work);
         }
@@ -62,6 +63,20 @@ fn described_steps(sandbox: &Sandbox) -> String {
 fn check_each_call_has_its_step(sandbox: &Sandbox) {
     for call in sessions(sandbox).iter().flat_map(|session| messages(sandbox, session, "call")) {
         assert!(call["step"].is_string(), "{call}");
+    }
+}
+
+/// Once, although a prompt is in a hook and in the transcript.
+fn check_what_was_said_is_found(sandbox: &Sandbox) {
+    for session in sessions(sandbox) {
+        for (said_as, role) in [("user", "prompt"), ("assistant", "reply")] {
+            let said = messages(sandbox, &session, said_as);
+            let Some(text) = said.last().and_then(|message| message["text"].as_str()).map(str::trim) else { continue };
+            let search =
+                ["search", text, "--phrase", "--role", role, "--session", session["session"].as_str().unwrap()];
+            let hits = crate::search::hits(sandbox, &search);
+            assert_eq!(column(&hits, "text").iter().filter(|found| **found == text).count(), 1, "{text}: {hits:?}");
+        }
     }
 }
 

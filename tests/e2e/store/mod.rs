@@ -7,6 +7,7 @@ mod format;
 mod fsck;
 mod gc;
 mod interruption;
+mod search;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -2,6 +2,7 @@
 
 mod bundles;
 mod privacy;
+mod search;
 mod together;
 mod untrusted;
 

@@ -4,6 +4,7 @@ import type { ComponentType } from "preact";
 import type { Route } from "../route";
 import { ConversationView } from "./conversation";
 import { FilesView } from "./files";
+import { SearchView } from "./search";
 import { SessionsView } from "./sessions";
 import { StepView } from "./step";
 
@@ -18,6 +19,7 @@ export interface View {
 export const VIEWS: View[] = [
   { name: "sessions", component: SessionsView, tab: { title: "Sessions", key: "s" } },
   { name: "files", component: FilesView, tab: { title: "Files", key: "f" } },
+  { name: "search", component: SearchView, tab: { title: "Search", key: "q" } },
   { name: "conversation", component: ConversationView },
   { name: "step", component: StepView },
 ];

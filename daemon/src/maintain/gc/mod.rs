@@ -67,7 +67,7 @@ fn damaged() -> Failure {
 }
 
 fn size(project: &Project) -> u64 {
-    project.objects.size() + project.index.size()
+    project.objects.size() + project.index_size()
 }
 
 fn plan(

@@ -14,7 +14,7 @@ use crate::mask::{self, Masker};
 use crate::model::{BlobId, RepoPath};
 use crate::record::Checkout;
 use crate::store::Result;
-use crate::workspace::{Stamp, is_env_file, read_small};
+use crate::workspace::{Stamp, read_small};
 
 /// A handle on what a project knows to be secret. Its clones learn from each other.
 #[derive(Clone, Default)]
@@ -67,7 +67,7 @@ impl Secrets {
 
 fn is_secret(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-    is_env_file(&RepoPath::new(name))
+    RepoPath::new(name).is_env_file()
         && ![".example", ".sample", ".template"].iter().any(|end| name.ends_with(end.as_bytes()))
 }
 

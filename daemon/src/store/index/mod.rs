@@ -8,6 +8,7 @@ mod passages;
 mod published;
 mod read;
 mod rebuild;
+pub mod search;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -75,7 +76,7 @@ impl Index {
     }
 
     pub fn size(&self) -> u64 {
-        files(&self.path).iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum()
+        size_of_files(&self.path)
     }
 
     fn advance(&self, state: &mut State, end: Position) -> Result<()> {
@@ -107,8 +108,8 @@ impl Index {
     }
 }
 
-async fn connect(path: &Path) -> sqlx::Result<State> {
-    let mut db = SqliteConnectOptions::new()
+fn options(path: &Path) -> SqliteConnectOptions {
+    SqliteConnectOptions::new()
         .filename(path)
         .create_if_missing(true)
         .journal_mode(SqliteJournalMode::Wal)
@@ -117,12 +118,19 @@ async fn connect(path: &Path) -> sqlx::Result<State> {
         .pragma("journal_size_limit", "262144")
         .row_buffer_size(1024)
         .disable_statement_logging()
-        .connect()
-        .await?;
-    sqlx::migrate!().run(&mut db).await.map_err(|error| match error {
+}
+
+async fn database(options: SqliteConnectOptions, schema: sqlx::migrate::Migrator) -> sqlx::Result<SqliteConnection> {
+    let mut db = options.connect().await?;
+    schema.run(&mut db).await.map_err(|error| match error {
         sqlx::migrate::MigrateError::Execute(error) | sqlx::migrate::MigrateError::ExecuteMigration(error, _) => error,
         other => other.into(),
     })?;
+    Ok(db)
+}
+
+async fn connect(path: &Path) -> sqlx::Result<State> {
+    let mut db = database(options(path), sqlx::migrate!()).await?;
     let (pack, offset, entry): (u32, i64, i64) =
         sqlx::query_as("SELECT pack, offset, entry FROM position").fetch_one(&mut db).await?;
     Ok(State { db, position: Position { pack, offset: offset as u64 }, entry: entry as u64 })
@@ -144,14 +152,20 @@ fn is_damage(error: &sqlx::Error) -> bool {
 
 fn recreate(path: &Path, runtime: &Handle) -> Result<State> {
     tracing::warn!(index = %path.display(), "rebuilding the index from the packs");
-    for file in files(path).iter().filter(|file| file.exists()) {
-        std::fs::remove_file(file).at(file)?;
-    }
+    remove_files(path)?;
     Ok(runtime.block_on(connect(path))?)
 }
 
 fn files(path: &Path) -> [PathBuf; 3] {
     ["db", "db-wal", "db-shm"].map(|extension| path.with_extension(extension))
+}
+
+fn remove_files(path: &Path) -> Result<()> {
+    files(path).iter().filter(|file| file.exists()).try_for_each(|file| std::fs::remove_file(file).at(file))
+}
+
+fn size_of_files(path: &Path) -> u64 {
+    files(path).iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum()
 }
 
 /// Keeps the order of hashes, so that a prefix is a range.

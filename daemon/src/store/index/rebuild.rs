@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, SqliteConnection};
 
-use super::{Index, State, connect, files, is_damage};
+use super::{Index, State, connect, is_damage, remove_files};
 use crate::store::{At, Error, Objects, Result};
 
 impl Index {
@@ -46,9 +46,7 @@ impl Index {
         draft.disconnect(&mut draft.state.lock())?;
         let mut state = self.state.lock();
         self.disconnect(&mut state)?;
-        let mut present = files(&self.path).into_iter().filter(|file| file.exists());
-        let replaced = present
-            .try_for_each(|file| std::fs::remove_file(&file).at(&file))
+        let replaced = remove_files(&self.path)
             .and_then(|()| switch())
             .and_then(|()| std::fs::rename(&draft.path, &self.path).at(&self.path));
         *state = self.runtime.block_on(connect(&self.path))?;

@@ -51,6 +51,17 @@ pub async fn take_in(
     Ok(transaction.commit().await?)
 }
 
+/// A damaged object costs its own rows, not the index.
+pub fn tolerate(result: Result<()>) -> Result<()> {
+    match result {
+        Err(error) if !error.is_transient() => {
+            tracing::error!(%error, "left out of the index");
+            Ok(())
+        }
+        result => result,
+    }
+}
+
 /// In the order of writing: a step is counted in its session's row.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Table {
@@ -142,14 +153,6 @@ impl Batch {
     }
 
     fn add(&mut self, objects: &Objects, update: &Update) -> Result<()> {
-        // A damaged object costs its own rows, not the index.
-        let tolerate = |result: Result<()>| match result {
-            Err(error) if !error.is_transient() => {
-                tracing::error!(%error, "left out of the index");
-                Ok(())
-            }
-            result => result,
-        };
         if let Some(event) = update.event {
             self.row(Table::Events, event);
         }

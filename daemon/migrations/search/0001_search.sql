@@ -1,0 +1,40 @@
+-- Everything here is derived from the packs. It says where each text lies, and holds none.
+
+CREATE TABLE position (pack INTEGER NOT NULL, offset INTEGER NOT NULL);
+INSERT INTO position VALUES (0, 0);
+
+-- A text is read from `step`, or from `blob`: all of it, or the `nth` message of the row at `offset`.
+-- With `quote`, code is read from its call's input and not from the snapshot. That is three numbers.
+-- Its `scope` is its turn, or for code its file.
+CREATE TABLE texts (
+    id INTEGER PRIMARY KEY,
+    key INTEGER NOT NULL UNIQUE,
+    kind INTEGER NOT NULL,
+    speaker INTEGER,
+    scope INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    weight INTEGER NOT NULL,
+    step INTEGER,
+    blob BLOB,
+    offset INTEGER,
+    nth INTEGER,
+    quote TEXT
+);
+CREATE VIRTUAL TABLE tokens USING fts5(terms, content = '', detail = none, columnsize = 0, tokenize = 'ascii');
+
+CREATE TABLE speakers (key INTEGER PRIMARY KEY, session INTEGER NOT NULL, agent TEXT NOT NULL, model TEXT, whole TEXT NOT NULL);
+
+-- The calls of each turn. A row with step 0 is its prompt, which may be typed more than once.
+CREATE TABLE calls (
+    scope INTEGER,
+    place INTEGER,
+    step INTEGER,
+    changed INTEGER NOT NULL,
+    PRIMARY KEY (scope, place, step)
+) WITHOUT ROWID;
+
+-- A row for each file that a scope changed, and for each folder above it.
+CREATE TABLE scope_paths (path INTEGER, scope INTEGER, PRIMARY KEY (path, scope)) WITHOUT ROWID;
+
+-- Where each transcript stands at the end of its last chunk.
+CREATE TABLE threads (key INTEGER PRIMARY KEY, state TEXT NOT NULL);

@@ -1,0 +1,189 @@
+//! The questions that the full-text index answers: which texts may match, and what each of them says.
+
+use foldhash::HashMap;
+use regent_protocol::TextRole;
+use serde_json::json;
+use sqlx::{QueryBuilder, SqliteConnection};
+
+use super::texts::{self, Quote, Row, Speaker, Text, TextKind};
+use super::write::session_label;
+use crate::agents::Body;
+use crate::attribution::Intent;
+use crate::mask::Masker;
+use crate::model::*;
+use crate::store::Result;
+use crate::store::index::read::id;
+use crate::store::index::{Index, path_key};
+use crate::words::Probe;
+
+const HOUR: i64 = 3_600_000_000;
+/// A new text ranks twice as high as a very old one, and one of this age lies halfway.
+const HALFWAY_HOURS: i64 = 30 * 24;
+
+#[derive(Default)]
+pub struct TextFilter {
+    /// None means all but [`TextKind::Outside`].
+    pub kinds: Vec<TextKind>,
+    pub session: Option<SessionId>,
+    pub agent: Option<String>,
+    pub model: Option<String>,
+    pub path: Option<RepoPath>,
+    pub since: Option<Time>,
+    pub until: Option<Time>,
+}
+
+pub struct Searcher<'a> {
+    pub(super) db: &'a mut SqliteConnection,
+    pub(super) index: &'a Index,
+    pub(super) masker: &'a Masker,
+}
+
+pub struct Candidate {
+    pub id: i64,
+    pub kind: TextKind,
+    pub speaker: Option<Speaker>,
+    pub time: Time,
+    /// The step that it is read from, or the call that it stands beside.
+    pub step: Option<StepRecordId>,
+    scope: i64,
+    blob: Option<BlobId>,
+    row: Option<Row>,
+    quote: Option<Quote>,
+}
+
+type CandidateRow =
+    (i64, u8, Option<String>, i64, i64, Option<i64>, Option<Vec<u8>>, Option<u32>, Option<u32>, Option<String>);
+
+impl Searcher<'_> {
+    /// The ids of the `most` texts that were indexed last before the id `before`, each with its rank, the best first.
+    pub fn propose(&mut self, probe: &Probe, filter: &TextFilter, before: i64, most: usize) -> Result<Vec<(i64, i64)>> {
+        let probe = probe.clone().and_any(filter.kinds.iter().map(|kind| kind.label()));
+        let probe = probe.and_any(filter.session.iter().map(session_label));
+        // By the hour, so that one page follows from another.
+        let now = jiff::Timestamp::now().as_microsecond() / HOUR;
+        let mut sql = QueryBuilder::new(format!(
+            "SELECT json_group_array(json_array(id, rank) ORDER BY rank DESC, time DESC, id DESC) FROM (
+             SELECT id, time, weight + weight * {HALFWAY_HOURS} / ({HALFWAY_HOURS} + max(0, "
+        ));
+        sql.push_bind(now)
+            .push(format!(" - time / {HOUR})) AS rank FROM tokens CROSS JOIN texts ON id = tokens.rowid"));
+        sql.push(" WHERE tokens MATCH ").push_bind(probe.expression()).push(" AND tokens.rowid < ").push_bind(before);
+        if let Some(agent) = &filter.agent {
+            sql.push(" AND speaker IN (SELECT key FROM speakers WHERE agent = ").push_bind(agent).push(")");
+        }
+        if let Some(model) = &filter.model {
+            // A prompt has no model, and goes with any that its session used.
+            sql.push(
+                " AND speaker IN (WITH named AS (SELECT key, session FROM speakers WHERE instr(lower(model), lower(",
+            );
+            sql.push_bind(model).push(
+                "))) SELECT key FROM named UNION ALL
+                 SELECT key FROM speakers WHERE model IS NULL AND session IN (SELECT session FROM named))",
+            );
+        }
+        if let Some(path) = &filter.path {
+            sql.push(" AND EXISTS (SELECT 1 FROM scope_paths WHERE scope_paths.scope = texts.scope AND path = ");
+            sql.push_bind(path_key(path)).push(")");
+        }
+        let numbers = [
+            (" AND kind <> ", filter.kinds.is_empty().then(|| TextKind::Outside.number() as i64)),
+            (" AND time >= ", filter.since.map(|time| time.0)),
+            (" AND time <= ", filter.until.map(|time| time.0)),
+            (" ORDER BY tokens.rowid DESC LIMIT ", Some(most as i64)),
+        ];
+        for (clause, number) in numbers.into_iter().filter_map(|(clause, number)| Some((clause, number?))) {
+            sql.push(clause).push_bind(number);
+        }
+        let json: String = self.index.runtime.block_on(sql.push(")").build_query_scalar().fetch_one(&mut *self.db))?;
+        Ok(serde_json::from_str(&json).unwrap_or_default())
+    }
+
+    /// In the same order.
+    pub fn candidates(&mut self, ids: impl Iterator<Item = i64>) -> Result<Vec<Candidate>> {
+        // A prompt's step is its turn's first change, or else its first call.
+        let query = sqlx::query_as(
+            "SELECT texts.id, kind, whole, time, scope, CASE
+                 WHEN step NOT NULL THEN step
+                 WHEN texts.key = scope THEN (
+                     SELECT step FROM calls WHERE calls.scope = texts.scope AND step <> 0 ORDER BY changed DESC, place)
+                 ELSE coalesce(
+                     (SELECT nullif(step, 0) FROM calls
+                      WHERE calls.scope = texts.scope AND place >= time AND (step <> 0 OR place > time) ORDER BY place),
+                     (SELECT nullif(step, 0) FROM calls WHERE calls.scope = texts.scope AND place <= time ORDER BY place DESC))
+                 END, blob, offset, nth, quote
+             FROM json_each(?) AS wanted CROSS JOIN texts ON texts.id = value
+             LEFT JOIN speakers ON speakers.key = speaker ORDER BY wanted.key",
+        );
+        let query = query.bind(json!(Vec::from_iter(ids)).to_string()).fetch_all(&mut *self.db);
+        let rows: Vec<CandidateRow> = self.index.runtime.block_on(query)?;
+        let keys = json!(Vec::from_iter(rows.iter().filter_map(|row| row.5))).to_string();
+        let records: Vec<(i64, Vec<u8>)> = self.index.with(async |db| {
+            let query = sqlx::query_as("SELECT key, record FROM steps WHERE key IN (SELECT value FROM json_each(?))");
+            Ok(query.bind(&keys).fetch_all(db).await?)
+        })?;
+        let records: HashMap<i64, StepRecordId> = records.into_iter().map(|(key, record)| (key, id(record))).collect();
+        let candidate = |(number, kind, speaker, time, scope, step, blob, offset, nth, quote): CandidateRow| {
+            let (blob, place) = (blob.map(id), offset.zip(nth));
+            Some(Candidate {
+                id: number,
+                kind: *TextKind::ALL.get(usize::from(kind))?,
+                speaker: speaker.and_then(|json| serde_json::from_str(&json).ok()),
+                time: Time(time),
+                step: step.and_then(|key| records.get(&key).copied()),
+                scope,
+                quote: quote.and_then(|json| serde_json::from_str(&json).ok()),
+                blob,
+                row: blob.zip(place).map(|(rows, (offset, nth))| Row {
+                    rows,
+                    offset: offset as usize,
+                    nth: nth as usize,
+                }),
+            })
+        };
+        Ok(rows.into_iter().filter_map(candidate).collect())
+    }
+
+    /// Masked, and as the record has it now: a step that was withdrawn has no text. Neither has a damaged object.
+    pub fn read(&self, candidate: &mut Candidate) -> Result<Text> {
+        let mut text = match self.read_as_stored(candidate) {
+            Err(error) if !error.is_transient() => None,
+            text => text?,
+        }
+        .unwrap_or_default();
+        if let std::borrow::Cow::Owned(masked) = self.masker.file(text.text.as_bytes()) {
+            text.text = String::from_utf8_lossy(&masked).into_owned();
+        }
+        Ok(text)
+    }
+
+    fn read_as_stored(&self, candidate: &mut Candidate) -> Result<Option<Text>> {
+        let (objects, role) = (&*self.index.objects, candidate.kind.role());
+        if let (Some(blob), Some(speaker)) = (candidate.blob.filter(|_| role != TextRole::Code), &candidate.speaker) {
+            let Some(row) = candidate.row else { return Ok(Some(objects.text(blob)?.into())) };
+            let body = row.read(objects, speaker.agent())?;
+            if let Some(Body::Result { call, .. }) = &body {
+                candidate.step = self.index.steps_of_calls(&[call], Some(&speaker.session))?.remove(&0);
+            }
+            return Ok(body.and_then(|body| texts::said(speaker.agent(), body)).map(|(_, text)| text.into()));
+        }
+        let Some(step) = candidate.step.map(|record| objects.get(record)).transpose()? else { return Ok(None) };
+        let is_its = |path: &RepoPath| role == TextRole::Code && path_key(path) == candidate.scope;
+        let cause = objects.get(step.cause)?;
+        if let Some(change) = step.changes.iter().rfind(|change| is_its(&change.path)) {
+            return Ok(match candidate.quote.zip(cause.call()) {
+                Some((quote, call)) => quote.read(&texts::intent(objects, call)?, &change.path),
+                None => Some(texts::snapshot_code(objects, self.masker, &step, change)?),
+            });
+        }
+        let Some(call) = cause.call() else { return Ok(None) };
+        let passage = step.passages.iter().find(|passage| is_its(&passage.path));
+        Ok(match (role, texts::intent(objects, call)?, passage) {
+            (TextRole::Error, ..) => Some(texts::output(objects, call, &step)?.into()),
+            (TextRole::Command, Intent::Shell { command, .. }, _) => Some(command.into()),
+            (_, intent, Some(passage)) => {
+                Some(texts::stated_code(objects, (call, &intent), &step, &passage.path, candidate.row)?)
+            }
+            _ => None,
+        })
+    }
+}
