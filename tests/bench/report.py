@@ -4,7 +4,8 @@
 
 It asks for the report first, and then checks the range's end out. Git's porcelain says which lines the range adds, and
 their authors are read from plain `rgt blame`, which looks up what the recorder stored and knows nothing of commits.
-Start far from that end, so that the report is about files that regent has never seen.
+Start far from that end, so that the report is about files that regent has never seen. A checkout also recalls lines from
+other files' imported origins, so blame may know more. It fails if the lines are not git's, or the report names another author.
 """
 
 from __future__ import annotations
@@ -64,12 +65,14 @@ def check(revisions: str) -> bool:
     run("git", "checkout", "--quiet", "--detach", report["head"])
     expected = blamed(added_lines(report["base"], report["head"]))
     origins = Counter(origin for origin, _, _ in expected.values())
-    differing = [place for place in expected if reported.get(place) != expected[place]]
+    unknown = {place for place, (origin, _, _) in reported.items() if origin == "baseline"}
+    missed = sum(1 for place in expected if place in unknown and expected[place][0] != "baseline")
+    differing = [place for place in expected if place not in unknown and reported.get(place) != expected[place]]
     print(f"{revisions}: {report['commits']} commits, {len(report['files'])} files, {len(report['prompts'])} prompts")
     print(f"  time     first {seconds[0]:.2f} s, median {sorted(seconds)[2]:.2f} s")
     print(f"  report   {report['lines']}")
     print(f"  counted  added {len(expected)}, {dict(origins)}")
-    print(f"  lines whose origin, session or prompt differ: {len(differing)}")
+    print(f"  lines    {len(differing)} with another origin, session or prompt; {missed} that only blame explains")
     for place in differing[:10]:
         print(f"    {place}: report {reported.get(place)!s:.80}, blame {expected[place]!s:.80}")
     return not differing and reported.keys() == expected.keys() and report["lines"]["added"] == len(expected)

@@ -64,8 +64,9 @@ pub struct Claim {
     source: usize,
     /// How much text agrees around it.
     weight: usize,
-    /// Whether it vouches for the trivial lines beside it.
-    pub is_anchor: bool,
+    is_trivial: bool,
+    /// It can keep a passage's line from going to a worse place, and gets nothing itself.
+    pub is_only_rival: bool,
 }
 
 impl Page {
@@ -96,7 +97,8 @@ impl Page {
                         passage: at,
                         source,
                         weight,
-                        is_anchor: self.weights[line] > 0,
+                        is_trivial: self.weights[line] == 0,
+                        is_only_rival: false,
                     }));
                 }
             }
@@ -159,9 +161,10 @@ pub fn settle(mut claims: Vec<Claim>, written: impl Fn(usize) -> (Writing, Time)
         (claim.line, Reverse(rank))
     });
     best.dedup_by_key(|claim| claim.line);
+    best.retain(|claim| !claim.is_only_rival);
     // Which of several braces or blank lines a call added is anybody's guess, unless they stand with its other lines.
     let blocks = best.chunk_by(|a, b| (a.line + 1, a.passage) == (b.line, b.passage));
-    let anchored = blocks.filter(|block| block.iter().any(|claim| claim.is_anchor));
+    let anchored = blocks.filter(|block| block.iter().any(|claim| !claim.is_trivial));
     anchored.flatten().map(|claim| (claim.line, claim.passage)).collect()
 }
 

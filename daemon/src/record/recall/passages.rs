@@ -84,9 +84,8 @@ impl<'a> Judge<'a> {
         });
         let call = |claim: &Claim| case.written[claim.passage];
         let is_held = |claim: &Claim| labels[claim.line].origin.step() == Some(call(claim).step);
-        // A line that is not wanted keeps its claims as rivals, or a copy of it would be taken for the call's. They are
-        // not dated, so they vouch for nothing.
-        claims.iter_mut().for_each(|claim| claim.is_anchor &= wanted(claim.line) || is_held(claim));
+        // A line that is not wanted keeps its claims as rivals, or a copy of it would be taken for the call's.
+        claims.iter_mut().for_each(|claim| claim.is_only_rival = !wanted(claim.line) && !is_held(claim));
         let stands = |claim: &Claim| !wanted(claim.line) || is_held(claim);
 
         let contested = || claims.iter().filter(|claim| !stands(claim));
