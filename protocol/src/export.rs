@@ -55,6 +55,8 @@ pub struct ExportRow {
     pub origin: Option<Origin>,
     pub agent: Option<String>,
     pub session: Option<String>,
+    /// For a pulled session, the name that its record gives.
+    pub shared_by: Option<String>,
     pub subagent: Option<String>,
     pub model: Option<String>,
     /// The same for the steps of a session that answer one prompt.

@@ -63,6 +63,7 @@ impl Sheet<'_> {
             origin: Some(cause.origin),
             agent: cause.agent,
             session: cause.session,
+            shared_by: cause.shared_by,
             subagent: cause.subagent.map(|subagent| subagent.id),
             model: cause.model,
             turn: turn.as_ref().map(turn_name),
@@ -106,13 +107,14 @@ impl Sheet<'_> {
         let Some(found) = self.query.index().ref_after("refs/sessions/", after)? else { return Ok(None) };
         let next = Some(found.name());
         let Ref::Session(session) = found else { return Ok(next) };
-        let transcript = self.query.transcript_of(session.id)?;
+        let (shared_by, transcript) = (session.id.shared_by(), self.query.transcript_of(session.id)?);
         self.rows.extend((0..).zip(transcript.messages).map(|(seq, message)| ExportRow {
             kind: ExportRowType::Message,
             time: message.time.map(moment),
             step: message.step,
             agent: Some(transcript.agent.clone()),
             session: Some(transcript.session.clone()),
+            shared_by: shared_by.clone(),
             subagent: message.subagent,
             tool: message.tool,
             tool_call_id: message.tool_call_id,

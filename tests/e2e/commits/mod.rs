@@ -1,6 +1,7 @@
 //! Questions about git's commits, checked out or not.
 
 mod blame;
+mod ci;
 mod export;
 mod report;
 

@@ -25,7 +25,7 @@ pub fn record(ExplainedCommit { commit, time, contributions }: &ExplainedCommit)
     let (mut files, mut conversations) = (BTreeMap::<&str, Vec<Value>>::new(), BTreeMap::new());
     for Contribution { cause, files: written, .. } in contributions {
         written.iter().for_each(|file| files.entry(&file.path).or_default().push(conversation(cause, file)));
-        let about = || json!({"agent": cause.agent, "session": cause.session, "prompt": cause.prompt});
+        let about = || json!({"agent": cause.agent, "session": cause.session, "shared_by": cause.shared_by, "prompt": cause.prompt});
         conversations.extend(url(cause).map(|url| (url, about())));
     }
     let files = Value::from_iter(files.into_iter().map(|(path, all)| json!({"path": path, "conversations": all})));

@@ -167,6 +167,7 @@ fn prompt(
         cause.agent.as_deref().map(name),
         (!models.is_empty()).then(|| Vec::from_iter(models.into_iter().map(name)).join(", ")),
         cause.session.as_deref().map(|id| format!("session {}", name(short(id)))),
+        cause.shared_by.as_deref().map(|who| format!("shared by {}", name(who))),
         cause.time.map(|time| time.strftime("%Y-%m-%d %H:%M UTC").to_string()),
     ];
     let mut parts = vec![Vec::from_iter(facts.into_iter().flatten()).join(" · ")];

@@ -12,6 +12,7 @@ fn report(text: &str, prompts: u32, files: usize) -> Report {
         let ranges = Vec::from_iter((1..=n).map(|line| [2 * line; 2]));
         let file = ContributedLines { path: text.into(), model: some(), lines: n.into(), ranges };
         let cause = Cause { origin: Origin::Agent, agent: some(), session: some(), prompt: some(), ..Cause::default() };
+        let cause = Cause { shared_by: some(), ..cause };
         Contribution { cause, answers: some(), lines: u64::from(n) * files as u64, files: vec![file; files] }
     };
     let prompts = Vec::from_iter((1..=prompts).map(prompt));
