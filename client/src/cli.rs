@@ -8,6 +8,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::restore::{self, checkout, revert, rewind, undo};
 use crate::commands::{Context, blame, cat, daemon, init, log, sessions, show, status, transcript, why};
+use crate::commands::{audit, trace};
 use crate::commands::{bisect, diff, fork, manuals};
 use crate::commands::{config, doctor, pause, projects, service, uninstall};
 use crate::commands::{erase, gc, pin, ui};
@@ -57,6 +58,10 @@ enum Command {
     Report(report::Args),
     /// Write the history as Agent Trace records, or as rows for a database
     Export(export::Args),
+    /// Show who wrote the lines in a stack trace or a test's output
+    Trace(trace::Args),
+    /// Show the sensitive files, commands and network that sessions used
+    Audit(audit::Args),
     /// Find the step that broke a test
     Bisect(bisect::Args),
     /// Go on from a past step, with its files and its conversation, in a new worktree
@@ -117,6 +122,8 @@ enum Command {
     Pull(crate::commands::share::pull::Args),
     /// Write chosen sessions to one file, or back up the whole project
     Bundle(crate::commands::bundle::Args),
+    /// Serve this project's history to an agent, as a read-only MCP server
+    Mcp(crate::mcp::Args),
     /// Print an object of the store
     Cat(cat::Args),
     /// Check every record, link and index row of the store
@@ -158,6 +165,11 @@ pub fn main() -> ExitCode {
         Command::Diff(args) => diff::run(&context, args),
         Command::Report(args) => report::run(&context, args),
         Command::Export(args) => export::run(&context, args),
+        Command::Trace(args) => trace::run(&context, args),
+        Command::Audit(args) => match audit::run(&context, args) {
+            Ok(status) => return status,
+            Err(error) => Err(error),
+        },
         Command::Bisect(args) => return bisect::run(&context, args),
         Command::Fork(args) => fork::run(&context, args),
         Command::Ui(args) => ui::run(&context, args),
@@ -183,6 +195,7 @@ pub fn main() -> ExitCode {
         Command::Push(args) => crate::commands::share::push::run(&context, args),
         Command::Pull(args) => crate::commands::share::pull::run(&context, args),
         Command::Bundle(args) => crate::commands::bundle::run(&context, args),
+        Command::Mcp(args) => crate::mcp::serve(args),
         Command::Cat(args) => cat::run(&context, args),
         Command::Fsck => fsck::run(&context),
         Command::Reindex => reindex::run(&context),

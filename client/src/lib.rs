@@ -13,6 +13,7 @@ mod input;
 mod lsp;
 mod machine;
 mod markdown;
+mod mcp;
 pub mod send;
 mod service;
 mod term;

@@ -14,6 +14,7 @@ mod restore;
 mod rpc;
 mod settings;
 mod store;
+mod traces;
 mod words;
 mod workspace;
 

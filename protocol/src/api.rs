@@ -3,6 +3,7 @@
 use jsonrpsee::core::{RpcResult, SubscriptionResult};
 use jsonrpsee::proc_macros::rpc;
 
+use crate::audit::*;
 use crate::backup::*;
 use crate::browse::*;
 use crate::export::*;
@@ -16,6 +17,7 @@ use crate::restore::*;
 use crate::search::*;
 use crate::share::*;
 use crate::states::*;
+use crate::trace::*;
 
 /// Declares the trait as it is written, and for the reference a function that lists its methods.
 macro_rules! described {
@@ -108,6 +110,18 @@ pub trait Regent {
     /// Steps, messages or today's line counts, as flat rows. One page at a time.
     #[method(name = "export")]
     async fn export(&self, query: ExportQuery) -> RpcResult<Exported>;
+
+    /// The origin of each line that test output or a stack trace names, and the likeliest sessions.
+    #[method(name = "trace")]
+    async fn trace(&self, query: TraceQuery) -> RpcResult<Trace>;
+
+    /// The sensitive files, the places outside the workspace, the commands, the network and the secrets in sessions.
+    #[method(name = "audit")]
+    async fn audit(&self, query: AuditQuery) -> RpcResult<Audit>;
+
+    /// A text with the secrets masked that the workspace knows of today.
+    #[method(name = "mask")]
+    async fn mask(&self, query: MaskQuery) -> RpcResult<String>;
 
     /// Steps, newest first.
     #[method(name = "log")]

@@ -10,6 +10,12 @@ use crate::Policy;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    /// Files that `rgt audit` never reports.
+    pub audit_ignore: Vec<String>,
+    /// Programs and tools that use the network, beyond the built-in ones.
+    pub audit_network: Vec<String>,
+    /// Sensitive files, beyond the built-in ones.
+    pub audit_sensitive: Vec<String>,
     pub barrier: Barrier,
     /// How much one file's changes may add to the store in a day, unless a file tool edits it; 0 for any amount.
     pub file_budget_mb: f64,
@@ -42,6 +48,9 @@ pub enum Barrier {
 impl Default for Config {
     fn default() -> Self {
         Self {
+            audit_ignore: Vec::new(),
+            audit_network: Vec::new(),
+            audit_sensitive: Vec::new(),
             barrier: Barrier::Auto,
             file_budget_mb: 32.0,
             gc_daily: false,
@@ -72,6 +81,9 @@ impl Config {
         for pattern in &config.mask {
             regex::bytes::Regex::new(pattern).map_err(|error| format!("`mask`: {error}"))?;
         }
+        for (key, patterns) in [("audit_ignore", &config.audit_ignore), ("audit_sensitive", &config.audit_sensitive)] {
+            Patterns::new(patterns.clone()).map_err(|error| format!("`{key}`: {error}"))?;
+        }
         let amounts = [
             ("file_budget_mb", config.file_budget_mb),
             ("gc_failed_days", config.gc_failed_days),
@@ -92,5 +104,42 @@ impl Config {
             failed_days: self.gc_failed_days,
             outside_days: self.gc_outside_days,
         }
+    }
+}
+
+/// Patterns for files. Each fits a file or a folder above it: at any depth, unless it starts with `/`, `~` or `./`.
+pub struct Patterns {
+    patterns: Vec<String>,
+    /// Two globs for each pattern.
+    globs: globset::GlobSet,
+}
+
+impl Patterns {
+    pub fn new(patterns: Vec<String>) -> Result<Self, String> {
+        let (mut globs, user) = (globset::GlobSet::builder(), std::env::home_dir());
+        for pattern in &patterns {
+            let bad = |why: &dyn std::fmt::Display| format!("the pattern `{pattern}` is not valid: {why}");
+            // A shell has expanded the `~` of an argument.
+            let at_home = user
+                .as_ref()
+                .and_then(|user| pattern.strip_prefix(user.to_str()?))
+                .filter(|rest| rest.starts_with('/'));
+            let whole = match (pattern.trim_end_matches('/'), at_home) {
+                ("", _) => return Err(bad(&"it names no file")),
+                (_, Some(rest)) => format!("~{}", rest.trim_end_matches('/')),
+                (name, _) if name.starts_with(['/', '~']) => name.into(),
+                (name, _) => name.strip_prefix("./").map_or_else(|| format!("**/{name}"), String::from),
+            };
+            for glob in [format!("{whole}/**"), whole] {
+                let built = globset::GlobBuilder::new(&glob).literal_separator(true).case_insensitive(true).build();
+                globs.add(built.map_err(|error| bad(error.kind()))?);
+            }
+        }
+        Ok(Self { globs: globs.build().map_err(|error| error.to_string())?, patterns })
+    }
+
+    /// The first that fits a path, which is absolute, or from `~` or the workspace's root.
+    pub fn first(&self, path: &str) -> Option<&str> {
+        self.globs.matches(path).first().map(|at| self.patterns[at / 2].as_str())
     }
 }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "server")]
 mod api;
+mod audit;
 mod backup;
 mod browse;
 #[cfg(feature = "config")]
@@ -23,9 +24,11 @@ pub mod schema;
 mod search;
 mod share;
 mod states;
+mod trace;
 
 #[cfg(feature = "server")]
 pub use api::RegentServer;
+pub use audit::*;
 pub use backup::*;
 pub use browse::*;
 pub use error::{Failure, FailureKind};
@@ -43,12 +46,17 @@ pub use restore::*;
 pub use search::*;
 pub use share::*;
 pub use states::*;
+pub use trace::*;
 
 /// The version of all three programs.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The name under which hooks send events in the neutral format.
 pub const NEUTRAL: &str = "generic";
+
+/// The name under which agents know `rgt mcp`, and its tools, none of which writes.
+pub const MCP_SERVER: &str = "regent";
+pub const MCP_TOOLS: [&str; 5] = ["blame", "find", "search", "transcript", "why"];
 
 /// The largest hook payload that is recorded. An edit's payload holds a copy of the whole file.
 pub const MAX_PAYLOAD_BYTES: usize = 32 << 20;

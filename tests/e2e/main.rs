@@ -5,6 +5,7 @@
 mod rig;
 
 mod attribution;
+mod audit;
 mod cli;
 mod commits;
 mod config;
@@ -18,6 +19,7 @@ mod ignoring;
 mod import;
 mod init;
 mod lsp;
+mod mcp;
 mod more_agents;
 mod neutral;
 mod opencode;
@@ -36,5 +38,6 @@ mod service;
 mod states;
 mod store;
 mod teams;
+mod trace;
 mod ui;
 mod uninstall;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::hook_table::{Launch, Shape, Table};
+use super::servers::{self, Servers};
 use super::{Agent, Inspection, Plan, Sender, TranscriptFile, places};
 use crate::error::{Error, Result};
 
@@ -16,6 +17,12 @@ pub const AGENT: Agent = Agent {
     probe: |mark, cwd| super::probe("Notification", mark, cwd),
     transcripts,
     history,
+    servers: Servers {
+        files: |user_home| vec![state_file(user_home)],
+        fixed: &[("type", r#""stdio""#)],
+        locks: true,
+        ..servers::USUAL
+    },
 };
 
 /// Claude Code silently ignores the whole file if it has a comment, a trailing comma or a misshapen hook.
@@ -50,6 +57,12 @@ pub const FOLDER_NAME_LIMIT: usize = 200;
 
 pub fn config_folder(user_home: &Path) -> PathBuf {
     places::named_by("CLAUDE_CONFIG_DIR").unwrap_or_else(|| user_home.join(".claude"))
+}
+
+/// Holds the user's MCP servers, among much that a running Claude Code keeps rewriting. An older name for it comes first.
+fn state_file(user_home: &Path) -> PathBuf {
+    let usual = places::named_by("CLAUDE_CONFIG_DIR").as_deref().unwrap_or(user_home).join(".claude.json");
+    Some(config_folder(user_home).join(".config.json")).filter(|older| older.exists()).unwrap_or(usual)
 }
 
 /// The name of the folder for the transcripts of sessions that start in `cwd`, or the start of a longer one.

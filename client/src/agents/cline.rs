@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::own_files::OwnFiles;
+use super::servers::{self, Servers};
 use super::{Agent, Inspection, Plan, Removal, Sender, TranscriptFile, places};
 use crate::error::Result;
 
@@ -16,6 +17,13 @@ pub const AGENT: Agent = Agent {
     probe: |mark, _| serde_json::json!({"hookName": "Notification", "taskId": mark}).to_string(),
     transcripts,
     history: |user_home| vec![sessions_folder(user_home)],
+    servers: Servers {
+        files: |user_home| {
+            let usual = data_folder(user_home).join("settings/cline_mcp_settings.json");
+            vec![places::named_by("CLINE_MCP_SETTINGS_PATH").unwrap_or(usual)]
+        },
+        ..servers::USUAL
+    },
 };
 
 const CLI_EVENTS: [&str; 7] =
@@ -33,9 +41,12 @@ fn editor_folder(user_home: &Path) -> PathBuf {
     user_home.join("Documents/Cline")
 }
 
+fn data_folder(user_home: &Path) -> PathBuf {
+    places::named_by("CLINE_DATA_DIR").unwrap_or_else(|| folder(user_home).join("data"))
+}
+
 fn sessions_folder(user_home: &Path) -> PathBuf {
-    let data = places::named_by("CLINE_DATA_DIR").unwrap_or_else(|| folder(user_home).join("data"));
-    places::named_by("CLINE_SESSION_DATA_DIR").unwrap_or(data.join("sessions"))
+    places::named_by("CLINE_SESSION_DATA_DIR").unwrap_or(data_folder(user_home).join("sessions"))
 }
 
 fn is_installed(user_home: &Path) -> bool {

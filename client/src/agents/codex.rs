@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item};
 
 use super::hook_table::{Entry, Launch, Shape, Table};
+use super::servers::{self, Servers};
 use super::{Agent, Inspection, Plan, Sender, SettingsFile, TranscriptFile, places};
 use crate::error::{Error, Result};
 
@@ -20,6 +21,12 @@ pub const AGENT: Agent = Agent {
     probe: |mark, cwd| super::probe("PreCompact", mark, cwd),
     transcripts,
     history,
+    servers: Servers {
+        files: |user_home| vec![folder(user_home).join("config.toml")],
+        table: "mcp_servers",
+        dialect: None,
+        ..servers::USUAL
+    },
 };
 
 const TABLE: Table = Table {
@@ -67,7 +74,7 @@ fn inspect(user_home: &Path, _: &Path, home: &str) -> Inspection {
     TABLE.inspect(user_home, home, |entries| obstacles(user_home, entries))
 }
 
-/// Trust is the person's to give, so `config.toml` is only ever read.
+/// Trust is the person's to give, so it is only ever read.
 fn obstacles(user_home: &Path, entries: &[Entry]) -> Vec<Error> {
     let (path, hooks) = (folder(user_home).join("config.toml"), (TABLE.file)(user_home));
     let text = SettingsFile::read(path.clone()).map(|file| file.text).unwrap_or_default();

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::hook_table::{Launch, Shape, Table};
+use super::servers::{self, Servers};
 use super::{Agent, TranscriptFile, places};
 use crate::error::Error;
 
@@ -16,6 +17,11 @@ pub const AGENT: Agent = Agent {
     probe: |mark, cwd| super::probe("Notification", mark, cwd),
     transcripts,
     history: |user_home| logs(user_home).filter(|log| log.is_file()).collect(),
+    servers: Servers {
+        files: |user_home| vec![folder(user_home).join("mcp-config.json")],
+        fixed: &[("type", r#""local""#), ("tools", r#"["*"]"#)],
+        ..servers::USUAL
+    },
 };
 
 const TABLE: Table = Table {

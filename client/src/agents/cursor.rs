@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::hook_table::{Launch, Shape, Table};
+use super::hook_table::{Dialect, Launch, Shape, Table};
+use super::servers::{self, Servers};
 use super::{Agent, TranscriptFile, places};
 use crate::machine::find_program;
 
@@ -18,6 +19,13 @@ pub const AGENT: Agent = Agent {
     history: |user_home| {
         let projects = places::entries(&folder(user_home).join("projects"));
         projects.into_iter().map(|project| project.join("agent-transcripts")).collect()
+    },
+    servers: Servers {
+        files: |user_home| vec![folder(user_home).join("mcp.json")],
+        dialect: Some(Dialect::Comments),
+        fixed: &[("type", r#""stdio""#)],
+        project: Some("${workspaceFolder}"),
+        ..servers::USUAL
     },
 };
 

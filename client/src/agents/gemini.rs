@@ -3,7 +3,8 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::hook_table::{Launch, Shape, Table};
+use super::hook_table::{Dialect, Launch, Shape, Table};
+use super::servers::{self, Servers};
 use super::{Agent, Inspection, Plan, Sender, TranscriptFile, places};
 use crate::error::{Error, Result};
 
@@ -18,6 +19,11 @@ pub const AGENT: Agent = Agent {
     transcripts,
     history: |user_home| {
         places::entries(&folder(user_home).join("tmp")).into_iter().map(|project| project.join("chats")).collect()
+    },
+    servers: Servers {
+        files: |user_home| vec![(TABLE.file)(user_home)],
+        dialect: Some(Dialect::Comments),
+        ..servers::USUAL
     },
 };
 

@@ -13,6 +13,7 @@ mod pi;
 mod places;
 mod plugin;
 pub mod resume;
+mod servers;
 mod settings_file;
 
 use std::path::{Path, PathBuf};
@@ -21,6 +22,7 @@ use regent_protocol::TranscriptFile;
 
 use crate::error::{Error, Result};
 pub use hook_table::Changes;
+use servers::Servers;
 use settings_file::SettingsFile;
 
 pub const AGENTS: &[Agent] = &[
@@ -55,6 +57,8 @@ pub struct Agent {
     pub transcripts: fn(user_home: &Path, root: &Path) -> Vec<TranscriptFile>,
     /// The folders or files that hold its past transcripts, of all projects.
     pub history: fn(user_home: &Path) -> Vec<PathBuf>,
+    /// Its list of MCP servers.
+    pub servers: Servers,
 }
 
 #[derive(Default)]

@@ -70,7 +70,7 @@ pub fn check_writable(file: &Path) -> Result<()> {
     let folder = target.ancestors().skip(1).find(|folder| folder.exists());
     match [Some(target.as_path()), folder].into_iter().flatten().find(|path| is_locked(path)) {
         Some(path) => Err(Error::new(
-            format!("cannot change the hooks in {}: {} is read-only", file.display(), path.display()),
+            format!("cannot change {}: {} is read-only", file.display(), path.display()),
             "make it writable and run the command again",
         )),
         None => Ok(()),

@@ -125,14 +125,8 @@ pub(super) fn render_skipped(page: &mut Page, all: &[Skipped]) {
 /// A `rgt why` that works in the folder `from`.
 pub(super) fn example(imported: &Imported, from: &Path) -> Vec<Line> {
     let command = imported.example.iter().map(|example| {
-        let file = imported.root.0.join(&example.path);
-        let ups =
-            from.ancestors().position(|folder| file.starts_with(folder)).filter(|_| from.starts_with(&imported.root.0));
-        let inner = ups.and_then(|ups| {
-            Some(Path::new(&"../".repeat(ups)).join(file.strip_prefix(from.ancestors().nth(ups)?).ok()?))
-        });
-        let path = inner.unwrap_or(file);
-        (format!("rgt why {}:{}", view::quoted(&path.to_string_lossy()), example.line), "the prompt behind that line")
+        let path = view::from_here(&imported.root.0, &example.path, from);
+        (format!("rgt why {}:{}", view::quoted(&path), example.line), "the prompt behind that line")
     });
     view::suggestions(command)
 }

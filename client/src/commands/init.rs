@@ -25,6 +25,9 @@ pub struct Args {
     /// Do not import the agents' past transcripts
     #[arg(long)]
     no_import: bool,
+    /// Also register `rgt mcp` with the agents, so that they can ask the history themselves
+    #[arg(long)]
+    mcp: bool,
     /// Offer every project on this machine that has past transcripts; with no terminal, take them all
     #[arg(long)]
     all: bool,
@@ -61,6 +64,16 @@ pub(super) struct Installed {
     pub settings: String,
     pub hooks: Changes,
     pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mcp: Option<Server>,
+}
+
+/// regent's entry among an agent's MCP servers.
+#[derive(Serialize)]
+pub(super) struct Server {
+    settings: String,
+    #[serde(flatten)]
+    changes: Changes,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
@@ -77,11 +90,16 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     };
     let agents: Vec<_> = AGENTS.iter().filter(is_wanted).collect();
     let plan = |agent: &Agent| (agent.plan)(user_home, &sender(&home)?);
+    let server =
+        || sender(&home).map(|Sender { program, home }| (format!("{}rgt", program.trim_end_matches("rgt-send")), home));
     if args.agents.is_empty() && agents.len() > 1 {
         // One agent's settings do not stop the others. What stops them all does so before anything changes.
         sender(&home)?;
     } else {
         agents.iter().try_for_each(|agent| plan(agent).map(drop))?;
+        for agent in agents.iter().filter(|_| args.mcp) {
+            server().and_then(|(program, home)| agent.servers.check(user_home, &program, &home))?;
+        }
     }
 
     let install = |agent: &&Agent| {
@@ -94,7 +112,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
             Error::new(format!("cannot write in {}: {error}", home.path().display()), "make it writable")
         })?;
         let (settings, title) = (plan.path().display().to_string(), agent.title);
-        Ok(Installed { agent: agent.name, title, settings, hooks: plan.changes, warnings: plan.warnings })
+        Ok(Installed { agent: agent.name, title, settings, hooks: plan.changes, warnings: plan.warnings, mcp: None })
     };
     let folders =
         import::folders(user_home, |name| args.agents.is_empty() || args.agents.iter().any(|agent| agent.name == name));
@@ -110,7 +128,14 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         }
     }
     let mut failed = Failures::default();
-    let agents = Vec::from_iter(agents.iter().filter_map(|agent| failed.note(agent, install(agent))));
+    let register = |agent: &Agent| {
+        let changes = server().and_then(|(program, home)| agent.servers.register(user_home, &program, &home))?;
+        Ok(Server { settings: agent.servers.file(user_home).display().to_string(), changes })
+    };
+    let agents = Vec::from_iter(agents.iter().filter_map(|agent| {
+        let installed = failed.note(agent, install(agent))?;
+        Some(Installed { mcp: args.mcp.then(|| failed.note_server(agent, register(agent))).flatten(), ..installed })
+    }));
     warnings.extend(agents.iter().flat_map(|agent| agent.warnings.clone()));
     let is_new = enrolled.iter().any(|(_, enrolled)| enrolled.new);
     let mut workspaces = Vec::new();
@@ -215,6 +240,18 @@ pub(super) fn render(page: &mut Page, workspaces: &[Workspace], agents: &[Instal
         Line::new(PLAIN, format!("{}: ", agent.title)).then(fates).with(FAINT, format!(" in {}", agent.settings))
     };
     page.whole_block("Hooks", agents.iter().map(hooks).chain(failed.lines("not installed")));
+    let server = |agent: &Installed| {
+        let Server { settings, changes } = agent.mcp.as_ref()?;
+        let fate = if changes.added > 0 {
+            "added"
+        } else if changes.any() {
+            "updated"
+        } else {
+            "unchanged"
+        };
+        Some(Line::new(PLAIN, format!("{}: {fate}", agent.title)).with(FAINT, format!(" in {settings}")))
+    };
+    page.whole_block("MCP", agents.iter().filter_map(server));
 
     let mut next = Vec::new();
     if agents.is_empty() && failed.is_empty() {
@@ -225,8 +262,12 @@ pub(super) fn render(page: &mut Page, workspaces: &[Workspace], agents: &[Instal
             format!("Install an agent and run `rgt init` again, or `rgt init --agent {names}`."),
         ));
     }
-    for agent in agents.iter().filter(|agent| agent.hooks.any()) {
-        next.push(Line::new(PLAIN, format!("Restart {} if it is running, so that it loads the hooks.", agent.title)));
+    for agent in agents {
+        let server = agent.mcp.as_ref().filter(|server| server.changes.any()).map(|_| "the MCP server");
+        let new = Vec::from_iter(agent.hooks.any().then_some("the hooks").into_iter().chain(server)).join(" and ");
+        if !new.is_empty() {
+            next.push(Line::new(PLAIN, format!("Restart {} if it is running, so that it loads {new}.", agent.title)));
+        }
     }
     next.push(Line::new(FAINT, "`rgt doctor` checks the set-up; `rgt service install` keeps the daemon running."));
     let imports = workspaces.iter().filter_map(|workspace| workspace.imported.as_ref());

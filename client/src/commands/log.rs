@@ -7,7 +7,7 @@ use jiff::Zoned;
 use regent_protocol::{Log, LogQuery, Origin, Step};
 
 use super::{Context, ask, here};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::input::{date, target};
 use crate::term::theme::{FAINT, PLAIN, STRONG};
 use crate::term::{Line, Page};
@@ -55,11 +55,7 @@ pub(super) struct Layout {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
-    let since = args.since.map(|text| date::since(&text, &Zoned::now())).transpose()?;
-    let until = args.until.map(|text| date::until(&text, &Zoned::now())).transpose()?;
-    if since.zip(until).is_some_and(|(since, until)| since > until) {
-        return Err(Error::usage("--since is later than --until", "swap them"));
-    }
+    let (since, until) = date::span(args.since.as_deref(), args.until.as_deref(), &Zoned::now())?;
     let cwd = here()?.cwd;
     let path = args.path.map(|path| target::absolute(&cwd.0, &path));
     let limit = args.limit.unwrap_or(if context.json { DEFAULT_JSON_LIMIT } else { DEFAULT_LIMIT });

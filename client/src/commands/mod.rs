@@ -1,5 +1,6 @@
 //! One module for each command, and the context that they share. A command's `render` is pure.
 
+pub mod audit;
 mod backup;
 pub mod bisect;
 pub mod blame;
@@ -34,6 +35,7 @@ pub mod show;
 pub mod status;
 #[cfg(test)]
 mod tests;
+pub mod trace;
 pub mod transcript;
 pub mod ui;
 pub mod uninstall;

@@ -31,6 +31,8 @@ pub struct Args {
 #[derive(Serialize)]
 struct Report {
     agents: Vec<Removed>,
+    /// The files from which `rgt mcp` was removed.
+    mcp: Vec<String>,
     failed: Failures,
     service_removed: bool,
     home: String,
@@ -68,6 +70,11 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         let settings = removal.path().display().to_string();
         agents.push(Removed { agent: agent.name, title: agent.title, settings, hooks: removal.hooks });
     }
+    let unregister = |agent: &'static Agent| {
+        let file = agent.servers.file(user.home_dir()).display().to_string();
+        failed.note_server(agent, agent.servers.remove(user.home_dir(), &name))?.then_some(file)
+    };
+    let mcp = AGENTS.iter().filter_map(unregister).collect();
     let service_removed = Service::of(&home)?.uninstall()?;
     // A hook that is left would start a new, empty history.
     let purged = args.purge && failed.is_empty();
@@ -82,7 +89,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     if purged {
         purge(&home, &projects)?;
     }
-    let report = Report { agents, failed, service_removed, home: name, purged };
+    let report = Report { agents, mcp, failed, service_removed, home: name, purged };
     context.conclude(&report, render)?;
     report.failed.raise(context)
 }
@@ -149,6 +156,10 @@ fn render(page: &mut Page, report: &Report) {
     let is_done = report.failed.is_empty();
     let none = (report.agents.is_empty() && is_done).then(|| Line::new(PLAIN, "none were installed"));
     page.whole_block("Hooks", hooks.chain(report.failed.lines("not removed")).chain(none));
+    page.whole_block(
+        "MCP",
+        report.mcp.iter().map(|file| Line::new(PLAIN, "removed").with(FAINT, format!(" from {file}"))),
+    );
     page.whole_block(
         "Service",
         [Line::new(PLAIN, if report.service_removed { "removed" } else { "was not installed" })],

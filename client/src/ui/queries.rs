@@ -33,6 +33,7 @@ impl Parameters {
 /// Parameters are read into their type and written again, so nothing else in them reaches the daemon.
 fn answer(home: &Home, method: &str, given: &Parameters) -> Result<String, Refusal> {
     match method {
+        "audit" => call(home, "audit", &given.read::<regent_protocol::AuditQuery>()?),
         "blame" => call(home, "blame", &BlameQuery { exact: Some(false), ..given.read()? }),
         "cat" => call(home, "cat", &Reading { exact: false, ..given.read()? }),
         "daemon" => call(home, "daemon", &()),

@@ -7,6 +7,8 @@ pub mod graph;
 pub mod step;
 pub mod workspace;
 
+use std::path::Path;
+
 use crate::term::Line;
 use crate::term::theme::{COMMAND, FAINT, PLAIN};
 
@@ -61,6 +63,15 @@ pub fn listed(mut rows: Vec<Line>) -> Vec<Line> {
 /// Commands to try, each with what it gives.
 pub fn suggestions(commands: impl IntoIterator<Item = (String, &'static str)>) -> Vec<Line> {
     table(commands.into_iter().map(|(command, gives)| [Line::new(COMMAND, command), Line::new(FAINT, gives)]).collect())
+}
+
+/// A file of the workspace at `root`, as it is typed in the folder `from`.
+pub fn from_here(root: &Path, file: &str, from: &Path) -> String {
+    let file = root.join(file);
+    let ups = from.ancestors().position(|folder| file.starts_with(folder)).filter(|_| from.starts_with(root));
+    let inner = ups
+        .and_then(|ups| Some(Path::new(&"../".repeat(ups)).join(file.strip_prefix(from.ancestors().nth(ups)?).ok()?)));
+    inner.unwrap_or(file).to_string_lossy().into_owned()
 }
 
 /// A path as a shell would need it, for commands that are meant to be pasted.

@@ -15,6 +15,7 @@ pub mod json;
 mod opencode;
 mod past;
 mod pi;
+mod reach;
 #[cfg(test)]
 mod sample;
 mod unnamed;
@@ -26,6 +27,7 @@ use serde_json::Value;
 pub use event::*;
 pub use forking::{Copied, Cut, Forking, Unresumable};
 pub use past::*;
+pub use reach::{named_files, uses_network};
 pub use unnamed::*;
 
 use crate::attribution::{Intent, patch};

@@ -160,15 +160,7 @@ impl Query<'_> {
             ),
             None => checkout.look_at(path)?,
         };
-        let tree = match at {
-            None => worktree.tree,
-            Some(id) => self.find_step(id)?.tree.ok_or_else(|| {
-                NotRecorded.because(
-                    format!("step {id} has no snapshot: it was imported from a transcript, or is still running"),
-                    "name a step that regent recorded to its end",
-                )
-            })?,
-        };
+        let tree = self.tree_at(&worktree, at)?;
         let is_live = at.is_none();
         if let Some(reason) = passed_over {
             let cure = match () {
@@ -202,6 +194,17 @@ impl Query<'_> {
                 ))
             }
         }
+    }
+
+    /// The files as they were after a step, or else as they are.
+    pub(super) fn tree_at(&self, worktree: &Worktree, at: Option<&str>) -> Answer<TreeId> {
+        let Some(id) = at else { return Ok(worktree.tree) };
+        self.find_step(id)?.tree.ok_or_else(|| {
+            NotRecorded.because(
+                format!("step {id} has no snapshot: it was imported from a transcript, or is still running"),
+                "name a step that regent recorded to its end",
+            )
+        })
     }
 
     fn why_absent(&self) -> Failure {

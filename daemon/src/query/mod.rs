@@ -1,5 +1,6 @@
 //! Answers. Each starts with a barrier or a glance, so none is stale, and then reads immutable objects.
 
+mod audit;
 mod binary;
 mod blame;
 mod browse;
@@ -21,6 +22,7 @@ mod revisions;
 mod search;
 mod sheet;
 mod status;
+mod trace;
 mod transcript;
 mod views;
 

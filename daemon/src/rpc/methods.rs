@@ -170,6 +170,18 @@ impl RegentServer for Server {
         self.ask(query.cwd.clone(), move |asked| asked.export(&query)).await
     }
 
+    async fn trace(&self, query: TraceQuery) -> RpcResult<Trace> {
+        self.ask(query.cwd.clone(), move |asked| asked.trace(&query)).await
+    }
+
+    async fn audit(&self, query: AuditQuery) -> RpcResult<Audit> {
+        self.run(move |core| core.query(&query.cwd.0)?.audit(&core.intake.registry, &query)).await
+    }
+
+    async fn mask(&self, query: MaskQuery) -> RpcResult<String> {
+        self.ask(query.cwd, move |asked| Ok(asked.masker()?.text(&query.text).into_owned())).await
+    }
+
     async fn log(&self, query: LogQuery) -> RpcResult<Log> {
         self.ask(query.path.clone().unwrap_or(query.cwd.clone()), move |asked| asked.log(&query)).await
     }

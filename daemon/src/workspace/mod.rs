@@ -7,6 +7,7 @@ mod env_files;
 mod folders;
 pub mod git;
 pub mod marker;
+pub mod roots;
 mod rules;
 mod scan;
 pub mod transaction;

@@ -10,7 +10,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import forks
+from . import forks, mcp
 from .agents import AGENTS
 from .install import DEFAULT_FOLDER, TARGET, Release, install
 from .process import RigError
@@ -18,6 +18,7 @@ from .trial import Trial
 
 NO_AGENT = ""
 FORKS = "to-fork"
+MCP = "mcp"
 
 # For each scenario of the rig: the start of the prompt behind each line.
 EXPECTED: dict[str, dict[str, list[str]]] = {
@@ -48,7 +49,7 @@ def main() -> int:
     runs = []
     for release in args.releases:
         print(release.agent, release.version_in(args.agents_dir), flush=True)
-        for scenario in args.scenario or [*EXPECTED, FORKS]:
+        for scenario in args.scenario or [*EXPECTED, FORKS, MCP]:
             if reason := AGENTS[release.agent].cannot_play.get(scenario):
                 print(f"{release.agent} {scenario}: skipped, since {reason}")
             else:
@@ -71,7 +72,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("releases", nargs="+", type=Release.named, metavar="AGENT[@VERSION]", help="default version: pins.json")
     add("--bin", type=path, default=TARGET / "debug", help="where rgt is (default: target/debug)")
     add("--agents-dir", type=path, default=DEFAULT_FOLDER, help="where to install (default: target/agents)")
-    add("--scenario", action="append", choices=[*EXPECTED, FORKS], help="default: all")
+    add("--scenario", action="append", choices=[*EXPECTED, FORKS, MCP], help="default: all")
     add("--jobs", type=int, default=2, help="runs at a time (default: 2)")
     add("--keep", type=path, metavar="DIR", help="leave each run's workspace and home in a new folder here")
     args = parser.parse_args()
@@ -100,6 +101,8 @@ def _play(args: argparse.Namespace, agent: str, scenario: str, scratch: Path) ->
         trial.run("rgt", "init", "--agent", agent)
         if scenario == FORKS:
             return forks.faults(trial)
+        if scenario == MCP:
+            return mcp.faults(trial)
         trial.play(scenario)
         return [
             fault
@@ -107,7 +110,7 @@ def _play(args: argparse.Namespace, agent: str, scenario: str, scratch: Path) ->
             for fault in _wrong_lines(agent, scenario, path, trial.run("rgt", "blame", path, "--json"))
         ]
     except subprocess.CalledProcessError as error:
-        return [f"{error}: {error.stderr.strip()[-400:]}"]
+        return [f"{error}: {(error.stderr or error.stdout).strip()[-400:]}"]
     finally:
         subprocess.run(["rgt", "daemon", "stop"], env=trial.env, capture_output=True, check=False)
 

@@ -13,7 +13,8 @@ from typing import Any
 from .install import RIG
 
 OFFLINE = (
-    "import os, sys; from rig import isolation; isolation.leave_the_network(); os.execv(sys.argv[1], sys.argv[1:])"
+    "import os, sys; from rig import isolation; isolation.leave_the_network(); os.dup2(1, 2); "
+    "os.execv(sys.argv[1], sys.argv[1:])"
 )
 
 
@@ -53,10 +54,10 @@ class Trial:
             sys.executable, RIG / "run", *options, "--agents-dir", self.agents_dir, env={"PATH": os.environ["PATH"]}
         )
 
-    def run_agent(self, program: str, *arguments: str, cwd: Path) -> None:
-        """Runs a command of the agent's that needs no model, with no network."""
+    def run_agent(self, program: str, *arguments: str, cwd: Path) -> str:
+        """Runs a command of the agent's that needs no model, with no network, and gives all that it printed."""
         env = {"PATH": os.environ["PATH"], "PYTHONPATH": str(RIG), "npm_config_offline": "true"}
-        self.run(
+        return self.run(
             sys.executable,
             "-Bc",
             OFFLINE,

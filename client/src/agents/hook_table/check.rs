@@ -21,6 +21,15 @@ const STRICT: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
+/// What an agent allows in its JSON.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Dialect {
+    Strict,
+    Comments,
+    /// Comments, and a comma after the last item.
+    Commas,
+}
+
 #[derive(Debug)]
 pub struct Flaw {
     pub line: usize,
@@ -48,26 +57,34 @@ impl Table {
     }
 
     pub(super) fn parse_syntax<'a>(&self, text: &'a str) -> Result<Parsed<'a>, Flaw> {
-        let collected = CollectOptions { comments: CommentCollectionStrategy::AsTokens, tokens: true };
-        let options = ParseOptions { allow_comments: self.allows_comments, ..STRICT };
-        let parsed = jsonc_parser::parse_to_ast(text, &collected, &options)
-            .map_err(|error| flaw_at(text, error.range().start, error.kind().to_string()))?;
-        let (tokens, mut bare) = (parsed.tokens.unwrap_or_default(), text.as_bytes().to_vec());
-        let is_comment = |token: &&TokenAndRange| matches!(token.token, Token::CommentLine(_) | Token::CommentBlock(_));
-        for comment in tokens.iter().filter(is_comment).filter(|_| self.allows_comments) {
-            bare[comment.start()..comment.end()]
-                .iter_mut()
-                .filter(|byte| **byte != b'\n')
-                .for_each(|byte| *byte = b' ');
-        }
-        // The parser above has the better messages, but lets through spaces that JSON does not have, such as U+00A0.
-        serde_json::from_slice::<serde::de::IgnoredAny>(&bare).map_err(|error| {
-            let message = error.to_string();
-            let why = message.rsplit_once(" at line ").map_or(message.as_str(), |(why, _)| why).to_owned();
-            Flaw { line: error.line(), column: error.column().max(1), why }
-        })?;
-        Ok(Parsed { text, root: parsed.value.expect("strict JSON has a value"), tokens })
+        parse_json(text, if self.allows_comments { Dialect::Comments } else { Dialect::Strict })
     }
+}
+
+pub fn parse_json(text: &str, dialect: Dialect) -> Result<Parsed<'_>, Flaw> {
+    let collected = CollectOptions { comments: CommentCollectionStrategy::AsTokens, tokens: true };
+    let (allow_comments, allow_trailing_commas) = (dialect != Dialect::Strict, dialect == Dialect::Commas);
+    let options = ParseOptions { allow_comments, allow_trailing_commas, ..STRICT };
+    let parsed = jsonc_parser::parse_to_ast(text, &collected, &options)
+        .map_err(|error| flaw_at(text, error.range().start, error.kind().to_string()))?;
+    let (tokens, mut bare) = (parsed.tokens.unwrap_or_default(), text.as_bytes().to_vec());
+    let is_comment = |token: &&TokenAndRange| matches!(token.token, Token::CommentLine(_) | Token::CommentBlock(_));
+    for comment in tokens.iter().filter(is_comment).filter(|_| allow_comments) {
+        bare[comment.start()..comment.end()].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+    }
+    let code = Vec::from_iter(tokens.iter().filter(|token| !is_comment(token)));
+    for pair in code.windows(2).filter(|_| allow_trailing_commas) {
+        if pair[0].token == Token::Comma && matches!(pair[1].token, Token::CloseBrace | Token::CloseBracket) {
+            bare[pair[0].start()] = b' ';
+        }
+    }
+    // The parser above has the better messages, but lets through spaces that JSON does not have, such as U+00A0.
+    serde_json::from_slice::<serde::de::IgnoredAny>(&bare).map_err(|error| {
+        let message = error.to_string();
+        let why = message.rsplit_once(" at line ").map_or(message.as_str(), |(why, _)| why).to_owned();
+        Flaw { line: error.line(), column: error.column().max(1), why }
+    })?;
+    Ok(Parsed { text, root: parsed.value.expect("strict JSON has a value"), tokens })
 }
 
 fn check_shape<'a>(

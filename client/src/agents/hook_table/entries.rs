@@ -7,7 +7,7 @@ use jsonc_parser::common::Ranged;
 use serde_json::{Value, json};
 
 use super::check::{Flaw, Parsed, field};
-use super::splice::{Container, New};
+use super::splice::{Container, New, with_field};
 use super::{BLANK, Changes, Launch, OWN_VERSION, Shape, Table};
 use crate::agents::Sender;
 
@@ -182,10 +182,9 @@ impl Table {
         }
         // Whatever else the user set in the entry, such as a longer timeout, stays.
         let stale = self.command(sender).into_iter().find(|(key, value)| kept.fields[key] != *value);
-        Ok(stale.zip(kept.path(&parsed.root).pop()).map(|((key, value), (entry, _))| match field(entry, key) {
-            Some(old) => [&text[..old.start()], &value.to_string(), &text[old.end()..]].concat(),
-            None => Container::of(entry, &parsed.root).append(text, Some(key), &New::Plain(value)),
-        }))
+        Ok(stale
+            .zip(kept.path(&parsed.root).pop())
+            .map(|((key, value), (entry, _))| with_field(text, &parsed.root, entry, key, value)))
     }
 
     /// A new group goes last, since an agent may know the others by their positions.

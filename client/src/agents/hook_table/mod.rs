@@ -13,7 +13,9 @@ use serde_json::Value;
 use super::{Inspection, Plan, Removal, Sender, SettingsFile};
 use crate::error::{Error, Result};
 use check::Flaw;
+pub use check::{Dialect, Parsed, field, parse_json};
 pub use entries::Entry;
+pub use splice::{Container, New, with_field};
 
 /// One agent's table.
 pub struct Table {

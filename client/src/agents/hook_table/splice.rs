@@ -116,6 +116,14 @@ impl Container {
     }
 }
 
+/// The text with one field of an object set.
+pub fn with_field(text: &str, root: &Node, object: &Node, key: &str, value: Value) -> String {
+    match super::check::field(object, key) {
+        Some(old) => [&text[..old.start()], &value.to_string(), &text[old.end()..]].concat(),
+        None => Container::of(object, root).append(text, Some(key), &New::Plain(value)),
+    }
+}
+
 fn line_up_to(text: &str, at: usize) -> &str {
     text[..at].rsplit('\n').next().unwrap_or_default()
 }

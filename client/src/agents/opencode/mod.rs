@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::hook_table::Dialect;
 use super::own_files::OwnFiles;
+use super::servers::{self, Servers};
 use super::{Agent, Inspection, plugin};
 use crate::error::Error;
 
@@ -18,6 +20,16 @@ pub const AGENT: Agent = Agent {
     probe: |mark, cwd| json!({"event": "probe", "session": mark, "cwd": cwd.to_string_lossy()}).to_string(),
     transcripts: |_, _| Vec::new(),
     history,
+    servers: Servers {
+        files: |user_home| {
+            ["opencode.json", "opencode.jsonc", "config.json"].map(|name| config_folder(user_home).join(name)).into()
+        },
+        table: "mcp",
+        dialect: Some(Dialect::Commas),
+        fixed: &[("type", r#""local""#)],
+        joins_words: true,
+        ..servers::USUAL
+    },
 };
 
 /// OpenCode follows the XDG variables on macOS too.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::own_files::OwnFiles;
+use super::servers::{self, Servers};
 use super::{Agent, TranscriptFile, places, plugin};
 
 pub const AGENT: Agent = Agent {
@@ -20,6 +21,7 @@ pub const AGENT: Agent = Agent {
     },
     transcripts,
     history: |user_home| vec![sessions_folder(user_home)],
+    servers: Servers { files: |user_home| vec![folder(user_home).join("mcp.json")], ..servers::USUAL },
 };
 
 fn folder(user_home: &Path) -> PathBuf {

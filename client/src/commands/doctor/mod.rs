@@ -107,6 +107,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         connection.map(|mut connection| connection.call("checkup", &query)?.result::<Checkup>()).transpose()?;
 
     hooks::judge(&mut report, trials, checkup.as_ref());
+    servers(&mut report, &home, user.home_dir());
     if let Some((status, checkup)) = status.zip(checkup.as_ref()) {
         workspace::judge(&mut report, &clock, status, checkup, dismissed);
     }
@@ -138,6 +139,31 @@ fn programs(report: &mut Report) {
     }
 }
 
+/// An agent without `rgt mcp` is not mentioned: it is the user's choice.
+fn servers(report: &mut Report, home: &Home, user_home: &std::path::Path) {
+    let real = |program: &std::path::Path| program.canonicalize().ok();
+    for agent in AGENTS {
+        let (title, cure) = (agent.title, format!("run `rgt init --mcp --agent {}`, then restart it", agent.name));
+        let found = match agent.servers.find(user_home, &home.path().to_string_lossy()) {
+            Ok(Some(found)) => found,
+            Ok(None) => continue,
+            Err(error) => {
+                report.problem("mcp", format!("{title}: {}", error.cause), error.cure);
+                continue;
+            }
+        };
+        let runs = format!("{title}: {} runs {}", found.file.display(), found.program.display());
+        let named = found.program.to_str().filter(|name| !name.contains('/'));
+        match named.map_or(Some(found.program.clone()), machine::find_program).filter(|it| machine::is_program(it)) {
+            None => report.problem("mcp", format!("{runs}, which is missing or cannot be run"), cure),
+            Some(program) if real(&program) != launch::sibling("rgt").ok().as_deref().and_then(real) => {
+                report.warning("mcp", format!("{runs}, which is another copy of rgt"), cure)
+            }
+            Some(_) => report.fine("mcp", format!("{title}: `rgt mcp` is registered")),
+        }
+    }
+}
+
 fn service(report: &mut Report, home: &Home) -> Result<()> {
     let service = Service::of(home)?;
     let state = service.state();
@@ -165,7 +191,11 @@ fn render(page: &mut Page, report: &Report) {
         let mut marked = |line: Line| mark.take().unwrap_or_default().pad(9).then(line);
         let cure = cure.iter().map(|cure| Line::new(COMMAND, "cure: ").plain(cure));
         let lines = finding.lines().map(|text| Line::new(PLAIN, text)).chain(cure);
-        let label = if *check == previous { String::new() } else { check[..1].to_uppercase() + &check[1..] };
+        let label = match *check {
+            check if check == previous => String::new(),
+            "mcp" => "MCP".into(),
+            check => check[..1].to_uppercase() + &check[1..],
+        };
         page.whole_block(&label, lines.map(&mut marked));
         previous = check;
     }

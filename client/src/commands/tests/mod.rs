@@ -148,6 +148,7 @@ fn init_says_what_changed_and_what_is_next() {
         settings: "/home/ada/.claude/settings.json".into(),
         hooks: Changes { added: 11, updated: 0, unchanged: 1 },
         warnings: Vec::new(),
+        mcp: None,
     };
     assert_snapshot!(on_terminal(|page| init::render(
         page,

@@ -22,7 +22,7 @@ impl Agent for Claude {
     }
 
     fn intent(&self, tool: &str, arguments: &Value, place: Place) -> Intent {
-        tools::intent(tool, arguments, place).unwrap_or(Intent::Opaque)
+        tools::intent(tool, arguments, place).unwrap_or_else(|| super::reach::unlisted(tool))
     }
 
     fn summary(&self, _: &str, arguments: &Value) -> Option<String> {

@@ -20,6 +20,7 @@ mod word;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
+pub use programs::Run;
 use state::Shell;
 pub use target::Target;
 
@@ -44,6 +45,8 @@ pub struct Script {
     pub git: Vec<GitCall>,
     /// Something is left running when the command returns.
     pub detaches: bool,
+    /// Each program that it runs, wrappers and what they wrap alike.
+    pub runs: Vec<Run>,
 }
 
 /// A program whose writes are unknown.

@@ -54,7 +54,11 @@ impl Shell {
     fn pipe(&mut self, file: &File) -> String {
         match file {
             File::ProcessSubstitution(_, inner) => return self.aside(|shell| shell.list(&inner.list, ANYTHING)),
-            File::Filename(word) | File::Duplicate(word) => drop(self.text(&word.value)),
+            File::Filename(word) => {
+                let path = self.text(&word.value);
+                self.note_run("<", &[path], "");
+            }
+            File::Duplicate(word) => drop(self.text(&word.value)),
             File::Fd(_) => {}
         }
         ANYTHING.to_owned()

@@ -76,6 +76,11 @@ impl Target {
         &self.anchor
     }
 
+    /// Its path, with `*` for what is unknown.
+    pub fn shown(&self) -> String {
+        word::shown(&self.path)
+    }
+
     /// Follows links. A redirection writes through one at its end; other writers replace or remove that.
     pub(super) fn resolve(&mut self, real: impl Fn(&Path) -> PathBuf) {
         let resolved = match (self.anchor.parent(), self.anchor.file_name()) {
@@ -148,7 +153,7 @@ fn push_class(regex: &mut String, members: &str) {
 #[cfg(test)]
 impl std::fmt::Display for Target {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let path = self.path.replace([STAR, UNKNOWN], "*").replace(ONE, "?").replace(CLASS, "[").replace(DEEP, "**");
+        let path = self.shown();
         match self.reach {
             Reach::File => write!(f, "{path}"),
             Reach::Tree => write!(f, "{path}/"),

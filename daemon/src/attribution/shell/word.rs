@@ -50,6 +50,11 @@ pub fn pattern(text: &str) -> String {
     text.chars().map(wildcard).collect()
 }
 
+/// For a person: with `*` for what is unknown, and wildcards as they are typed.
+pub fn shown(text: &str) -> String {
+    text.replace([STAR, UNKNOWN], "*").replace(ONE, "?").replace(CLASS, "[").replace(DEEP, "**")
+}
+
 /// `path` as seen from `base`, without `.`, `..` or repeated slashes.
 pub fn normalise(base: &str, path: &str) -> String {
     let base = if path.starts_with('/') { "" } else { base };

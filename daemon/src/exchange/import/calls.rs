@@ -8,7 +8,6 @@ use foldhash::{HashMap, HashSet};
 
 use super::Import;
 use super::known::{Known, Told};
-use super::roots::{Roots, plain};
 use super::sources::{Found, MAX_ID};
 use super::threads::{Launch, Text, Thread, Threads};
 use super::writings::{self, Seen};
@@ -17,6 +16,7 @@ use crate::attribution::{Declaration, Intent, passages};
 use crate::model::*;
 use crate::record::PastSession;
 use crate::store::Result;
+use crate::workspace::roots::{Roots, plain};
 
 /// A call stays open for this many later ones, since its result may come late or be repeated.
 const OPEN_CALLS: usize = 128;

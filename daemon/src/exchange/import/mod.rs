@@ -1,7 +1,7 @@
 //! `import`: reads agents' finished transcripts into sessions and steps, and has Recall find their lines.
 //!
 //! `sources` finds the conversations and `selection` those of this project. `reading` streams a session's rows,
-//! `calls` makes its steps, and `roots` works out where its paths lie in the workspace. `entire` finds the
+//! `calls` makes its steps, and `workspace::roots` works out where its paths lie in the workspace. `entire` finds the
 //! transcripts that are kept in git, and `notes` reads what git-ai has noted there.
 
 mod calls;
@@ -13,7 +13,6 @@ mod known;
 mod ledger;
 mod notes;
 mod reading;
-mod roots;
 mod selection;
 mod sources;
 mod threads;

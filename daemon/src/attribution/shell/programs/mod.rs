@@ -9,8 +9,11 @@ mod opaque;
 mod options;
 mod patch;
 mod readers;
+mod runs;
 mod wrappers;
 mod writers;
+
+pub use runs::Run;
 
 use super::proof::Proof;
 use super::state::{SMALL_STEP, Shell};
@@ -43,6 +46,7 @@ impl Shell {
                 return String::new();
             }
             let Some(name) = usual_name(program, &shell.scope.folder.path) else {
+                shell.note_run(program, arguments, "");
                 opaque::script(shell, words);
                 return ANYTHING.to_owned();
             };
@@ -54,6 +58,7 @@ impl Shell {
 }
 
 fn dispatch(shell: &mut Shell, call: Call) -> String {
+    shell.note_run(call.name, call.arguments, call.input);
     if let Some(output) = shell.builtin(call.name, call.arguments, call.input) {
         return output;
     }

@@ -20,7 +20,7 @@ const READING_COMMANDS: [(&str, &str); 9] = [
     ("docker", "ps images logs inspect version info"),
     ("kubectl", "get describe logs version"),
     ("rustup", "show which"),
-    ("rgt", "blame why log show transcript cat sessions search status"),
+    ("rgt", "blame why log show transcript cat sessions search status trace audit"),
 ];
 
 pub fn only_reads(call: Call) -> bool {

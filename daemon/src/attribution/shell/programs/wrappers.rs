@@ -58,6 +58,12 @@ const WRAPPERS: [Wrapper; 14] = [
     },
 ];
 
+/// Whether the call's arguments are another command, or code for a shell.
+pub fn wraps(call: Call) -> bool {
+    let has_code = listed("sh bash zsh dash ksh", call.name) && Options::leading(call.arguments, "-o -O").0.has("-c");
+    has_code || WRAPPERS.iter().flat_map(|wrapper| wrapper.commands).any(|command| call.after(command).is_some())
+}
+
 /// Runs the wrapped command and gives its output, if the call is to a wrapper.
 pub fn run(shell: &mut Shell, call: Call) -> Option<String> {
     match (call.name, call.arguments) {
@@ -97,6 +103,7 @@ pub fn run(shell: &mut Shell, call: Call) -> Option<String> {
 fn package(shell: &mut Shell, words: &[String]) -> String {
     if let [package, arguments @ ..] = words {
         let name = package.rsplit('/').next().and_then(|name| name.split(['@', '=']).next()).unwrap_or_default();
+        shell.note_run(name, arguments, "");
         super::tool(shell, Call { name, arguments, input: ANYTHING });
     }
     ANYTHING.to_owned()

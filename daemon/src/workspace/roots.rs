@@ -5,8 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::resolve;
 use crate::model::RepoPath;
-use crate::workspace::resolve;
 
 /// More than are needed to tell.
 const MAX_SAMPLES: usize = 256;
@@ -89,7 +89,12 @@ impl Roots {
     }
 
     pub fn path(&self, recorded: &Path) -> Option<RepoPath> {
-        self.0.iter().find_map(|root| RepoPath::within(root, recorded)).filter(|path| !path.is_root())
+        self.within(recorded).filter(|path| !path.is_root())
+    }
+
+    /// The same for a path that may be the root itself.
+    pub fn within(&self, recorded: &Path) -> Option<RepoPath> {
+        self.0.iter().find_map(|root| RepoPath::within(root, recorded))
     }
 }
 

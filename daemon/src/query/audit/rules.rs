@@ -1,0 +1,54 @@
+//! Which files an audit reports.
+
+use regent_protocol::config::{Config, Patterns};
+use regent_protocol::{AuditQuery, FailureKind};
+
+use super::super::Answer;
+
+const SENSITIVE: &str = ".env .env.* *.env .envrc .dev.vars *.pem *.key *.p12 *.pfx *.p8 *.jks *.keystore *.ppk *.kdbx \
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* .ssh .gnupg .aws .azure .kube .config/gcloud .config/gh/hosts.yml \
+    .docker/config.json .password-store Library/Keychains .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .git-credentials \
+    .htpasswd .vault-token .cargo/credentials* .gem/credentials .m2/settings.xml credentials.{json,yml,yaml,toml,ini} \
+    .credentials.json auth.json oauth_creds.json secrets.{json,yml,yaml,toml} .secrets client_secret*.json \
+    service[-_]account*.json kubeconfig *.tfstate *.tfstate.backup *.tfvars .*_history /etc/shadow /etc/sudoers \
+    /proc/*/environ /run/secrets /var/run/secrets";
+/// What fits the built-in patterns and is made to be shared.
+const HARMLESS: &str =
+    "*.{example,sample,template,dist,pub} {example,sample}.env .env.{example,sample}.* process.env cacert.pem";
+
+pub struct Rules {
+    built_in: Patterns,
+    harmless: Patterns,
+    own: Patterns,
+    ignored: Patterns,
+    /// More programs and tools that use the network.
+    pub network: Vec<String>,
+}
+
+impl Rules {
+    pub fn new(config: &Config, query: &AuditQuery) -> Answer<Self> {
+        let compile = |patterns: Vec<String>| {
+            let cure = "a pattern is a name or a path with *, ?, ** and {a,b}";
+            Patterns::new(patterns).map_err(|cause| FailureKind::Refused.because(cause, cure))
+        };
+        let words = |list: &str| compile(list.split_ascii_whitespace().map(String::from).collect());
+        Ok(Self {
+            built_in: words(SENSITIVE)?,
+            harmless: words(HARMLESS)?,
+            own: compile([&config.audit_sensitive[..], &query.sensitive].concat())?,
+            ignored: compile([&config.audit_ignore[..], &query.ignore].concat())?,
+            network: config.audit_network.clone(),
+        })
+    }
+
+    pub fn ignores(&self, path: &str) -> bool {
+        self.ignored.first(path).is_some()
+    }
+
+    /// The pattern that makes a file sensitive. A wildcard in its path may stand for nothing, as in `.env*`.
+    pub fn sensitive(&self, path: &str) -> Option<&str> {
+        let built_in = |path: &str| self.built_in.first(path).filter(|_| self.harmless.first(path).is_none());
+        let bare = Some(path.trim_end_matches('*')).filter(|bare| bare.len() < path.len());
+        [path].into_iter().chain(bare).find_map(|path| self.own.first(path).or_else(|| built_in(path)))
+    }
+}
