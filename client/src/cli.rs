@@ -10,6 +10,7 @@ use crate::commands::restore::{self, checkout, revert, rewind, undo};
 use crate::commands::{Context, blame, cat, daemon, init, log, sessions, show, status, transcript, why};
 use crate::commands::{audit, trace};
 use crate::commands::{bisect, diff, fork, manuals};
+use crate::commands::{compare, stats};
 use crate::commands::{config, doctor, pause, projects, service, uninstall};
 use crate::commands::{erase, gc, pin, ui};
 use crate::commands::{export, report};
@@ -76,7 +77,9 @@ enum Command {
     Restore(restore::files::Args),
     /// Write all files of a step into another folder
     Checkout(checkout::Args),
-    /// Take back the last rewind, revert, restore or checkout
+    /// Write a comment that names its step above each block that an agent wrote
+    Annotate(restore::annotate::Args),
+    /// Take back the last rewind, revert, restore, checkout or annotation
     Undo(undo::Args),
     /// Show a session's whole conversation
     Transcript(transcript::Args),
@@ -87,6 +90,10 @@ enum Command {
     /// List the agents' sessions
     #[command(after_help = "Examples:\n  rgt sessions")]
     Sessions,
+    /// Count lines written, alive and rewritten, and tokens, by agent, model, session, folder and day
+    Stats(stats::Args),
+    /// Set two sessions side by side
+    Compare(compare::Args),
     /// Show what is being recorded here, and anything that is wrong
     #[command(after_help = "Examples:\n  rgt status")]
     Status,
@@ -177,11 +184,14 @@ pub fn main() -> ExitCode {
         Command::Revert(args) => revert::run(&context, args),
         Command::Restore(args) => restore::files::run(&context, args),
         Command::Checkout(args) => checkout::run(&context, args),
+        Command::Annotate(args) => restore::annotate::run(&context, args),
         Command::Undo(args) => undo::run(&context, args),
         Command::Transcript(args) => transcript::run(&context, args),
         Command::Search(args) => search::run(&context, args),
         Command::Find(args) => search::find(&context, args),
         Command::Sessions => sessions::run(&context),
+        Command::Stats(args) => stats::run(&context, args),
+        Command::Compare(args) => compare::run(&context, args),
         Command::Status => status::run(&context),
         Command::Doctor(args) => doctor::run(&context, args),
         Command::Run(args) => return run::run(&context, args),

@@ -76,3 +76,19 @@ CREATE TABLE lines (
     version INTEGER NOT NULL,
     PRIMARY KEY (fingerprint, path)
 ) WITHOUT ROWID;
+
+-- For statistics: each step's model and, unless it is a call that changed no line, its encoded `Tally`.
+CREATE TABLE tallies (place INTEGER PRIMARY KEY, is_call INTEGER NOT NULL, model TEXT, tally BLOB);
+
+-- Each response of a model once, under the session that had it first.
+CREATE TABLE responses (
+    key INTEGER PRIMARY KEY,
+    session INTEGER NOT NULL,
+    time INTEGER,
+    model TEXT,
+    input INTEGER NOT NULL,
+    output INTEGER NOT NULL,
+    cache_read INTEGER NOT NULL,
+    cache_write INTEGER NOT NULL,
+    partial INTEGER NOT NULL
+);

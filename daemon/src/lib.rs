@@ -1,6 +1,7 @@
 //! `regentd`: the only reader and writer of regent's store. `docs/architecture.md` is the map.
 
 mod agents;
+mod annotation;
 mod attribution;
 mod exchange;
 #[cfg(any(fuzzing, test))]

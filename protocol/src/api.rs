@@ -3,6 +3,7 @@
 use jsonrpsee::core::{RpcResult, SubscriptionResult};
 use jsonrpsee::proc_macros::rpc;
 
+use crate::annotate::*;
 use crate::audit::*;
 use crate::backup::*;
 use crate::browse::*;
@@ -17,6 +18,7 @@ use crate::restore::*;
 use crate::search::*;
 use crate::share::*;
 use crate::states::*;
+use crate::stats::*;
 use crate::trace::*;
 
 /// Declares the trait as it is written, and for the reference a function that lists its methods.
@@ -155,6 +157,14 @@ pub trait Regent {
     #[method(name = "sessions")]
     async fn sessions(&self, place: Place) -> RpcResult<Sessions>;
 
+    /// Sessions, calls, tokens, and what became of the lines written: in all, and by agent, model, session, folder and day.
+    #[method(name = "stats")]
+    async fn stats(&self, query: StatsQuery) -> RpcResult<Stats>;
+
+    /// The figures, prompts, tools and files of two sessions.
+    #[method(name = "compare")]
+    async fn compare(&self, query: CompareQuery) -> RpcResult<Comparison>;
+
     /// What is being recorded in a workspace, and anything that is wrong.
     #[method(name = "status")]
     async fn status(&self, place: Place) -> RpcResult<Status>;
@@ -211,7 +221,15 @@ pub trait Regent {
     #[method(name = "fork")]
     async fn fork(&self, request: ForkRequest) -> RpcResult<Forked>;
 
-    /// Takes back the last rewind, revert, restore or checkout.
+    /// Writes a comment that names its step above each block that an agent wrote, or removes those comments.
+    #[method(name = "annotate")]
+    async fn annotate(&self, request: Annotate) -> RpcResult<Annotated>;
+
+    /// The first of a step's lines that is still in the worktree, for `why`.
+    #[method(name = "first_line")]
+    async fn first_line(&self, step: Lookup) -> RpcResult<FileLine>;
+
+    /// Takes back the last rewind, revert, restore, checkout or annotation.
     #[method(name = "undo")]
     async fn undo(&self, request: Undo) -> RpcResult<Restored>;
 

@@ -10,6 +10,8 @@ use crate::Policy;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    /// Whether the files that a turn has changed get markers when it ends.
+    pub annotate: bool,
     /// Files that `rgt audit` never reports.
     pub audit_ignore: Vec<String>,
     /// Programs and tools that use the network, beyond the built-in ones.
@@ -48,6 +50,7 @@ pub enum Barrier {
 impl Default for Config {
     fn default() -> Self {
         Self {
+            annotate: false,
             audit_ignore: Vec::new(),
             audit_network: Vec::new(),
             audit_sensitive: Vec::new(),

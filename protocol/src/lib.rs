@@ -1,5 +1,6 @@
 //! What regent's programs say to each other: JSON-RPC 2.0, one JSON value a line, on a Unix socket.
 
+mod annotate;
 #[cfg(feature = "server")]
 mod api;
 mod audit;
@@ -24,8 +25,10 @@ pub mod schema;
 mod search;
 mod share;
 mod states;
+mod stats;
 mod trace;
 
+pub use annotate::*;
 #[cfg(feature = "server")]
 pub use api::RegentServer;
 pub use audit::*;
@@ -46,6 +49,7 @@ pub use restore::*;
 pub use search::*;
 pub use share::*;
 pub use states::*;
+pub use stats::*;
 pub use trace::*;
 
 /// The version of all three programs.

@@ -137,6 +137,9 @@ pub struct Why {
     pub diff_line: Option<u32>,
     /// Each step that touched the line, newest first.
     pub history: Vec<LineVersion>,
+    /// If the line that was asked about is one of `annotate`'s comments.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub marker: Option<crate::Marker>,
 }
 
 /// What was said around one call.
@@ -295,6 +298,9 @@ pub struct Tokens {
     pub output: u64,
     pub cache_read: u64,
     pub cache_write: u64,
+    /// The responses that the agent logged only before they had ended. With any, `output` is a lower bound.
+    #[serde(default)]
+    pub partial: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

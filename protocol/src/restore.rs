@@ -127,6 +127,7 @@ pub enum Action {
     Restore,
     Checkout,
     Undo,
+    Annotate,
 }
 
 /// What a step of regent's own did.

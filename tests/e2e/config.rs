@@ -36,7 +36,7 @@ fn what_the_daemon_would_refuse_is_not_written() {
         ("idle_minutes", "-1", "must be from 0"),
         ("idle_minutes", "nan", "must be from 0"),
         ("mask", "(", "unclosed group"),
-        ("colour", "red", "the settings are: audit_ignore, "),
+        ("colour", "red", "the settings are: annotate, audit_ignore, "),
     ] {
         let said = sandbox.fails(&["config", "set", key, value]);
         assert!(said.contains(why), "{said}");

@@ -4,6 +4,7 @@
 
 mod rig;
 
+mod annotate;
 mod attribution;
 mod audit;
 mod cli;
@@ -36,6 +37,7 @@ mod search;
 mod secrets;
 mod service;
 mod states;
+mod stats;
 mod store;
 mod teams;
 mod trace;

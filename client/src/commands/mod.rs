@@ -6,6 +6,7 @@ pub mod bisect;
 pub mod blame;
 pub mod bundle;
 pub mod cat;
+pub mod compare;
 pub mod config;
 pub mod daemon;
 pub mod diff;
@@ -32,6 +33,7 @@ pub mod service;
 pub mod sessions;
 pub mod share;
 pub mod show;
+pub mod stats;
 pub mod status;
 #[cfg(test)]
 mod tests;

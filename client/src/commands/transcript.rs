@@ -63,8 +63,9 @@ pub fn render(page: &mut Page, transcript: &Transcript, full: bool) {
     }
 }
 
-fn tokens(Tokens { model, input, output, cache_read, cache_write }: &Tokens) -> Line {
-    let parts = [(input, "in"), (output, "out"), (cache_read, "read from cache"), (cache_write, "cached")];
+fn tokens(Tokens { model, input, output, cache_read, cache_write, partial }: &Tokens) -> Line {
+    let out = if *partial > 0 { "or more out" } else { "out" };
+    let parts = [(input, "in"), (output, out), (cache_read, "read from cache"), (cache_write, "cached")];
     let parts =
         parts.iter().filter(|(count, _)| **count > 0).map(|(count, kind)| format!("{} {kind}", HumanCount(**count)));
     view::spaced([

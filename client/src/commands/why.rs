@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use regent_protocol::{Evidence, LineChange, LineRange, LineVersion, Origin, Reading, Show, Why, WhyQuery};
+use regent_protocol::{Evidence, FileLine, LineChange, LineRange, LineVersion, Origin, Reading, Show, Why, WhyQuery};
 
 use super::{Context, ask, here};
 use crate::error::{Error, Result};
@@ -20,7 +20,7 @@ const MOST_VERSIONS: usize = 4;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  rgt why src/app.py:42\n  rgt why src/app.py:42 --web")]
 pub struct Args {
-    /// The line; a column after it, as compilers print, is ignored
+    /// The line; a column after it, as compilers print, is ignored. Or the id in a marker of `rgt annotate`
     #[arg(value_name = "PATH:LINE")]
     target: OsString,
     /// The file as it was after this step
@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
-    let target = Target::on_disk(&args.target)?;
+    let target = marked_line(&args)?.map_or_else(|| Target::on_disk(&args.target), Ok)?;
     let typed = view::quoted(&target.path.to_string_lossy());
     let line = match target.lines {
         Some(LineRange { first, last }) if last == Some(first) => first,
@@ -61,6 +61,21 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     context.present(&answer, |page, why| render(page, why, &typed, args.full))
 }
 
+/// For a marker's id, with or without its `rgt:`, the first line that is left of that step.
+fn marked_line(args: &Args) -> Result<Option<Target>> {
+    let word = args
+        .target
+        .to_str()
+        .filter(|word| args.at.is_none() && args.rev.is_none() && std::fs::symlink_metadata(word).is_err());
+    let id = word.map(|word| word.strip_prefix("rgt:").unwrap_or(word));
+    let Some(id) = id.filter(|id| id.len() >= 6 && id.bytes().all(|digit| digit.is_ascii_hexdigit())) else {
+        return Ok(None);
+    };
+    let FileLine { path, line } = ask("first_line", &super::lookup(id.into())?)?.result()?;
+    let path = path.0.strip_prefix(here()?.cwd.0).unwrap_or(&path.0).to_owned();
+    Ok(Some(Target { path, lines: Some(LineRange { first: line, last: Some(line) }) }))
+}
+
 /// `typed` names the file from the current folder, for the commands that are suggested.
 pub(super) fn render(page: &mut Page, why: &Why, typed: &str, full: bool) {
     let limits = if full { Limits::default() } else { ONE_SCREEN };
@@ -73,6 +88,13 @@ pub(super) fn render(page: &mut Page, why: &Why, typed: &str, full: bool) {
     }
 
     page.gap();
+    if let Some(marker) = &why.marker {
+        let text = match marker.line == why.line {
+            true => format!("it names step {0}, which has no line below it here; try `rgt show {0}`", marker.step),
+            false => format!("line {} names step {}, which wrote this line", marker.line, marker.step),
+        };
+        page.whole_block("Marker", [Line::new(PLAIN, text)]);
+    }
     cause::describe(page, &why.cause);
     page.whole_block("Evidence", why.evidence.map(evidence));
     if let Some(commit) = &why.commit {

@@ -45,6 +45,7 @@ fn answer(home: &Home, method: &str, given: &Parameters) -> Result<String, Refus
         "search" => call(home, "search", &given.read::<SearchQuery>()?),
         "sessions" => call(home, "sessions", &given.read::<Place>()?),
         "show" => call(home, "show", &Reading { exact: false, ..given.read()? }),
+        "stats" => call(home, "stats", &given.read::<regent_protocol::StatsQuery>()?),
         "status" => call(home, "status", &given.read::<Place>()?),
         "transcript" => call(home, "transcript", &given.read::<Lookup>()?),
         "why" => call(home, "why", &given.read::<WhyQuery>()?),

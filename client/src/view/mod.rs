@@ -3,6 +3,7 @@
 pub mod cause;
 pub mod conversation;
 pub mod diff;
+pub mod figures;
 pub mod graph;
 pub mod step;
 pub mod workspace;

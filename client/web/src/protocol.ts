@@ -131,6 +131,22 @@ export interface Hit extends Cause {
   score: number;
 }
 type Search = [{ cwd: OsPath; text: string; roles: TextRole[]; limit: number }, { hits: Hit[]; more: boolean }];
+export type Lines = Record<
+  "written" | "alive" | "by_same_session" | "by_other_sessions" | "by_people" | "taken_back" | "unknown",
+  number
+>;
+export type TokenCounts = Record<"responses" | "partial" | "input" | "output" | "cache_read" | "cache_write", number>;
+export interface Figures {
+  sessions: number;
+  calls: number;
+  lines: Lines;
+  tokens: TokenCounts | null;
+}
+export interface Group extends Figures {
+  name: string;
+  prompt?: string;
+}
+export type Stats = { total: Figures } & Record<"agents" | "models" | "sessions" | "folders" | "days", Group[]>;
 
 /** Each query's parameters and result. */
 export interface Queries {
@@ -143,5 +159,6 @@ export interface Queries {
   search: Search;
   sessions: [{ cwd: OsPath }, { sessions: Session[] }];
   show: [{ cwd: OsPath; id: string }, Show];
+  stats: [{ cwd: OsPath; path?: OsPath; agent?: string; since?: string; time_zone: string }, Stats];
   why: [{ path: OsPath; line: number; at?: string }, Why];
 }

@@ -1,6 +1,8 @@
 // The page in headless Chromium, against the real programs.
 
 import assert from "node:assert/strict";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { after, test } from "node:test";
 import type { Locator, Page } from "playwright-core";
 import { launchBrowser, Sandbox, type Served } from "./rig";
@@ -227,4 +229,16 @@ scene("20,000 lines and 10,000 messages keep few rows in the document", async ({
   await page.keyboard.press("g");
   await comesIntoSight(page.locator(".entry.selected", { hasText: "Message 0." }));
   assert.ok((await page.getByRole("listitem").count()) < 150);
+});
+
+scene("statistics follow the record, and a folder's row narrows them", async ({ page, sandbox, visit }) => {
+  sandbox.callToWrite("one", "top.txt", "first line\nsecond line\n");
+  await visit("stats/");
+  await shows(page, ".tiles", "2 lines written");
+  sandbox.write("top.txt", "first line\n");
+  await shows(page, ".legend", "1 by people");
+  mkdirSync(join(sandbox.work, "<b>"));
+  sandbox.callToWrite("two", "<b>/inner.txt", "third line\n");
+  await page.getByRole("link", { name: "<b>" }).click();
+  await shows(page, ".tiles", "100% still alive");
 });

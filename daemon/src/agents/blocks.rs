@@ -58,7 +58,7 @@ pub fn result(call: &Value, text: String, outcome: Outcome) -> Option<Body> {
 pub fn gross_usage(response: &str, counts: &Value, keys: [&str; 4]) -> Option<Body> {
     let [input, output, cache_read, cache_write] = keys.map(|key| Count::of(&counts[key]).or_zero());
     let input = input.checked_sub(cache_read.saturating_add(cache_write)).unwrap_or(input);
-    let usage = Usage { response: response.into(), input, output, cache_read, cache_write };
+    let usage = Usage { response: response.into(), input, output, cache_read, cache_write, is_partial: false };
     Count::of(&counts[keys[1]]).0.map(|_| Body::Usage(usage))
 }
 

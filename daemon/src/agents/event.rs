@@ -200,7 +200,7 @@ impl Body {
 /// The tokens of one response of the model.
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
-    /// Of an actor's several with the same id, the last counts.
+    /// The same in each row that repeats or copies it. Of those, the one with the most output counts.
     pub response: String,
     /// Less what was read from a cache or written to one.
     pub input: u64,
@@ -208,4 +208,6 @@ pub struct Usage {
     pub output: u64,
     pub cache_read: u64,
     pub cache_write: u64,
+    /// The row was written before the response had ended, so `output` may be far too low.
+    pub is_partial: bool,
 }

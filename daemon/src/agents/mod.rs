@@ -100,6 +100,11 @@ pub trait Agent: Sync {
         false
     }
 
+    /// Whether a [`Usage`] is told from others only within one conversation and its copies.
+    fn hides_response_ids(&self) -> bool {
+        false
+    }
+
     /// The conversations of this agent that a file holds, judged by its content.
     fn identify(&self, source: Source) -> Vec<Past>;
 

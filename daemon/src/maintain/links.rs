@@ -67,7 +67,7 @@ impl Link {
             Self::Cause(id) => of_cause(&objects.get(id)?),
             Self::Step(id) => of_step(&objects.get(id)?),
             Self::Transcript(id) => {
-                let Transcript { prev, rows, calls: _ } = objects.get(id)?;
+                let Transcript { prev, rows, calls: _, responses: _, setting: _ } = objects.get(id)?;
                 prev.map(Self::Transcript).into_iter().chain([Self::Json(rows)]).collect()
             }
         })
@@ -191,7 +191,7 @@ fn of_step(step: &Step) -> Vec<Link> {
     } = step;
     let mut links = vec![result.map(Link::Json), tree.map(Link::Tree), transcript.map(Link::Transcript)];
     links.extend([Some(*cause), *parent, *secondary_parent].map(|step| step.map(Link::Cause)));
-    for FileChange { path: _, from: _, before, after, added: _, removed: _ } in changes {
+    for FileChange { path: _, from: _, before, after, added: _, removed: _, is_recalled: _ } in changes {
         links.extend([*before, *after].into_iter().flatten().flat_map(of_file));
     }
     links.into_iter().flatten().collect()

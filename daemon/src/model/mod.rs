@@ -7,6 +7,7 @@ mod operation;
 mod passage;
 mod path;
 mod refs;
+mod response;
 
 pub use blame::{BlameMap, Label, Origin, Touch};
 pub use id::{Hash, Id, Kind, Object, Prefix, short_hash};
@@ -16,3 +17,4 @@ pub use passage::{Mark, Noted, Passage, Published, Writing};
 pub use path::{Name, RepoPath};
 pub use refs::*;
 pub use regent_protocol::{Evidence, Outcome, SessionStatus};
+pub use response::{Response, Setting};

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{BlameMap, Id, Kind, Name, Object, Outcome, Passage, RepoPath};
+use super::{BlameMap, Id, Kind, Name, Object, Outcome, Passage, RepoPath, Response, Setting};
 
 /// Bytes: a file's content, a prompt, a call's arguments or result, rows of a transcript.
 pub enum Blob {}
@@ -283,6 +283,8 @@ pub struct FileChange {
     pub after: Option<File>,
     pub added: u32,
     pub removed: u32,
+    /// Git or a copy brought the content back, so what it replaces was rewritten by nobody.
+    pub is_recalled: bool,
 }
 
 /// Rows that an agent added to its transcript, whole but for masked secrets.
@@ -292,6 +294,8 @@ pub struct Transcript {
     pub rows: BlobId,
     /// The ids of the calls that these rows make.
     pub calls: Vec<String>,
+    pub responses: Vec<Response>,
+    pub setting: Setting,
 }
 
 /// Stands under the id of a Blob that was erased.

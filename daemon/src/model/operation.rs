@@ -1,4 +1,4 @@
-//! The Cause of a step of regent's own: a rewind, revert, restore, checkout or undo.
+//! The Cause of a step of regent's own: a rewind, revert, restore, checkout, annotation or undo.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +7,8 @@ use super::{RepoPath, SessionId, StepId, TreeId};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Operation {
     pub action: Action,
-    /// The step that the command named. For an undo, the operation that it takes back.
+    /// The step that the command named. For an undo, the operation that it takes back. For an annotation, the
+    /// latest before it.
     pub target: StepId,
     /// The steps whose changes it reversed. They stay in the log.
     pub taken_back: Vec<StepId>,
@@ -25,6 +26,7 @@ pub enum Action {
     Restore { before: bool },
     Checkout { before: bool, into: Destination },
     Undo,
+    Annotate { strip: bool },
 }
 
 /// A folder that a checkout wrote.

@@ -74,6 +74,10 @@ impl Query<'_> {
         };
         let source = query.text.as_ref().map_or(Some(place), |buffer| lines::buffer_sources(&content, buffer)[place]);
         let Some(line) = source else { return Ok(wire::Why { cause: unsaved(), ..subject }) };
+        let (marker, block) = query.text.is_none().then(|| self.marker_at(&content, &blame, line)).flatten().unzip();
+        if let Some(block) = block.flatten() {
+            return Ok(wire::Why { marker, ..self.why(&WhyQuery { line: block as u32 + 1, ..query.clone() })? });
+        }
         let labels = blame.table(text.len());
         let label = *labels[line];
         let (commits, commit_of) =
@@ -115,6 +119,7 @@ impl Query<'_> {
             diff,
             diff_line,
             history: history.versions,
+            marker,
             ..subject
         })
     }
@@ -179,7 +184,7 @@ impl Query<'_> {
                     format!("`rgt log {path}` lists the steps that changed it"),
                 ));
             }
-            _ => return Err(self.why_absent()),
+            _ => return Err(self.why_absent(path)),
         };
         let content = file.content.blob().map(|blob| self.objects().blob(blob)).transpose()?;
         match content {
@@ -207,9 +212,9 @@ impl Query<'_> {
         })
     }
 
-    fn why_absent(&self) -> Failure {
-        let path = if self.path.is_root() { ".".into() } else { self.path.to_string() };
-        match self.path.under(&self.checkout.root).symlink_metadata() {
+    pub fn why_absent(&self, absent: &RepoPath) -> Failure {
+        let path = if absent.is_root() { ".".into() } else { absent.to_string() };
+        match absent.under(&self.checkout.root).symlink_metadata() {
             Ok(found) if found.is_dir() => NotRecorded
                 .because(format!("{path} is a folder"), format!("name a file in it, or try `rgt log {path}`")),
             Ok(_) => NotRecorded.because(

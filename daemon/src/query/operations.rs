@@ -60,6 +60,7 @@ pub fn describe(operation: &Operation) -> wire::Operation {
                 into.top.under(into.base.as_ref()).display()
             ),
         ),
+        Action::Annotate { strip } => (wire::Action::Annotate, format!("annotate{}", flag(strip, " --strip"))),
         Action::Undo => (wire::Action::Undo, format!("undo (of {target:.8})")),
     };
     wire::Operation { action, target, command: format!("rgt {words}") }

@@ -69,7 +69,7 @@ impl Query<'_> {
         Ok(shared.into_iter().map(|(path, sessions)| wire::Overlap { path, sessions }).collect())
     }
 
-    fn describe_sessions(&self, sessions: Vec<(Session, u64)>) -> Result<Vec<wire::Session>> {
+    pub(super) fn describe_sessions(&self, sessions: Vec<(Session, u64)>) -> Result<Vec<wire::Session>> {
         let text = |blob: Option<_>| blob.map(|blob| self.objects().text(blob).map(excerpt)).transpose();
         let describe = |(session, steps): (Session, u64)| {
             Ok(wire::Session {

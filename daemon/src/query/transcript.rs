@@ -7,7 +7,8 @@ use foldhash::{HashMap, HashSet};
 use regent_protocol::{self as wire, Role};
 
 use super::{Answer, Query};
-use crate::agents::{self, Agent, Body, Message, Usage};
+use crate::agents::{self, Agent, Body, Message};
+use crate::model::Response;
 
 /// The messages of a session or of one subagent.
 #[derive(Default)]
@@ -16,7 +17,6 @@ struct Thread {
     messages: Vec<wire::Message>,
     /// Where each call and each result is, since a later row may repeat it more fully.
     places: HashMap<(bool, String), usize>,
-    model: Option<String>,
 }
 
 impl Query<'_> {
@@ -27,15 +27,19 @@ impl Query<'_> {
 
     pub fn transcript_of(&self, session: crate::model::SessionId) -> Answer<wire::Transcript> {
         let (mut threads, mut rows) = (vec![Thread::default()], HashSet::default());
-        let mut responses: HashMap<(Option<String>, String), (Option<String>, Usage)> = HashMap::default();
+        let mut responses: HashMap<u64, Response> = HashMap::default();
         let chunks = self.index().chunks(&session)?;
         let with_own_rows: HashSet<&String> = chunks.iter().filter_map(|chunk| chunk.subagent.as_ref()).collect();
         let agent = agents::of_session(&session);
         for chunk in &chunks {
-            let text = self.objects().blob(self.objects().get(chunk.id)?.rows)?;
+            let stored = self.objects().get(chunk.id)?;
+            for response in stored.responses {
+                responses.entry(response.key).and_modify(|known| known.absorb(&response)).or_insert(response);
+            }
+            let text = self.objects().blob(stored.rows)?;
             let unseen = |mut new: Vec<Message>| {
-                // A rewritten transcript repeats rows. Calls, results and tokens are replaced instead.
-                let is_replaced = |body: &Body| matches!(body, Body::Call(_) | Body::Result { .. } | Body::Usage(_));
+                // A rewritten transcript repeats rows. Calls and results are replaced instead.
+                let is_replaced = |body: &Body| matches!(body, Body::Call(_) | Body::Result { .. });
                 new.retain(|message| {
                     is_replaced(&message.body) || message.row.as_ref().is_none_or(|row| !rows.contains(row))
                 });
@@ -54,14 +58,7 @@ impl Query<'_> {
                     threads.len() - 1
                 });
                 let thread = &mut threads[at];
-                thread.model = message.model.take().or(thread.model.take());
-                match message.body {
-                    Body::Usage(usage) => drop(
-                        responses
-                            .insert((thread.subagent.clone(), usage.response.clone()), (thread.model.clone(), usage)),
-                    ),
-                    _ => thread.add(self.message(agent, message, &thread.subagent)),
-                }
+                thread.add(self.message(agent, message, &thread.subagent));
             }
         }
         let mut messages: Vec<wire::Message> = threads.into_iter().flat_map(|thread| thread.messages).collect();
@@ -132,18 +129,16 @@ impl Thread {
     }
 }
 
-fn tokens(responses: impl Iterator<Item = (Option<String>, Usage)>) -> Vec<wire::Tokens> {
+fn tokens(responses: impl Iterator<Item = Response>) -> Vec<wire::Tokens> {
     let mut models: BTreeMap<Option<String>, wire::Tokens> = BTreeMap::new();
-    for (model, usage) in responses {
+    for Response { model, tokens: [input, output, cache_read, cache_write], is_partial, .. } in responses {
         let sum =
             models.entry(model).or_insert_with_key(|model| wire::Tokens { model: model.clone(), ..Default::default() });
-        let parts = [
-            (&mut sum.input, usage.input),
-            (&mut sum.output, usage.output),
-            (&mut sum.cache_read, usage.cache_read),
-            (&mut sum.cache_write, usage.cache_write),
-        ];
-        parts.into_iter().for_each(|(sum, more)| *sum = sum.saturating_add(more));
+        sum.input += input;
+        sum.output += output;
+        sum.cache_read += cache_read;
+        sum.cache_write += cache_write;
+        sum.partial += u64::from(is_partial);
     }
     models.into_values().collect()
 }

@@ -33,6 +33,6 @@ pub use entry::intent;
 pub use hold::Hold;
 pub use intake::Intake;
 pub use operate::{Ending, Operated};
-pub use project::{Project, STACK_BYTES, Services};
+pub use project::{Project, STACK_BYTES, Services, TurnEnd};
 pub use recorder::{PastSession, PulledSession, Secrets, rows};
 pub use registry::Registry;

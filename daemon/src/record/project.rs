@@ -21,7 +21,7 @@ use super::living::Living;
 use super::meters::{Latencies, Sizes};
 use super::pauses::Pauses;
 use super::recorder::{Recorder, Secrets};
-use crate::model::{RepoPath, StepRecordId, Time, Worktree, WorktreeId};
+use crate::model::{RepoPath, SessionId, StepRecordId, Time, Turn, Worktree, WorktreeId};
 use crate::settings::Settings;
 use crate::store::{At, Error, Index, Journal, Objects, Result, Scratch, TextIndex};
 use crate::workspace::transaction::Transaction;
@@ -44,6 +44,14 @@ pub struct Services {
     pub drain: OnceLock<Box<dyn Fn() + Send + Sync>>,
     /// The roots that subscribers have named.
     pub followed: Mutex<Vec<Weak<PathBuf>>>,
+    /// Told of each turn's end while the setting `annotate` is on.
+    pub turn_ends: tokio::sync::mpsc::UnboundedSender<TurnEnd>,
+}
+
+pub struct TurnEnd {
+    pub root: PathBuf,
+    pub session: SessionId,
+    pub turn: Option<Turn>,
 }
 
 impl Services {

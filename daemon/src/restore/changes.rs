@@ -51,7 +51,8 @@ impl Engine<'_> {
                 }
             };
             let (path, from) = ((*path).clone(), from.cloned());
-            changes.push(FileChange { path, from, before, after, added: carry.plus, removed: carry.minus });
+            let (added, removed) = (carry.plus, carry.minus);
+            changes.push(FileChange { path, from, before, after, added, removed, is_recalled: false });
         }
         Ok(changes)
     }
@@ -79,6 +80,7 @@ impl Engine<'_> {
         for (fate, label) in carry.fates.iter().zip(old.labels()) {
             labels.push(match (*fate, label.origin) {
                 (_, Origin::Outside(marker)) if marker == unborn() => Origin::Outside(step).into(),
+                _ if matches!(plan.operation.action, Action::Annotate { .. }) => *label,
                 // The old version may date from a time when this line's author was still in doubt.
                 (Fate::Same(line), Origin::Outside(doubt) | Origin::Uncertain(doubt))
                     if present[line] != label && !is_matched(line) =>

@@ -155,7 +155,7 @@ fn bare_change(planned: &Move) -> Option<FileChange> {
     let (path, before) = (planned.paths().next()?.clone(), planned.source.as_ref().map(|(_, file)| *file));
     let after =
         planned.target.as_ref().map(|(_, draft)| File { content: draft.content, blame: None, mode: draft.mode });
-    Some(FileChange { path, from: None, before, after, added: 0, removed: 0 })
+    Some(FileChange { path, from: None, before, after, added: 0, removed: 0, is_recalled: false })
 }
 
 fn rolled_back(stop: Stop) -> Failure {

@@ -181,8 +181,8 @@ impl Engine<'_> {
         let (agent, id) = (agents::of(&source.agent), SessionId::new(source.agent.clone(), session));
         let (offset, tail) = if rows.is_some() { (0, 0) } else { (file.len() as u64, rows::hash_of_end(&file)) };
         let rows = rows.as_deref().unwrap_or(&file);
-        let calls = agents::messages(agent, rows).into_iter().filter_map(|it| Some(it.body.call()?.id.clone()));
-        let transcript = rows::transcript(self.objects(), agent, rows.into(), calls.collect(), None)?;
+        let digest = rows::Digest::of(&agents::messages(agent, rows));
+        let transcript = rows::transcript(self.objects(), agent, rows.into(), digest, None)?;
         let (actor, head) = (Actor { session: id.clone(), subagent: None }, self.objects().put(&transcript, None)?);
         let now = jiff::Timestamp::now().into();
         let past = PastSession {

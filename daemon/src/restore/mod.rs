@@ -1,13 +1,15 @@
-//! The restore engine: `rewind`, `revert`, `restore`, `checkout` and `undo`.
+//! The restore engine: `rewind`, `revert`, `restore`, `checkout`, `annotate` and `undo`.
 //!
 //! Each records the present state, selects steps or a state (`select`, `states`), and works out every file from the
 //! record alone (`threads`, `reverse`, `merge`). The plan is then held against the disk (`unrecorded`, `site`), and carried out as
 //! one transaction that is a step itself (`conclude`).
 
+mod annotate;
 mod changes;
 mod compare;
 mod conclude;
 mod fork;
+mod markers;
 mod merge;
 mod plan;
 mod reverse;
@@ -22,6 +24,7 @@ use std::path::Path;
 
 use regent_protocol::{self as wire, Failure, LaterWork, Manner, Restored};
 
+pub use self::annotate::{annotate, annotate_when_quiet};
 pub use self::compare::diff;
 pub use self::fork::fork;
 use self::plan::Plan;

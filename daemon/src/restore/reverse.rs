@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use regent_protocol::{Collision, LaterWork, LeftBecause, ObstacleBecause};
 
 use super::Engine;
+use super::markers::Markers;
 use super::merge::{self, Version};
 use super::plan::{Draft, Move, Obstacle, Plan, unborn};
 use super::select::Selection;
@@ -32,9 +33,16 @@ const COLLISION: Snag = Snag::Obstacle(ObstacleBecause::Collision, Vec::new());
 
 impl Engine<'_> {
     pub(super) fn reverse(&self, plan: &mut Plan, selection: &Selection, later_work: LaterWork) -> Result<()> {
+        let (mut markers, annotations) = (Markers::new(self), self.annotations_since(selection)?);
         for (mut thread, mut present) in self.threads(selection)? {
             if plan.is_undo() && present.is_none() && !thread.is_displaced {
                 present = self.as_written(&thread)?;
+            }
+            // Markers are nobody's work, so they stand in nobody's way: the change is reversed without them.
+            let (on_disk, planned) = (present, plan.moves.len());
+            if thread.others.extract_if(.., |step| annotations.contains(step)).count() > 0 {
+                markers.unmark(&mut thread)?;
+                present = markers.bare(&thread.end, present)?;
             }
             if thread.others.is_empty() {
                 thread.untangle(present);
@@ -52,8 +60,26 @@ impl Engine<'_> {
                 }
                 Err(Snag::Store(error)) => return Err(error),
             }
+            if let Some(Move { source, target }) = plan.moves.get_mut(planned)
+                && content(on_disk) != content(present)
+            {
+                *source = source.take().zip(on_disk).map(|((path, _), file)| (path, file));
+                if let Some((path, draft)) = target.as_mut().filter(|(path, _)| !plan.conflicts.contains(path)) {
+                    *draft = markers.marked(path, draft)?.draft;
+                }
+            }
         }
         Ok(())
+    }
+
+    /// The operations that have written or removed markers since the first of these steps, unless one of those did.
+    fn annotations_since(&self, selection: &Selection) -> Result<HashSet<StepId>> {
+        let Some(first) = selection.own.first() else { return Ok(HashSet::default()) };
+        let mut found = HashSet::default();
+        for (step, operation) in self.query.operations(Some(Time(first.place.0 - 1)))? {
+            found.extend(matches!(operation.action, Action::Annotate { .. }).then_some(step.cause));
+        }
+        Ok(if selection.own.iter().any(|step| found.contains(&step.cause)) { HashSet::default() } else { found })
     }
 
     /// A file that an operation wrote where the rules ignore it is on no record but that operation's.

@@ -133,7 +133,7 @@ impl Engine<'_> {
     }
 
     pub(super) fn last_operation(&self) -> Answer<(Step, Operation)> {
-        let cure = "it takes back a rewind, revert, restore or checkout; `rgt revert --turn @` takes back a prompt";
+        let cure = "it takes back a rewind, revert, restore, checkout or annotation; `rgt revert --turn @` takes back a prompt";
         self.index().next_to_undo(self.checkout().id)?.ok_or_else(|| NotFound.because("there is nothing to undo", cure))
     }
 

@@ -214,6 +214,14 @@ impl RegentServer for Server {
         self.ask(place.cwd, |asked| asked.sessions()).await
     }
 
+    async fn stats(&self, query: StatsQuery) -> RpcResult<Stats> {
+        self.ask(query.path.clone().unwrap_or(query.cwd.clone()), move |asked| asked.stats(&query)).await
+    }
+
+    async fn compare(&self, query: CompareQuery) -> RpcResult<Comparison> {
+        self.ask(query.cwd.clone(), move |asked| asked.compare_sessions(&query)).await
+    }
+
     async fn status(&self, place: Place) -> RpcResult<Status> {
         self.run(move |core| core.query(&place.cwd.0)?.status(core.identity.clone(), core.intake.bad_payloads())).await
     }
@@ -277,6 +285,14 @@ impl RegentServer for Server {
 
     async fn fork(&self, request: ForkRequest) -> RpcResult<Forked> {
         self.run(move |core| restore::fork(&core.intake.registry, &core.query(&request.cwd.0)?, &request)).await
+    }
+
+    async fn annotate(&self, request: Annotate) -> RpcResult<Annotated> {
+        self.ask(request.cwd.clone(), move |asked| restore::annotate(&asked, &request)).await
+    }
+
+    async fn first_line(&self, step: Lookup) -> RpcResult<FileLine> {
+        self.ask(step.cwd, move |asked| asked.first_line_of(&step.id)).await
     }
 
     async fn undo(&self, request: Undo) -> RpcResult<Restored> {

@@ -99,6 +99,7 @@ fn run(home: Option<PathBuf>, is_service: bool) -> Result<(), Failure> {
         service: is_service,
     };
     let (runtime_handle, notices) = (runtime.handle().clone(), broadcast::channel(1024).0);
+    let (turn_ends, ended_turns) = tokio::sync::mpsc::unbounded_channel();
     let services = Arc::new(Services {
         home,
         config,
@@ -106,6 +107,7 @@ fn run(home: Option<PathBuf>, is_service: bool) -> Result<(), Failure> {
         notices,
         drain: Default::default(),
         followed: Default::default(),
+        turn_ends,
     });
     let intake = Intake::new(Registry::load(services)?);
     let core = Arc::new(Core {
@@ -118,6 +120,7 @@ fn run(home: Option<PathBuf>, is_service: bool) -> Result<(), Failure> {
     let weak = Arc::downgrade(&core);
     let drain = move || drop(weak.upgrade().map(|core| core.intake.drain()));
     core.intake.registry.services.drain.get_or_init(|| Box::new(drain));
+    runtime.spawn(super::annotating::after_turns(core.clone(), ended_turns));
     tracing::info!(version = VERSION, pid = core.identity.pid, "started");
 
     // On a worker, so that a connection is served by the thread that accepted it.

@@ -9,6 +9,7 @@ mod objects;
 mod pack;
 mod scratch;
 mod table;
+mod tally;
 mod trees;
 
 use std::io::Write;
@@ -16,10 +17,11 @@ use std::path::Path;
 
 pub use error::{At, Error, Result};
 pub use index::search::{Candidate, Searcher, Text, TextFilter, TextIndex, TextKind, mark_label};
-pub use index::{Index, Marked, StepFilter, StoredVersion};
+pub use index::{Activity, Index, Marked, StepFilter, StoredVersion, Tallied};
 pub use journal::Journal;
 pub use objects::{Bytes, Fate, Objects, Position, Verified};
 pub use scratch::Scratch;
+pub use tally::{Hand, Tally};
 
 /// Replaces a file in one step, so that a crash leaves the old content or the new.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -112,7 +112,7 @@ fn each_response_is_counted_once_and_an_import_adds_no_step() {
         let [input, output, cached] = [900, output, 300].map(|each| each * responses);
         assert_eq!(
             sandbox.json(&["transcript", steps[0]["session"].as_str().unwrap()])["tokens"],
-            json!([{"model": model, "input": input, "output": output, "cache_read": cached, "cache_write": 0}])
+            json!([{"model": model, "input": input, "output": output, "cache_read": cached, "cache_write": 0, "partial": 0}])
         );
     }
 }

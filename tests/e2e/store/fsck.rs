@@ -74,8 +74,10 @@ fn an_index_that_disagrees_is_found_and_cured() {
     places.into_iter().for_each(|at| bytes[at] = b'b');
     std::fs::write(&index, bytes).unwrap();
 
-    let expected = "index: table session_files differs from the packs: 1 rows missing, 1 unaccounted for";
-    assert_eq!(problems(&sandbox), [expected]);
+    let expected = [("session_files", 1), ("tallies", 2)].map(|(table, rows)| {
+        format!("index: table {table} differs from the packs: {rows} rows missing, {rows} unaccounted for")
+    });
+    assert_eq!(problems(&sandbox), expected);
     assert!(sandbox.fails(&["fsck"]).contains("rgt reindex"));
     sandbox.ok(&["reindex"]);
     sandbox.ok(&["fsck"]);

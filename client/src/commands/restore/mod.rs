@@ -1,5 +1,6 @@
 //! The commands that write files, and what they share: their flags, their one question, and their report.
 
+pub mod annotate;
 pub mod checkout;
 pub mod files;
 pub mod report;
@@ -106,17 +107,17 @@ fn operate_with_doubts<T: Serialize>(
 
 /// Fails only if no file was changed, or if it says so.
 fn operate(context: &Context, method: &'static str, request: &impl Serialize) -> Result<()> {
-    let (mut connection, started) = (crate::daemon::reach(&home()?)?.0, jiff::Timestamp::now());
-    let answer = match connection.call(method, request) {
-        Ok(answer) => answer,
-        Err(lost) => return Err(aftermath(lost, started)),
-    };
-    let restored: Restored = context.tell(&answer, report::render)?;
+    let restored: Restored = context.tell(&call(method, request)?, report::render)?;
     if restored.status == RestoreStatus::Refused {
         return Err(report::refusal(&restored));
     }
     report::warnings(&restored).iter().for_each(|warning| context.terminal.warn(warning));
     Ok(())
+}
+
+fn call(method: &'static str, request: &impl Serialize) -> Result<crate::daemon::Answer> {
+    let (mut connection, started) = (crate::daemon::reach(&home()?)?.0, jiff::Timestamp::now());
+    connection.call(method, request).map_err(|lost| aftermath(lost, started))
 }
 
 /// The daemon died. The next one finishes the operation or rolls it back, and its log tells which.

@@ -107,6 +107,7 @@ pub fn why(cause: Cause) -> Why {
         false => vec![version(LineChange::Written, text, cause.clone())],
     };
     Why {
+        marker: None,
         path: "src/retry.py".into(),
         line: 12,
         text: text.into(),

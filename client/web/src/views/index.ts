@@ -6,6 +6,7 @@ import { ConversationView } from "./conversation";
 import { FilesView } from "./files";
 import { SearchView } from "./search";
 import { SessionsView } from "./sessions";
+import { StatsView } from "./stats";
 import { StepView } from "./step";
 
 export interface View {
@@ -20,6 +21,7 @@ export const VIEWS: View[] = [
   { name: "sessions", component: SessionsView, tab: { title: "Sessions", key: "s" } },
   { name: "files", component: FilesView, tab: { title: "Files", key: "f" } },
   { name: "search", component: SearchView, tab: { title: "Search", key: "q" } },
+  { name: "stats", component: StatsView, tab: { title: "Stats", key: "a" } },
   { name: "conversation", component: ConversationView },
   { name: "step", component: StepView },
 ];

@@ -68,7 +68,7 @@ pub fn messages(mut row: Row) -> Option<Vec<Message>> {
             messages(inner)?.into_iter().map(|message| aside(message, &subagent, &row.parent_tool_use_id)).collect(),
         );
     }
-    let RowMessage { id, model, usage, content } = row.message.take().unwrap_or_default();
+    let RowMessage { id, model, usage, stop_reason, content } = row.message.take().unwrap_or_default();
     // Errors and other words of Claude Code's own are put in the model's mouth.
     let model = model.filter(|model| model != "<synthetic>");
     let usage = id.zip(usage).filter(|_| model.is_some()).map(|(response, tokens)| Usage {
@@ -77,6 +77,7 @@ pub fn messages(mut row: Row) -> Option<Vec<Message>> {
         output: tokens.output_tokens.or_zero(),
         cache_read: tokens.cache_read_input_tokens.or_zero(),
         cache_write: tokens.cache_creation_input_tokens.or_zero(),
+        is_partial: stop_reason.is_none(),
     });
     let bodies = match (row.kind.as_str(), row.attachment.take()) {
         ("user", _) => user(&row, content),

@@ -133,6 +133,8 @@ pub struct RowMessage {
     pub id: Option<String>,
     pub model: Option<String>,
     pub usage: Option<Tokens>,
+    /// Null in a row that was written while the response was still streaming.
+    pub stop_reason: Option<serde::de::IgnoredAny>,
     /// A string, or a list of blocks.
     #[serde(default)]
     pub content: Value,

@@ -47,6 +47,10 @@ impl Agent for Codex {
         &[]
     }
 
+    fn hides_response_ids(&self) -> bool {
+        true
+    }
+
     fn leaves_commands_running(&self) -> bool {
         true
     }

@@ -154,5 +154,12 @@ fn usage(TokenInfo { total_token_usage: total, last_token_usage: last }: TokenIn
         (counts(total), counts(last));
     let response = format!("{all_input}-{all_cached}-{all_output}");
     let input = gross.saturating_sub(cache_read.saturating_add(cache_write));
-    (gross > 0 || output > 0).then_some(Body::Usage(Usage { response, input, output, cache_read, cache_write }))
+    (gross > 0 || output > 0).then_some(Body::Usage(Usage {
+        response,
+        input,
+        output,
+        cache_read,
+        cache_write,
+        is_partial: false,
+    }))
 }

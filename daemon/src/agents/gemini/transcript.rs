@@ -74,6 +74,7 @@ pub fn messages(row: Row) -> Option<Vec<Message>> {
                     output: tokens.output.or_zero().saturating_add(tokens.thoughts.or_zero()),
                     cache_read: tokens.cached.or_zero(),
                     cache_write: 0,
+                    is_partial: false,
                 };
                 message("usage", Body::Usage(usage))
             }));

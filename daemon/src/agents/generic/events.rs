@@ -96,7 +96,7 @@ fn body(row: &Row, event: &Value) -> Result<Body, String> {
             let Tokens { input, output, cache_read, cache_write } = required(optional(event, "tokens")?, "tokens")?;
             let [input, output, cache_read, cache_write] = [input, output, cache_read, cache_write].map(Count::or_zero);
             let response = format!("{}/{}", row.actor.session.id, required(row.id.as_ref(), "id")?);
-            Body::Usage(Usage { response, input, output, cache_read, cache_write })
+            Body::Usage(Usage { response, input, output, cache_read, cache_write, is_partial: false })
         }
         Type::SessionStart | Type::SubagentEnd | Type::SessionEnd => Body::Context,
     })

@@ -140,5 +140,12 @@ fn usage(info: &Value, tokens: &Value) -> Usage {
     let counted = [input, output, cache_read, cache_write].into_iter().fold(0, u64::saturating_add);
     let output = output.saturating_add(count("/reasoning").min(count("/total").saturating_sub(counted)));
     // A fork's copy has new ids, and the same times.
-    Usage { response: format!("{}/{counted}", info["time"]["created"]), input, output, cache_read, cache_write }
+    Usage {
+        response: format!("{}/{counted}", info["time"]["created"]),
+        input,
+        output,
+        cache_read,
+        cache_write,
+        is_partial: false,
+    }
 }

@@ -80,5 +80,5 @@ fn usage(row: &Row) -> Option<Body> {
     let [input, output, cache_read, cache_write] =
         ["input", "output", "cacheRead", "cacheWrite"].map(|key| json::Count::of(&counts[key]).or_zero());
     let response = format!("{}@{}", row.id.as_deref().unwrap_or_default(), row.timestamp.0);
-    Some(Body::Usage(Usage { response, input, output, cache_read, cache_write }))
+    Some(Body::Usage(Usage { response, input, output, cache_read, cache_write, is_partial: false }))
 }

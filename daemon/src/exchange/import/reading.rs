@@ -208,7 +208,7 @@ impl Pass<'_> {
             std::borrow::Cow::Owned(masked) => masked,
             std::borrow::Cow::Borrowed(_) => raw,
         };
-        let (mut new, mut ids, mut has_news) = (Vec::new(), Vec::new(), self.news == Some(true));
+        let (mut new, mut digest, mut has_news) = (Vec::new(), rows::Digest::default(), self.news == Some(true));
         for (row, line) in masked.lines_with_terminator().zip(self.line + 1..) {
             let messages = if row.trim_ascii().is_empty() { Some(Vec::new()) } else { agent.messages(row) };
             let is_new = self.is_new(row, messages.as_deref().unwrap_or_default());
@@ -225,7 +225,9 @@ impl Pass<'_> {
             };
             for message in messages {
                 has_news |= is_new && !matches!(message.body, Body::Context);
-                ids.extend(message.body.call().filter(|_| is_new).map(|call| call.id.clone()));
+                if is_new {
+                    digest.note(&message);
+                }
                 calls.hear(&past.actor.subagent, message)?;
             }
         }
@@ -234,7 +236,7 @@ impl Pass<'_> {
             return Ok(());
         }
         let prev = self.stored.as_ref().map(|stored| stored.head.head);
-        let head = project.objects.put(&rows::transcript(&project.objects, *agent, new.into(), ids, prev)?, None)?;
+        let head = project.objects.put(&rows::transcript(&project.objects, *agent, new.into(), digest, prev)?, None)?;
         let (path, (offset, tail)) =
             (path.to_string_lossy().into_owned(), tail.map_or((0, 0), |tail| (self.offset, tail)));
         let head = TranscriptHead { actor: past.actor.clone(), path, head, offset, tail, prompt: None };

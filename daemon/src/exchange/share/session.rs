@@ -63,7 +63,9 @@ pub fn make(project: &Project, receipt: &Receipt, record: &Record) -> Result<Opt
             }
             None => None,
         };
-        let head = objects.put(&Transcript { prev, rows: text(objects, &(rows.join("\n") + "\n"))?, calls }, None)?;
+        // A record has no token counts.
+        let (rows, (responses, setting)) = (text(objects, &(rows.join("\n") + "\n"))?, Default::default());
+        let head = objects.put(&Transcript { prev, rows, calls, responses, setting }, None)?;
         transcripts.push(TranscriptHead { actor, path: String::new(), head, offset: 0, tail: 0, prompt: None });
     }
     let times = || record.turns.iter().map(|turn| turn.time).chain(record.steps.iter().map(|step| step.time));

@@ -92,6 +92,7 @@ impl Recorder {
                 after.map(|after| after.with_blob(blob))
             }
         };
+        let is_recalled = matches!(lines, Lines::Recalled(..));
         let (carry, blame) = match lines {
             Lines::Recalled(carry, blame) => (carry, blame),
             Lines::Written(mut carry) => {
@@ -137,8 +138,8 @@ impl Recorder {
         let mode = subject.mode.or_else(|| subject.before?.mode);
         let after = content.map(|content| File { content, blame, mode });
         let (before, from) = if is_first { (subject.before, subject.from.clone()) } else { (chain.file, None) };
-        let change =
-            FileChange { path: subject.path.clone(), from, before, after, added: carry.plus, removed: carry.minus };
+        let (path, added, removed) = (subject.path.clone(), carry.plus, carry.minus);
+        let change = FileChange { path, from, before, after, added, removed, is_recalled };
         chain.revisions.push(Revision { author, step, change, written });
         (chain.file, chain.bytes) = (after, bytes);
         Ok(())

@@ -7,6 +7,7 @@ mod amend;
 mod calls;
 mod chain;
 mod changes;
+mod digest;
 mod documents;
 mod edits;
 mod endings;

@@ -7,6 +7,7 @@ use std::os::unix::fs::FileExt;
 
 use serde::de::IgnoredAny;
 
+pub use super::digest::Digest;
 use super::shorten;
 use crate::agents::Agent;
 use crate::model::{Transcript, TranscriptId, short_hash};
@@ -66,15 +67,17 @@ pub fn hash_of_end(bytes: &[u8]) -> u64 {
     short_hash(&[&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]])
 }
 
-/// Stores rows that are masked already. `calls` are the ids of the calls that they make.
+/// Stores rows that are masked already.
 pub fn transcript(
     objects: &Objects,
     agent: &dyn Agent,
     masked: Cow<[u8]>,
-    calls: Vec<String>,
+    digest: Digest,
     prev: Option<TranscriptId>,
 ) -> Result<Transcript> {
-    let base = prev.filter(|_| masked.len() < SMALL_CHUNK).map(|prev| objects.get(prev)).transpose()?;
-    let rows = objects.put_blob(shorten::results(agent, masked), base.map(|base| base.rows))?;
-    Ok(Transcript { prev, rows, calls })
+    let earlier = prev.map(|prev| objects.get(prev)).transpose()?;
+    let base = earlier.as_ref().filter(|_| masked.len() < SMALL_CHUNK).map(|earlier| earlier.rows);
+    let rows = objects.put_blob(shorten::results(agent, masked), base)?;
+    let (calls, responses, setting) = digest.finish(agent, earlier.map(|earlier| earlier.setting).unwrap_or_default());
+    Ok(Transcript { prev, rows, calls, responses, setting })
 }

@@ -4,6 +4,7 @@ use super::{Recorder, Round};
 use crate::agents::{self, Event, EventKind};
 use crate::attribution::Intent;
 use crate::model::*;
+use crate::record::TurnEnd;
 use crate::record::entry::Understood;
 use crate::store::Result;
 
@@ -124,6 +125,12 @@ impl Recorder {
             EventKind::TurnEnd { error } => {
                 let completed = error.is_none().then(|| event.turn.as_deref().unwrap_or_default());
                 self.abandon_calls(round, |other| other == actor, completed);
+                if actor.subagent.is_none() && self.project.services.config.get().annotate {
+                    let turn = self.turn(round, id, event.turn.as_deref())?;
+                    let end = TurnEnd { root: round.root.to_owned(), session: id.clone(), turn };
+                    // Sending fails only when the daemon is stopping.
+                    drop(self.project.services.turn_ends.send(end));
+                }
                 if let Some(error) = error.as_ref().filter(|_| actor.subagent.is_none()) {
                     let error = self.put_text(error)?;
                     let session = self.session(round, id)?;

@@ -100,6 +100,7 @@ impl Recorder {
                     let carry = lines::carry(&old, &new);
                     (changes[at].after, changes[at].added, changes[at].removed) =
                         (change.after, carry.plus, carry.minus);
+                    changes[at].is_recalled |= change.is_recalled;
                 }
                 None => {
                     latest.insert(change.path.clone(), changes.len());

@@ -121,10 +121,10 @@ impl Recorder {
         let agent = agents::of(&actor.session.agent);
         let rows = self.project.pauses.censor(agent, rows);
         let messages = agents::messages(agent, &rows);
-        let calls = messages.iter().filter_map(|message| Some(message.body.call()?.id.clone())).collect();
+        let digest = rows::Digest::of(&messages);
         let last = self.transcript_head(actor)?;
         let prev = last.as_ref().map(|last| last.head);
-        let transcript = rows::transcript(&self.objects, agent, self.secrets.masker.json(&rows), calls, prev)?;
+        let transcript = rows::transcript(&self.objects, agent, self.secrets.masker.json(&rows), digest, prev)?;
         self.resolve_fork(round, &actor.session, &transcript.calls)?;
 
         let head = self.objects.put(&transcript, None)?;

@@ -9,6 +9,7 @@ mod published;
 mod read;
 mod rebuild;
 pub mod search;
+mod sums;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ use sqlx::{ConnectOptions, SqliteConnection};
 use tokio::runtime::Handle;
 
 pub use read::{Marked, StepFilter, StoredVersion};
+pub use sums::{Activity, Tallied};
 
 use super::{At, Error, Objects, Position, Result};
 use crate::model::{Hash, RepoPath, SessionId, short_hash};

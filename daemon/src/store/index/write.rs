@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use sqlx::{Connection, SqliteConnection};
 
-use super::{Marked, call_key, commit_key, id_key, path_key, session_key, version_key};
+use super::{Marked, call_key, commit_key, id_key, path_key, session_key, text_key, version_key};
 use crate::attribution::{lines, published};
-use crate::model::{Ref, RepoPath, SessionStatus, StepRecordId, TranscriptHead, Update, Version, Writer};
-use crate::store::{Objects, Position, Result};
+use crate::model::{Ref, RepoPath, Response, SessionStatus, StepRecordId, TranscriptHead, Update, Version, Writer};
+use crate::store::{Objects, Position, Result, Tally};
 
 pub async fn take_in(
     db: &mut SqliteConnection,
@@ -34,10 +34,7 @@ pub async fn take_in(
     }
     for (name, value) in refs {
         match value {
-            Some(value) => {
-                let hex: String = postcard::to_stdvec(value)?.iter().map(|byte| format!("{byte:02x}")).collect();
-                batch.row(Table::Refs, (name, hex));
-            }
+            Some(value) => batch.row(Table::Refs, (name, hex(value)?)),
             None => batch.row(Table::DroppedRefs, name),
         }
     }
@@ -62,6 +59,11 @@ pub fn tolerate(result: Result<()>) -> Result<()> {
     }
 }
 
+fn hex(value: &impl Serialize) -> Result<String> {
+    let digits = postcard::to_stdvec(value)?.into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    Ok(digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect())
+}
+
 /// In the order of writing: a step is counted in its session's row.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Table {
@@ -84,6 +86,8 @@ enum Table {
     Versions,
     LatestVersions,
     Lines,
+    Tallies,
+    Responses,
 }
 
 impl Table {
@@ -125,6 +129,18 @@ impl Table {
                 "INSERT OR REPLACE INTO latest_versions SELECT value->>0, value->>1 FROM json_each(?)"
             }
             Self::Lines => "INSERT OR REPLACE INTO lines SELECT value->>0, value->>1, value->>2 FROM json_each(?)",
+            Self::Tallies => {
+                "INSERT OR REPLACE INTO tallies SELECT value->>0, value->>1, value->>2, unhex(value->>3) FROM json_each(?)"
+            }
+            // As `Response::absorb` has it.
+            Self::Responses => {
+                "INSERT INTO responses
+                 SELECT value->>0, value->>1, value->>2, value->>3, value->>4, value->>5, value->>6, value->>7, value->>8
+                 FROM json_each(?) WHERE true
+                 ON CONFLICT DO UPDATE SET (input, output, cache_read, cache_write, partial) =
+                     (excluded.input, excluded.output, excluded.cache_read, excluded.cache_write, excluded.partial)
+                 WHERE (excluded.output, partial) >= (output, excluded.partial)"
+            }
         }
     }
 }
@@ -215,6 +231,9 @@ impl Batch {
                 path = path.parent();
             }
         }
+        let tally = Tally::of(objects, &step, &cause)?.as_ref().map(hex).transpose()?;
+        let model = cause.call().and_then(|call| call.model.as_ref());
+        self.row(Table::Tallies, (step.place.0, session.is_some() && step.noted.is_none(), model, tally));
         Ok(())
     }
 
@@ -222,8 +241,18 @@ impl Batch {
         self.last_chunk += 1;
         let subagent = head.actor.subagent.as_deref().unwrap_or_default();
         self.row(Table::Chunks, (self.last_chunk, session_key(&head.actor.session), subagent, head.head));
-        for call in objects.get(head.head)?.calls {
+        let transcript = objects.get(head.head)?;
+        for call in transcript.calls {
             self.row(Table::ChunkCalls, (call_key(&call), self.last_chunk));
+        }
+        let session = &head.actor.session;
+        for Response { key, time, model, tokens, is_partial } in transcript.responses {
+            let [input, output, read, written] = tokens;
+            let (key, time) = (text_key(&[session.agent.as_bytes(), &key.to_le_bytes()]), time.map(|time| time.0));
+            self.row(
+                Table::Responses,
+                (key, session_key(session), time, model, input, output, read, written, is_partial),
+            );
         }
         Ok(())
     }

@@ -1,0 +1,169 @@
+//! `rgt stats` and `rgt compare`.
+
+use serde_json::{Value, json};
+
+use crate::restore::numbered;
+use crate::rig::{Agent, Sandbox, column};
+
+/// Written, alive, by the same session, by others, by people, taken back, and unknown.
+fn fates(row: &Value) -> [u64; 7] {
+    ["written", "alive", "by_same_session", "by_other_sessions", "by_people", "taken_back", "unknown"]
+        .map(|fate| row["lines"][fate].as_u64().unwrap())
+}
+
+fn total(sandbox: &Sandbox, options: &[&str]) -> Value {
+    sandbox.json(&[&["stats"], options].concat())["total"].take()
+}
+
+fn rows(stats: &Value, list: &str, figure: &str) -> Vec<(String, u64)> {
+    let row =
+        |row: &Value| (row["name"].as_str().unwrap().into(), row.pointer(figure).and_then(Value::as_u64).unwrap());
+    stats[list].as_array().unwrap().iter().map(row).collect()
+}
+
+fn import(sandbox: &Sandbox, name: &str, rows: &[Value]) {
+    let path = sandbox.root.join(name).with_extension("jsonl");
+    sandbox.write(&path, rows.iter().map(|row| format!("{row}\n")).collect::<String>());
+    sandbox.ok(&["import", path.to_str().unwrap()]);
+}
+
+/// One of the rows in which Claude Code logs a response.
+fn response(session: &str, id: &str, time: &str, output: u64, has_ended: bool) -> Value {
+    json!({"type": "assistant", "uuid": format!("{id}-{output}"), "sessionId": session, "cwd": "/far/app", "timestamp": time,
+        "message": {"id": id, "role": "assistant", "model": "model-1", "stop_reason": has_ended.then_some("end_turn"),
+            "content": [{"type": "text", "text": "Well."}],
+            "usage": {"input_tokens": 10, "output_tokens": output, "cache_read_input_tokens": 1000}}})
+}
+
+#[test]
+fn each_line_that_is_gone_is_put_down_to_whoever_removed_it() {
+    let sandbox = Sandbox::with(&[]);
+    let (mut first, mut second) = (Agent::start(&sandbox), Agent::start(&sandbox));
+    first.prompt("write").write("src/a.txt", &numbered(20));
+    first.edit("src/a.txt", "line 1.\n", "first thoughts\n");
+    second.prompt("mend").edit("src/a.txt", "line 5.\nline 6.\n", "second thoughts\n");
+    sandbox.write("src/a.txt", sandbox.read("src/a.txt").replace("line 10.\nline 11.\nline 12.\n", "by hand\n"));
+    let regretted = first.write("b.txt", "one thing\nanother thing\n");
+    sandbox.ok(&["revert", &regretted.id]);
+    assert_eq!(fates(&total(&sandbox, &["--session", &first.session])), [23, 15, 1, 2, 3, 2, 0]);
+    assert_eq!(fates(&total(&sandbox, &["--session", &second.session])), [1, 1, 0, 0, 0, 0, 0]);
+    assert_eq!(sandbox.json(&["stats"])["outside_lines"], 1);
+
+    sandbox.ok(&["undo"]);
+    sandbox.sh("mv src lib");
+    let stats = sandbox.json(&["stats"]);
+    assert_eq!(fates(&stats["total"]), [24, 18, 1, 2, 3, 0, 0]);
+    assert_eq!(rows(&stats, "folders", "/lines/alive"), [("lib".into(), 16), ("src".into(), 0), (".".into(), 2)]);
+    assert_eq!((&stats["total"]["sessions"], &stats["total"]["calls"]), (&json!(2), &json!(4)));
+    assert_eq!(fates(&total(&sandbox, &["b.txt"])), [2, 2, 0, 0, 0, 0, 0]);
+
+    sandbox.ok(&["fsck"]);
+    sandbox.ok(&["reindex"]);
+    assert_eq!(sandbox.json(&["stats"]), stats);
+
+    let compared = sandbox.json(&["compare", &first.session[..8], &second.session]);
+    assert_eq!([&compared["a"]["prompts"], &compared["b"]["prompts"]], [&json!(["write"]), &json!(["mend"])]);
+    assert_eq!(column(compared["a"]["tools"].as_array().unwrap(), "tool"), ["Write", "Edit"]);
+    assert_eq!(fates(&compared["a"]), [23, 17, 1, 2, 3, 0, 0]);
+    assert!(sandbox.ok(&["compare", &first.session, &second.session]).contains("1 of 1 alive"));
+    assert!(sandbox.fails(&["compare", &first.session, &regretted.id]).contains("the same session"));
+}
+
+#[test]
+fn formatting_moving_and_switching_branches_rewrite_nothing() {
+    let sandbox = Sandbox::with(&[("old.txt", "kept\n")]);
+    let (mut writer, mut other) = (Agent::start(&sandbox), Agent::start(&sandbox));
+    let block = "let total = sum(prices);\nlet taxed = total * rate;\nreport(taxed, currency);\n";
+    sandbox.sh("git switch -qc work");
+    writer.prompt("write").write("a.txt", &format!("heading of the file\n{block}"));
+    other.prompt("move").edit("a.txt", block, "");
+    other.edit("old.txt", "kept\n", &format!("kept\n{block}"));
+    other.bash("sed -i 's/^/    /' a.txt");
+    assert_eq!(fates(&total(&sandbox, &[])), [4, 4, 0, 0, 0, 0, 0]);
+    sandbox.sh("git add -A && git commit -qm work");
+    other.bash("git switch -q main");
+    assert_eq!(fates(&total(&sandbox, &[])), [4, 0, 0, 0, 0, 0, 4]);
+    sandbox.sh("git switch -q work");
+    assert_eq!(fates(&total(&sandbox, &[])), [4, 4, 0, 0, 0, 0, 0]);
+}
+
+#[test]
+fn a_response_counts_once_with_its_final_output_on_the_day_of_the_asker() {
+    let sandbox = Sandbox::with(&[]);
+    let (late, early) = ("2026-03-01T23:30:00Z", "2026-03-02T09:00:00Z");
+    let rows_of =
+        |session| vec![response(session, "msg_1", late, 2, false), response(session, "msg_1", late, 300, true)];
+    import(&sandbox, "source", &rows_of("source"));
+    // A fork that copied only the first of those rows, and a subagent in a file of its own.
+    import(&sandbox, "fork", &[rows_of("fork").remove(0), response("fork", "msg_2", early, 5, false)]);
+    let mut delegated = response("source", "msg_3", early, 40, true);
+    (delegated["isSidechain"], delegated["agentId"]) = (json!(true), json!("helper"));
+    import(&sandbox, "agent-helper", &[delegated]);
+
+    let stats = sandbox.json(&["stats"]);
+    let tokens =
+        json!({"responses": 3, "partial": 1, "input": 30, "output": 345, "cache_read": 3000, "cache_write": 0});
+    assert_eq!(stats["total"]["tokens"], tokens);
+    assert_eq!(rows(&stats, "sessions", "/tokens/output"), [("fork".into(), 5), ("source".into(), 340)]);
+    assert_eq!(rows(&stats, "days", "/tokens/output"), [("2026-03-01".into(), 300), ("2026-03-02".into(), 45)]);
+    for zone in ["Asia/Kathmandu", "CET-1"] {
+        let east = serde_json::from_str(&sandbox.sh(&format!("TZ={zone} rgt stats --json"))).unwrap();
+        assert_eq!(rows(&east, "days", "/tokens/output"), [("2026-03-02".into(), 345)]);
+    }
+    assert_eq!(total(&sandbox, &["--until", "2026-03-01"])["tokens"]["output"], 300);
+    assert!(sandbox.ok(&["stats"]).contains("≥345 out"));
+    assert_eq!(total(&sandbox, &["--agent", "codex"])["sessions"], 0);
+    assert!(sandbox.fails(&["stats", "nowhere"]).contains("there is no file nowhere"));
+}
+
+#[test]
+fn running_totals_count_once_and_equal_sessions_each() {
+    let sandbox = Sandbox::with(&[]);
+    let row = |kind, payload| json!({"timestamp": "2026-03-01T10:00:00Z", "type": kind, "payload": payload});
+    let count = |responses: u64| {
+        let tokens = |n: u64| json!({"input_tokens": 100 * n, "cached_input_tokens": 60 * n, "output_tokens": 7 * n});
+        let info = json!({"total_token_usage": tokens(responses), "last_token_usage": tokens(1)});
+        row("event_msg", json!({"type": "token_count", "info": info}))
+    };
+    for (session, turn, responses) in [("one", "turn-1", 2), ("twin", "turn-2", 2), ("fork", "turn-1", 3)] {
+        let mut rows = vec![
+            row("session_meta", json!({"id": session, "cwd": "/far/app", "timestamp": "2026-03-01T10:00:00Z"})),
+            row("turn_context", json!({"cwd": "/far/app", "model": "model-2"})),
+            row("event_msg", json!({"type": "user_message", "message": "go", "turn_id": turn})),
+        ];
+        rows.extend((1..=responses).flat_map(|n| [count(n), count(n)]));
+        import(&sandbox, session, &rows);
+    }
+    let stats = sandbox.json(&["stats"]);
+    assert_eq!(
+        rows(&stats, "sessions", "/tokens/output"),
+        [("fork".into(), 7), ("one".into(), 14), ("twin".into(), 14)]
+    );
+    assert_eq!(rows(&stats, "models", "/tokens/input"), [("model-2".into(), 200)]);
+}
+
+#[test]
+fn an_import_does_not_guess_who_removed_a_line() {
+    let sandbox = Sandbox::with(&[("a.txt", &numbered(6))]);
+    let mut call = response("past", "msg_1", "2026-03-01T10:00:00Z", 9, true);
+    let input = json!({"file_path": "/far/app/a.txt", "content": numbered(10)});
+    call["message"]["content"] = json!([{"type": "tool_use", "id": "toolu_1", "name": "Write", "input": input}]);
+    let result = json!({"type": "user", "uuid": "result", "sessionId": "past", "timestamp": "2026-03-01T10:00:01Z",
+        "message": {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "toolu_1", "content": "done"}]}});
+    import(&sandbox, "past", &[call, result]);
+    assert_eq!(fates(&total(&sandbox, &[])), [10, 6, 0, 0, 0, 0, 4]);
+    sandbox.write("a.txt", numbered(5));
+    assert_eq!(fates(&total(&sandbox, &[])), [10, 5, 0, 0, 1, 0, 4]);
+}
+
+#[test]
+fn a_spreadsheet_gets_no_formula() {
+    let sandbox = Sandbox::with(&[]);
+    let mut agent = Agent::start(&sandbox);
+    agent.prompt("=HYPERLINK(\"x\",\n\"y\"); @SUM(1)\x1b[2J").write("+cmd/a.txt", "text\n");
+    let sheet = sandbox.ok(&["stats", "--csv"]);
+    assert!(sheet.starts_with("by,name,agent,sessions,calls,written,alive,"), "{sheet}");
+    assert!(sheet.contains("\nfolder,'+cmd,,1,1,1,1,0,0,0,0,0,,,,,,,,\n"), "{sheet}");
+    assert!(sheet.contains(r#","'=HYPERLINK(""x"", ""y"");' @SUM(1)␛[2J""#), "{sheet}");
+    assert_eq!(sandbox.ok(&["stats", "--csv", "--by", "day"]).lines().count(), 2);
+}
