@@ -70,6 +70,8 @@ fn every_tool_reads_and_quotes_what_was_recorded() {
         ("why", json!({"path": "up.py", "line": 2})),
         ("blame", json!({"path": sandbox.work.join("up.py")})),
         ("transcript", json!({"id": agent.session[..8]})),
+        ("search", json!({"text": "back off", "role": "reply"})),
+        ("find", json!({"code": "def  upload_with_backoff( attempts ):"})),
     ];
     for (tool, arguments) in questions {
         let answer = client.call(tool, arguments).unwrap();
@@ -80,6 +82,7 @@ fn every_tool_reads_and_quotes_what_was_recorded() {
         let answer = client.call(tool, arguments).unwrap();
         assert!(answer.contains("> KEY = '[masked:") && !answer.contains("AKIA"), "{answer}");
     }
+    assert!(client.call("search", json!({"text": "zebra"})).unwrap().ends_with("Nothing was found."));
     assert!(client.call("why", json!({"path": "up.py", "line": 9})).unwrap_err().contains("give a line from 1 to 2"));
 }
 
@@ -131,6 +134,12 @@ fn no_path_or_id_leads_to_another_project() {
         for id in [&agent.session, &call.id] {
             assert!(client.call("transcript", json!({"id": id})).unwrap_err().contains("no session"));
         }
+        assert!(
+            client
+                .call("search", json!({"text": "private", "all_projects": true}))
+                .unwrap()
+                .ends_with("Nothing was found.")
+        );
     }
     let refusal =
         Client::start(&sandbox, &sandbox.home).call("why", json!({"path": sandbox.work.join("a.txt"), "line": 1}));
