@@ -148,8 +148,32 @@ export interface Group extends Figures {
 }
 export type Stats = { total: Figures } & Record<"agents" | "models" | "sessions" | "folders" | "days", Group[]>;
 
+export interface AuditedCall {
+  step: Maybe<string>;
+  time: Maybe<string>;
+  tool: string;
+  outcome: Outcome;
+  attempt: boolean;
+  summary: Maybe<string>;
+}
+export interface Touch extends AuditedCall {
+  path: string;
+  access: "read" | "write" | "named";
+}
+export interface AuditedSession {
+  session: string;
+  agent: string;
+  prompt: Maybe<string>;
+  sensitive: Touch[];
+  outside: Touch[];
+  network: (AuditedCall & { through: string; hosts: string[] })[];
+  commands: AuditedCall[];
+  masked: (Pick<AuditedCall, "step" | "time" | "summary"> & { role: string; kinds: string[] })[];
+}
+
 /** Each query's parameters and result. */
 export interface Queries {
+  audit: [{ cwd: OsPath; sessions: string[] }, { sessions: AuditedSession[]; blind_spots: string[] }];
   blame: [{ path: OsPath; at?: string }, Blame];
   files: [{ cwd: OsPath }, { files: ListedFile[] }];
   find: Search;

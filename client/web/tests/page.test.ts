@@ -242,3 +242,11 @@ scene("statistics follow the record, and a folder's row narrows them", async ({ 
   await page.getByRole("link", { name: "<b>" }).click();
   await shows(page, ".tiles", "100% still alive");
 });
+
+scene("the audit shows a sensitive file as text, and leads to its step", async ({ page, sandbox, visit }) => {
+  await visit("audit/");
+  await page.getByText("Nothing to report").waitFor();
+  sandbox.callToWrite("one", "<img src=x>.pem", "key\n");
+  await page.getByRole("link", { name: "wrote <img src=x>.pem" }).click();
+  await page.waitForURL(/\/step\//);
+});

@@ -2,6 +2,7 @@
 
 import type { ComponentType } from "preact";
 import type { Route } from "../route";
+import { AuditView } from "./audit";
 import { ConversationView } from "./conversation";
 import { FilesView } from "./files";
 import { SearchView } from "./search";
@@ -22,6 +23,7 @@ export const VIEWS: View[] = [
   { name: "files", component: FilesView, tab: { title: "Files", key: "f" } },
   { name: "search", component: SearchView, tab: { title: "Search", key: "q" } },
   { name: "stats", component: StatsView, tab: { title: "Stats", key: "a" } },
+  { name: "audit", component: AuditView, tab: { title: "Audit", key: "u" } },
   { name: "conversation", component: ConversationView },
   { name: "step", component: StepView },
 ];

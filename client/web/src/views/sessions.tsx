@@ -79,6 +79,7 @@ export function SessionsView({ subject, options: { path, step, only } }: Route) 
           <button class="end switch" role="switch" aria-checked={!!only} onClick={filter}>
             Only changes
           </button>
+          {subject && <a href={workspace.link("audit", subject)}>Its audit</a>}
           {subject && <a href={workspace.link("conversation", subject)}>Conversation</a>}
         </header>
         <Timeline
