@@ -17,7 +17,12 @@ NO_SUBAGENTS = "it has no subagents"
 
 
 class Pi(Agent):
-    cannot_play = {"subagent": NO_SUBAGENTS, "late-subagent": NO_SUBAGENTS, "denied-call": "it asks for no permission"}
+    cannot_play = {
+        "subagent": NO_SUBAGENTS,
+        "late-subagent": NO_SUBAGENTS,
+        "denied-call": "it asks for no permission",
+        "mcp": "its driver cannot call an MCP tool",
+    }
     _child: JsonLinesChild | None = None
     _awaited: str | None = None
 
