@@ -55,10 +55,7 @@ pub fn render(page: &mut Page, show: &Show, full: bool) {
         page.whole_block("Files", step::stat(&step.changes));
     }
     if step.imported {
-        page.whole_block(
-            "Source",
-            [Line::new(FAINT, "a past transcript, so there is no snapshot and no line numbers")],
-        );
+        page.whole_block("Source", [Line::new(FAINT, "an import, so there is no snapshot and no line numbers")]);
     }
     if !show.diff.is_empty() {
         page.gap();

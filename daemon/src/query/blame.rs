@@ -206,7 +206,7 @@ impl Query<'_> {
         let Some(id) = at else { return Ok(worktree.tree) };
         self.find_step(id)?.tree.ok_or_else(|| {
             NotRecorded.because(
-                format!("step {id} has no snapshot: it was imported from a transcript, or is still running"),
+                format!("step {id} has no snapshot: it was imported, or is still running"),
                 "name a step that regent recorded to its end",
             )
         })

@@ -38,7 +38,7 @@ impl Engine<'_> {
         Err(match self.checkout().running(&sessions)?.contains(&step.cause) {
             true => Refused.because(format!("step {name} is still running"), "wait for it to end, or interrupt it"),
             false => NotRecorded.because(
-                format!("step {name} has no snapshot: it was imported from a transcript"),
+                format!("step {name} has no snapshot: it was imported"),
                 "name a step that was recorded as it happened; git may have the files of that time",
             ),
         })

@@ -144,6 +144,7 @@ fn embedded_messages_give_each_line_its_prompt_masked() {
         "{prompts:?}"
     );
     assert_eq!(prompts[4..], ["now the footer"; 3]);
+    assert_eq!(sandbox.json(&["search", "now the footer"])["hits"][0]["session"], "old");
 
     sandbox.ok(&["erase", "--yes", "--session", "old"]);
     sandbox.sh("rm $REGENT_HOME/projects/*/imports; rgt import");

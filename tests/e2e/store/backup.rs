@@ -56,6 +56,7 @@ fn a_backup_answers_and_rewinds_in_another_home_and_folder() {
     assert_eq!(other.json(&["why", "a.txt:2"])["prompt"], "write two");
     assert_eq!(column(&other.steps(), "tool"), ["Write", "Edit", "Bash"]);
     assert!(other.ok(&["transcript", &session]).contains("Both are written."));
+    assert_eq!(other.json(&["search", "both are written"])["hits"][0]["session"], session);
     assert_eq!(other.json(&["sessions"])["sessions"][0]["status"], "completed");
     other.ok(&["daemon", "stop"]);
     other.ok(&["rewind", blame[0]["step"].as_str().unwrap()]);

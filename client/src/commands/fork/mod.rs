@@ -89,7 +89,7 @@ fn branch(context: &Context, id: String, whole: bool, files_only: bool, place: P
         request.id.clone_from(step);
     }
     if !plan.has_snapshot && !place.here {
-        let cause = "regent has no snapshot of that point, as for all that was imported from a transcript";
+        let cause = "regent has no snapshot of that point, as for all that was imported";
         if !whole {
             return Err(Error::new(cause, "--here copies the conversation alone, for the files as they are now"));
         }
