@@ -17,6 +17,9 @@ use crate::model::{Mark, Passage, Published, RepoPath, Writing, short_hash};
 const CONTEXT: usize = 3;
 /// How far from the nearest line that was found another may be recognised by its place alone.
 const REACH: i64 = 8;
+/// A run that the file has more than once must be within so many lines of where it is expected, or have so much text.
+const DRIFT: i64 = 24;
+const BOILERPLATE: usize = 200;
 /// Three lines with less text than this are not looked up.
 const TELLING: usize = 16;
 
@@ -183,8 +186,17 @@ impl<'a> Pairing<'a> {
         });
         for run in &runs {
             let free = self.free(run);
-            let enough = if self.has_unique_line(&free) { WITH_UNIQUE_LINE } else { WITHOUT };
-            if free.len() > 1 && self.weight(&free) >= enough {
+            let [(source, line), _, ..] = free[..] else { continue };
+            let [above, below] = self.bounds(source);
+            let is_in_order = above.1 < line && line < below.1;
+            let is_near = [above, below].iter().any(|bound| (line - bound.1 - (source - bound.0)).abs() <= DRIFT);
+            let enough = match (self.has_unique_line(&free), is_in_order) {
+                (true, true) => WITH_UNIQUE_LINE,
+                (false, true) if is_near => WITHOUT,
+                (true, false) => 2 * WITHOUT,
+                (false, _) => BOILERPLATE,
+            };
+            if self.weight(&free) >= enough {
                 self.pair(&free);
             }
         }
@@ -300,6 +312,14 @@ mod tests {
     fn a_later_edit_takes_only_its_own_line() {
         let published = "start(engine)\n+fn total() {\n+  sum(prices)\n+}\n";
         assert_eq!(found(published, "start(engine)\nfn total() {\n  by_hand()\n}\n"), ".+.+");
+    }
+
+    #[test]
+    fn boilerplate_far_from_a_deleted_function_is_not_its() {
+        let (check, filler) = ("if problem != nil {\nreturn nil, problem\n", "other()\n".repeat(40));
+        let published = "start(engine)\n+load(the_file)\n+if problem != nil {\n+return nil, problem\nstop(engine)\n";
+        let file = format!("start(engine)\nstop(engine)\n{filler}{check}{filler}{check}{filler}");
+        assert!(!found(published, &file).contains('+'));
     }
 
     #[test]

@@ -128,7 +128,9 @@ fn what_is_erased_or_becomes_a_secret_leaves_the_remote_and_stays_away() {
     work(&ann, "bill Initech under ticket ZX-4471 with horse-battery-staple-42", "bill.rs");
     publish(&ann);
     ann.ok(&["push", "--yes"]);
-    bo.sh("git pull -q && rgt pull");
+    bo.sh("git pull -q && rgt config set mask 'ZX-[0-9]+' && rgt pull");
+    assert!(prompts(&bo, "bill.rs")[0].contains("ticket [masked:pattern]"));
+    bo.ok(&["config", "unset", "mask"]);
     assert!(ann.ok(&["erase", "--yes", "Initech"]).contains("until your next `rgt push`"));
     ann.ok(&["config", "set", "mask", "ZX-[0-9]+"]);
     ann.write(".env", "PASSWORD=horse-battery-staple-42\n");

@@ -116,7 +116,7 @@ pub fn unbundle(
         return Ok(imported);
     }
     let _alone = checkout.project.upkeep.lock();
-    let mut intake = Intake::new(registry, checkout);
+    let mut intake = Intake::new(registry, checkout)?;
     let (mut receipts, mut names, mut agents) = (intake.receipts(SOURCE)?, BTreeSet::new(), Vec::new());
     for OsPath(path) in bundles {
         each_record(path, |line, bytes| {

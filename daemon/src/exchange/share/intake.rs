@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
@@ -12,6 +13,7 @@ use super::record::Record;
 use super::session;
 use crate::attribution::published::{self, Edition};
 use crate::maintain;
+use crate::mask::Masker;
 use crate::model::*;
 use crate::record::recall::SLACK_MS;
 use crate::record::{Checkout, Look, PulledSession, Registry};
@@ -26,6 +28,8 @@ const FILES_AT_ONCE: usize = 500;
 pub struct Intake<'a> {
     registry: &'a Registry,
     checkout: &'a Checkout,
+    /// This machine may know of secrets that the sharer's did not.
+    masker: Arc<Masker>,
     /// A file that is there while records are in the store whose lines have not been looked for.
     unmatched: PathBuf,
     was_cut_short: bool,
@@ -54,10 +58,11 @@ pub struct Taken {
 }
 
 impl<'a> Intake<'a> {
-    pub fn new(registry: &'a Registry, checkout: &'a Checkout) -> Self {
+    pub fn new(registry: &'a Registry, checkout: &'a Checkout) -> Result<Self> {
         let (unmatched, size) = (checkout.project.folder.join("unmatched"), checkout.project.objects.size());
         let (batch, replaced, written, taken) = Default::default();
-        Self { registry, checkout, was_cut_short: unmatched.exists(), unmatched, size, batch, replaced, written, taken }
+        let (masker, was_cut_short) = (checkout.masker()?, unmatched.exists());
+        Ok(Self { registry, checkout, masker, was_cut_short, unmatched, size, batch, replaced, written, taken })
     }
 
     /// By the name of their records.
@@ -75,7 +80,7 @@ impl<'a> Intake<'a> {
     }
 
     /// `old` is the receipt for an earlier state of the record.
-    pub fn take(&mut self, source: &str, digest: String, record: Record, old: Option<Receipt>) -> Result<()> {
+    pub fn take(&mut self, source: &str, digest: String, mut record: Record, old: Option<Receipt>) -> Result<()> {
         let (session, rows) = old.map(|old| (old.session, old.rows)).unwrap_or_default();
         let mut receipt = Receipt { source: source.into(), name: record.name(), digest, session, rows };
         if receipt.session.is_none() {
@@ -83,6 +88,9 @@ impl<'a> Intake<'a> {
                 return self.add(receipt.into());
             }
             receipt.session = Some(self.name(source, &record)?);
+        }
+        for (_, text) in record.texts() {
+            *text = self.masker.text(text).into_owned();
         }
         match session::make(&self.checkout.project, &receipt, &record)? {
             Some((session, steps)) => {

@@ -30,7 +30,7 @@ pub fn pull(registry: &Registry, checkout: &Checkout, remote: &SharedRemote, out
 
     let (mut exchange, note) = (Exchange::open(checkout)?, format!("pulled-{}.json", remote.key));
     let seen = exchange.note::<Seen>(&note).filter(|seen| seen.version == wire::VERSION).unwrap_or_default();
-    let (tips, mut intake, mut left_out) = (exchange.tips(&remote.key)?, Intake::new(registry, checkout), Vec::new());
+    let (tips, mut intake, mut left_out) = (exchange.tips(&remote.key)?, Intake::new(registry, checkout)?, Vec::new());
     for (at, (source, commit)) in tips.iter().enumerate().filter(|(_, (source, id))| seen.tips.get(*source) != Some(id))
     {
         let files = match () {

@@ -177,6 +177,14 @@ impl Outbox<'_> {
         let mut changed = Vec::new();
         for (name, (old, mut record)) in std::mem::take(&mut self.open) {
             self.teller.tell(&mut record, false)?;
+            // Its lines and prompts go all the same, and so does whatever is taken back from them.
+            if record.level == ShareLevel::Full && record.encode().is_err() {
+                record.turns.iter_mut().for_each(|turn| turn.messages.clear());
+                let conversation = format!("the conversation of session {}", record.session);
+                draft
+                    .skipped
+                    .extend((old.as_ref() != Some(&record)).then(|| skipped(conversation, record::too_large())));
+            }
             if old.as_ref() == Some(&record) {
                 continue;
             }
