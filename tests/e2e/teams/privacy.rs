@@ -104,11 +104,15 @@ fn a_retracted_record_is_gone_for_good() {
     bo.sh("git pull -q && rgt pull && git switch -q --detach HEAD~2");
     assert!(keeps(&bo, "useless machine") && bo.fails(&["push", "--retract", &regretted]).contains("only they"));
 
+    assert_eq!(bo.json(&["search", "useless"])["hits"][0]["shared_by"], "Ann");
+
     assert!(ann.ok(&["push", "--retract", &regretted[..8]]).contains("cannot take back"));
     ann.ok(&["push", "--level", "full", "--yes"]);
     let (reached, _) = host.objects();
     assert!(reached.contains("add a refund") && !reached.contains("useless") && !reached.contains(&regretted));
     assert_eq!(bo.json(&["pull"])["retracted"], 1);
+    assert_eq!(bo.json(&["search", "useless"])["hits"], serde_json::json!([]));
+    assert_eq!(bo.sh("grep -rl useless ../regent/projects || true"), "");
     bo.sh("git switch -q main");
     assert_eq!(bo.authors("fix.rs"), ["baseline"; 3]);
     assert_eq!((prompts(&bo, "refund.rs"), sessions(&bo).len()), (vec!["add a refund".to_owned(); 3], 1));
