@@ -135,7 +135,8 @@ impl<S: Shelf> Gatherer<'_, S> {
             let id = Id::new(hash);
             let Some(session) = self.session(id)? else { continue };
             let mut is_published = false;
-            if let Some((lines, step)) = added.get(&hash).zip(project.index.step(id)?) {
+            // What came from git-ai's notes may be anybody's, and the notes carry it already.
+            if let Some((lines, step)) = added.get(&hash).zip(project.index.step(id)?.filter(|it| it.noted.is_none())) {
                 // Recall also knows a step's lines where somebody else has written the same, in another file. That
                 // publishes nothing of the step, and neither does a brace that is only thought to be its own.
                 let paths = step.changes.iter().map(|change| &change.path);
