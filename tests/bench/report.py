@@ -4,8 +4,8 @@
 
 It asks for the report first, and then checks the range's end out. Git's porcelain says which lines the range adds, and
 their authors are read from plain `rgt blame`, which looks up what the recorder stored and knows nothing of commits.
-Start far from that end, so that the report is about files that regent has never seen. A checkout also recalls lines from
-other files' imported origins, so blame may know more. It fails if the lines are not git's, or the report names another author.
+Start far from that end, so that the report is about files that regent has never seen. A checkout also follows imported
+lines that were moved, so blame may know more. It fails if the lines are not git's, or the report names another author.
 """
 
 from __future__ import annotations

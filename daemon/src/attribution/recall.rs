@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::lines;
 
@@ -27,6 +27,8 @@ pub struct Match {
     pub weight: usize,
     /// They are in the same order among their neighbours, or the recorded lines have no other counterpart.
     is_sole: bool,
+    /// How much of the weight is in lines whose recorded ones have another counterpart.
+    copied: usize,
 }
 
 /// The runs of `content` that are the recorded version's. Trivial lines match only inside a run that others anchor.
@@ -39,19 +41,22 @@ pub fn recognise(recorded: &[u8], content: &[u8], same_file: bool) -> Vec<Match>
     for (line, source) in with_reordered(&old, &text, &aligned).into_iter().enumerate() {
         let Some(source) = source else { continue };
         let is_sole = aligned[line].is_some() || !is_taken[source];
+        let copied = if is_sole { 0 } else { lines::weight(text[line]) };
         match runs.last_mut() {
             Some(run) if run.lines.end == line && run.source + run.lines.len() == source => {
                 (run.lines.end, run.is_sole) = (line + 1, run.is_sole && is_sole);
+                run.copied += copied;
             }
-            _ => runs.push(Match { lines: line..line + 1, source, weight: 0, is_sole }),
+            _ => runs.push(Match { lines: line..line + 1, source, weight: 0, is_sole, copied }),
         }
     }
     runs.retain_mut(|run| {
         let weights = text[run.lines.clone()].iter().map(|line| lines::weight(line)).filter(|weight| *weight > 0);
         let count;
         (count, run.weight) = weights.fold((0, 0), |(count, total), weight| (count + 1, total + weight));
-        // A second copy of a line is as likely to be somebody's own as a line in another file is.
         match same_file && run.is_sole {
+            // A second copy is the work of whoever made it.
+            _ if 2 * run.copied > run.weight => false,
             true => run.weight >= SAME_FILE || run.lines.len() == text.len(),
             false => run.weight >= OTHER_FILE_LINES || count >= OTHER_FILE_BLOCK.0 && run.weight >= OTHER_FILE_BLOCK.1,
         }
@@ -87,6 +92,34 @@ fn with_reordered(old: &[&[u8]], text: &[&[u8]], aligned: &[Option<usize>]) -> V
 /// Whether these lines alone have enough text to be recognised in another file.
 pub fn may_match_elsewhere<'a>(text: impl Iterator<Item = &'a [u8]>) -> bool {
     text.map(lines::weight).sum::<usize>() >= OTHER_FILE_BLOCK.1
+}
+
+/// The fingerprints of the lines that `before` has more often than `after`.
+pub fn lost(before: &[u8], after: &[u8]) -> HashSet<u64> {
+    let mut counts = HashMap::<&[u8], isize>::default();
+    for (content, change) in [(before, 1), (after, -1)] {
+        lines::split(content).into_iter().for_each(|line| *counts.entry(lines::key(line)).or_default() += change);
+    }
+    counts.into_iter().filter(|(_, count)| *count > 0).map(|(line, _)| lines::fingerprint(line)).collect()
+}
+
+/// The weight of those of the lines that have one of these fingerprints, and that of all.
+fn share<'a>(text: impl IntoIterator<Item = &'a [u8]>, prints: &HashSet<u64>) -> (usize, usize) {
+    text.into_iter().fold((0, 0), |(part, whole), line| {
+        let weight = lines::weight(line);
+        (part + if prints.contains(&lines::fingerprint(line)) { weight } else { 0 }, whole + weight)
+    })
+}
+
+pub fn is_mostly_among<'a>(text: impl Iterator<Item = &'a [u8]>, prints: &HashSet<u64>) -> bool {
+    let (part, whole) = share(text, prints);
+    2 * part > whole
+}
+
+/// Whether `new` has three quarters of the text of `old`, and half of its own from there.
+pub fn is_renamed(old: &[u8], new: &[u8]) -> bool {
+    let [(kept, had), (taken, has)] = [(old, new), (new, old)].map(|(a, b)| share(lines::split(a), &lost(b, &[])));
+    4 * kept >= 3 * had && 2 * taken >= has
 }
 
 /// Whether a line is too long to be the same as another by chance.

@@ -1,6 +1,7 @@
 //! Who wrote each line: `docs/attribution.md`, case by case.
 
 mod calls;
+mod copies;
 mod git;
 mod lines;
 mod load;

@@ -66,7 +66,7 @@ impl<'a> Sheet<'a> {
 
 /// The commits that `tips` reach and `seen` do not, oldest first, as far back as a step of `since` may have lines.
 pub fn commits(teller: &Teller, tips: &[String], seen: &[String], since: Time) -> Answer<Vec<String>> {
-    let since = format!("--max-age={}", since.plus_ms(-DAY_MS).timestamp().as_second().max(0));
+    let since = git::max_age(since.plus_ms(-DAY_MS));
     let new = Vec::from_iter(tips.iter().filter(|tip| !seen.contains(tip)).map(String::as_str));
     if new.is_empty() {
         return Ok(Vec::new());

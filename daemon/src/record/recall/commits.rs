@@ -1,5 +1,6 @@
 //! The origins of lines in any commit, checked out or not: first from snapshots, then from passages and notes.
 
+use std::cell::OnceCell;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
@@ -7,7 +8,7 @@ use regent_protocol::Failure;
 use regent_protocol::FailureKind::Refused;
 
 use super::passages::{self, Case, Judge, Passages, Written};
-use super::{Notes, SLACK_MS, side_by_side, versions};
+use super::{Notes, SLACK_MS, Scene, side_by_side, versions};
 use crate::attribution::lines;
 use crate::attribution::recall::{is_weighty, may_match_elsewhere};
 use crate::mask::Masker;
@@ -181,7 +182,7 @@ impl<'a> Recall<'a> {
         };
         let (blame, is_judged) = match self.exact(subject, today, &mut when)? {
             Some(found) => found,
-            None => (self.similar(subject, today, git, &mut when)?, false),
+            None => (self.similar(moment.commit, subject, today, git, &mut when)?, false),
         };
         let blame = if is_judged { blame } else { self.with_passages(moment, subject, passages, git, (today, blame))? };
         let mut pulled = Vec::new();
@@ -250,6 +251,7 @@ impl<'a> Recall<'a> {
     /// The labels that live steps gave the same lines in other versions. Passages are judged afresh.
     fn similar(
         &self,
+        commit: &Commit,
         Subject { path, content, wanted, .. }: &Subject,
         today: Option<File>,
         git: &mut Reader,
@@ -275,7 +277,9 @@ impl<'a> Recall<'a> {
             }
         }
         let admits = |line: usize, origin| Ok(wanted[line] && is_live(origin) && when(origin)? < When::After);
-        let patches = versions::recall(&project.objects, Some(git), (path, content), candidates, admits)?;
+        let time = &OnceCell::from(Some(commit.age.committed));
+        let scene = Scene { root: &self.checkout.root, head: &commit.id, others: Vec::new(), time };
+        let patches = versions::recall(project, (git, &scene), (path, content), candidates, admits)?;
         Ok(BlameMap::default().patched(&patches))
     }
 

@@ -2,6 +2,7 @@
 //! worktree, queries about commits, and gc about the tips of branches.
 
 mod commits;
+mod moves;
 mod notes;
 pub mod passages;
 pub mod versions;
@@ -11,6 +12,7 @@ use std::path::Path;
 use parking_lot::Mutex;
 
 pub use commits::{Labelled, Recall};
+pub use moves::Scene;
 pub use notes::Notes;
 
 use crate::model::Label;

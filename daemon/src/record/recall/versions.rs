@@ -1,10 +1,12 @@
 //! Recall from snapshots: finds lines in the recorded versions of files, and gives them the labels that they had there.
 
+use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
-use super::Patches;
+use super::moves::{Moves, Scene};
+use super::{Patches, SLACK_MS};
 use crate::attribution::lines;
 use crate::attribution::recall::{held_by, recognise};
 use crate::model::*;
@@ -50,45 +52,58 @@ pub fn recognised(objects: &Objects, version: &StoredVersion, content: &[u8]) ->
 /// Labels for lines that were recorded before, of those that `admits` lets a line have. Where versions disagree, the
 /// one that shares the longest stretch around the line wins, and then the latest.
 pub fn recall(
-    objects: &Objects,
-    mut git: Option<&mut Reader>,
+    project: &Project,
+    (git, scene): (&mut Reader, &Scene),
     (path, content): (&RepoPath, &[u8]),
     candidates: Vec<Candidate>,
     mut admits: impl FnMut(usize, Origin) -> Result<bool>,
 ) -> Result<Patches> {
-    let text = lines::split(content);
+    let (objects, text) = (&project.objects, lines::split(content));
     let mut found: HashMap<usize, ((usize, i64), Label)> = HashMap::default();
-    // For each commit, the lines that it holds; and for each step, the commit that it started from.
+    // For each commit, the lines that it holds; and for each step, its time and the commit that it started from.
     let mut committed: HashMap<String, Vec<bool>> = HashMap::default();
-    let mut heads: HashMap<StepId, Option<String>> = HashMap::default();
-    let mut tried = Vec::new();
+    let mut starts: HashMap<StepId, (Time, Option<String>)> = HashMap::default();
+    let (mut moves, mut tried) = (Moves::new(project, scene, path, content), Vec::new());
     for (version, hits) in candidates.into_iter().filter(|(version, _)| version.blame.is_some()) {
         let is_spent = !hits.is_empty() && hits.iter().all(|line| found.contains_key(line));
         if is_spent || tried.contains(&version.number) || tried.len() == MAX_VERSIONS {
             continue;
         }
         tried.push(version.number);
+        let (mut claims, mut written) = (BTreeMap::new(), None::<Time>);
         for (line, weight, label) in recognised(objects, &version, content)? {
             let rank = (weight, version.number);
             let is_outranked = found.get(&line).is_some_and(|(best, _)| *best > rank);
-            if label.origin == Origin::Baseline || is_outranked || !admits(line, label.origin)? {
+            let Some(step) = label.origin.step().filter(|_| !is_outranked) else { continue };
+            if !admits(line, label.origin)? {
                 continue;
             }
-            // A line that was committed before a call started is not that call's, whatever it wrote again.
-            if let (Origin::Agent(step, _), Some(git)) = (label.origin, &mut git) {
-                if let Entry::Vacant(slot) = heads.entry(step) {
-                    slot.insert(objects.get(step)?.call().and_then(|call| call.head.clone()));
-                }
-                let held = heads[&step].as_ref().map(|head| {
-                    let mut version = || git.file(head, path).unwrap_or_default();
-                    committed.entry(head.clone()).or_insert_with(|| held_by(&version(), content))[line]
-                });
-                if held == Some(true) && !lines::is_trivial(text[line]) {
-                    continue;
-                }
+            if let Entry::Vacant(slot) = starts.entry(step) {
+                let cause = objects.get(step)?;
+                slot.insert((cause.time, cause.call().and_then(|call| call.head.clone())));
             }
-            found.insert(line, (rank, label));
+            // A line that was committed before a call started is not that call's, whatever it wrote again.
+            let (time, head) = &starts[&step];
+            let earlier = match (label.origin, head) {
+                (Origin::Agent(..), Some(head)) => Some(&**head).filter(|_| !lines::is_trivial(text[line])),
+                (Origin::Agent(_, Evidence::Matched), None) => {
+                    Some(scene.head).filter(|_| scene.is_before(time.plus_ms(-SLACK_MS)))
+                }
+                _ => None,
+            };
+            let is_held = earlier.is_some_and(|commit| {
+                let mut version = || git.file(commit, path).unwrap_or_default();
+                committed.entry(commit.to_owned()).or_insert_with(|| held_by(&version(), content))[line]
+            });
+            if !is_held {
+                claims.insert(line, (rank, label));
+                written = Some(written.map_or(*time, |earliest| earliest.min(*time)));
+            }
         }
+        let (Some(written), numbers) = (written, Vec::from_iter(claims.keys().copied())) else { continue };
+        let runs = numbers.chunk_by(|a, b| a + 1 == *b).collect();
+        let runs = if version.same_path { runs } else { moves.among(git, &version, runs, written)? };
+        found.extend(runs.into_iter().flatten().map(|line| (*line, claims[line])));
     }
     Ok(found.into_iter().map(|(line, (_, label))| (line, label)).collect())
 }

@@ -1,11 +1,14 @@
 //! Recall: decides what came through git, and gives those lines the origins that they had before.
 
+use std::cell::OnceCell;
+use std::path::Path;
+
 use super::revise::Subject;
 use super::{Recorder, Round};
-use crate::attribution::arrival::{Activity, Committed};
+use crate::attribution::arrival::{Activity, Committed, Rank};
 use crate::attribution::lines::{self, Carry, Fate};
 use crate::model::*;
-use crate::record::recall::{Patches, versions};
+use crate::record::recall::{Patches, Scene, versions};
 use crate::store::Result;
 use crate::workspace::git::{Repository, Sources};
 
@@ -16,6 +19,8 @@ pub struct Git {
     after: GitState,
     /// A call ran a git command that changes files.
     by_call: bool,
+    /// When the new HEAD was committed.
+    time: OnceCell<Option<Time>>,
 }
 
 impl Git {
@@ -25,7 +30,13 @@ impl Git {
         let pinned: Vec<String> = suspects.iter().flat_map(|at| recorder.calls[*at].pinned.clone()).collect();
         let after = round.worktree.git.clone();
         let sources = Sources::between(&Repository::open(round.root)?, before, &after, &named, &pinned);
-        Some(Self { sources, before: before.clone(), after, by_call: recorder.runs_git(suspects) })
+        Some(Self {
+            sources,
+            before: before.clone(),
+            after,
+            by_call: recorder.runs_git(suspects),
+            time: OnceCell::new(),
+        })
     }
 
     /// Whether git did more than stage and commit.
@@ -77,17 +88,19 @@ impl Recorder {
     /// Labels for those of the new lines that were recorded before.
     pub(super) fn recall(
         &self,
-        git: Option<&mut Git>,
+        (git, root): (Option<&mut Git>, &Path),
         path: &RepoPath,
         content: &[u8],
         carry: &Carry,
     ) -> Result<Patches> {
-        if !carry.fates.contains(&Fate::New) {
+        let Some(Git { sources, after, time, .. }) = git.filter(|_| carry.fates.contains(&Fate::New)) else {
             return Ok(Vec::new());
-        }
+        };
+        let others = sources.revisions.iter().filter(|(_, rank)| *rank != Rank::Nearby).map(|(id, _)| &**id);
+        let scene = Scene { root, head: after.head.as_deref().unwrap_or("HEAD"), others: others.collect(), time };
         let wanted = |line: usize| carry.fates[line] == Fate::New;
         let candidates = versions::candidates(&self.project, path, content, wanted)?;
-        let git = git.map(|git| &mut git.sources.reader);
-        versions::recall(&self.objects, git, (path, content), candidates, |line, _| Ok(wanted(line)))
+        let git = (&mut sources.reader, &scene);
+        versions::recall(&self.project, git, (path, content), candidates, |line, _| Ok(wanted(line)))
     }
 }

@@ -190,7 +190,12 @@ impl Recorder {
                 // What git alone has reformatted is no event in the life of a line that regent never saw written.
                 let plain = |label: &Label| if label.origin == Origin::Baseline { Label::default() } else { *label };
                 let carried: BlameMap = carried.labels().take(carry.fates.len()).map(plain).collect();
-                carried.patched(&self.recall(hearing.git.as_mut(), &subject.path, text(&content), &carry)?)
+                carried.patched(&self.recall(
+                    (hearing.git.as_mut(), round.root),
+                    &subject.path,
+                    text(&content),
+                    &carry,
+                )?)
             }
         };
         self.push(round, hearing, chain, author, content, Lines::Recalled(carry, blame))

@@ -47,16 +47,23 @@ pub struct StoredVersion {
     pub same_path: bool,
     pub blob: BlobId,
     pub blame: Option<BlameId>,
+    path: i64,
 }
 
-type VersionRow = (i64, bool, Vec<u8>, Option<Vec<u8>>);
+impl StoredVersion {
+    pub fn is_of(&self, path: &RepoPath) -> bool {
+        self.path == path_key(path)
+    }
+}
+
+type VersionRow = (i64, i64, bool, Vec<u8>, Option<Vec<u8>>);
 
 pub(super) fn id<T>(bytes: Vec<u8>) -> Id<T> {
     Id::new(Hash(bytes.try_into().unwrap_or_default()))
 }
 
-fn version((number, same_path, blob, blame): VersionRow) -> StoredVersion {
-    StoredVersion { number, same_path, blob: id(blob), blame: blame.map(id) }
+fn version((number, path, same_path, blob, blame): VersionRow) -> StoredVersion {
+    StoredVersion { number, same_path, blob: id(blob), blame: blame.map(id), path }
 }
 
 impl Index {
@@ -266,7 +273,8 @@ impl Index {
     pub fn version(&self, path: &RepoPath, blob: BlobId) -> Result<Option<StoredVersion>> {
         self.with(async |db| {
             let query = sqlx::query_as(
-                "SELECT n, true, blob, blame FROM latest_versions JOIN versions ON n = version WHERE path_and_blob = ?",
+                "SELECT n, path, true, blob, blame FROM latest_versions JOIN versions ON n = version
+                 WHERE path_and_blob = ?",
             );
             Ok(query.bind(version_key(path, blob.hash)).fetch_optional(db).await?.map(version))
         })
@@ -285,11 +293,23 @@ impl Index {
         })
     }
 
+    /// The last few steps that are listed under the version's path.
+    pub fn last_steps_in(&self, version: &StoredVersion) -> Result<Vec<StepRecordId>> {
+        self.with(async |db| {
+            let query = sqlx::query_scalar(
+                "SELECT record FROM step_paths CROSS JOIN steps USING (place) WHERE path = ?
+                 ORDER BY step_paths.place DESC LIMIT 8",
+            );
+            Ok(query.bind(version.path).fetch_all(db).await?.into_iter().map(id).collect())
+        })
+    }
+
     /// The path's last few versions that have lines on record, newest first.
     pub fn recent_versions(&self, path: &RepoPath) -> Result<Vec<StoredVersion>> {
         self.with(async |db| {
             let query = sqlx::query_as(
-                "SELECT n, true, blob, blame FROM versions WHERE path = ? AND blame NOT NULL ORDER BY n DESC LIMIT 4",
+                "SELECT n, path, true, blob, blame FROM versions WHERE path = ? AND blame NOT NULL
+                 ORDER BY n DESC LIMIT 4",
             );
             Ok(query.bind(path_key(path)).fetch_all(db).await?.into_iter().map(version).collect())
         })
@@ -301,14 +321,14 @@ impl Index {
         let prints: Vec<i64> = prints.iter().map(|print| *print as i64).collect();
         self.with(async |db| {
             let query = sqlx::query_as(
-                "SELECT n, lines.path = ?2 AS same, blob, blame, json_group_array(wanted.key)
+                "SELECT n, lines.path, lines.path = ?2 AS same, blob, blame, json_group_array(wanted.key)
                  FROM json_each(?1) AS wanted CROSS JOIN lines ON fingerprint = wanted.value
                  CROSS JOIN versions ON n = version
                  GROUP BY n ORDER BY same DESC, iif(same, 0, count(*)) DESC, n DESC LIMIT 2000",
             );
             let rows: Vec<_> = query.bind(json!(prints).to_string()).bind(path_key(path)).fetch_all(db).await?;
-            let hit = |(n, same, blob, blame, at): (_, _, _, _, String)| {
-                (version((n, same, blob, blame)), serde_json::from_str(&at).unwrap_or_default())
+            let hit = |(n, path, same, blob, blame, at): (_, _, _, _, _, String)| {
+                (version((n, path, same, blob, blame)), serde_json::from_str(&at).unwrap_or_default())
             };
             Ok(rows.into_iter().map(hit).collect())
         })

@@ -7,7 +7,7 @@ use std::process::Stdio;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use super::{Reader, command, cuts, output_lines};
+use super::{Reader, command, cuts, max_age, output, output_lines};
 use crate::attribution::lines;
 use crate::model::{RepoPath, Time};
 
@@ -33,6 +33,8 @@ impl Age {
 
 /// How many names of one file are followed.
 const MAX_RENAMES: usize = 8;
+/// How far behind a branch may have been, so that its calls wrote in files that its base has renamed.
+const BEHIND_MS: i64 = 30 * 24 * 3_600_000;
 
 /// How the recent versions of some files came about.
 pub struct Ages {
@@ -56,18 +58,18 @@ impl Ages {
         let (mut log, mut renames) = (Vec::new(), Vec::new());
         for _ in 0..MAX_RENAMES {
             log = changes(root, &revisions, since, &paths);
-            let rename = |line: &[u8]| match line.split_str("\t").collect::<Vec<_>>()[..] {
-                [_, from, to] if paths.contains(from) || paths.contains(to) => Some([from, to].map(RepoPath::new)),
-                _ => None,
-            };
-            renames = log.lines().rev().filter_map(rename).collect();
+            renames = renames_in(&log).filter(|names| names.iter().any(|name| paths.contains(name.bytes()))).collect();
             let count = paths.len();
             paths.extend(renames.iter().flatten().map(|path| path.bytes().to_vec()));
             if paths.len() == count {
                 break;
             }
         }
-        Self { head: head.to_owned(), made: versions(&log, &cuts(root)), renames }
+        let made = versions(&log, &cuts(root));
+        if let Some((base, begun)) = base.zip(made.values().map(|(age, _)| age.authored).min()) {
+            renames.splice(..0, renames_behind(root, base, begun.plus_ms(-BEHIND_MS)));
+        }
+        Self { head: head.to_owned(), made, renames }
     }
 
     /// The names that a file has been given since, oldest first.
@@ -124,15 +126,29 @@ impl Ages {
     }
 }
 
+const SETTINGS: [&str; 6] = ["-c", "log.showSignature=false", "-c", "log.follow=false", "-c", "core.quotePath=false"];
+
+/// Those of a raw log, oldest first.
+fn renames_in(log: &[u8]) -> impl Iterator<Item = [RepoPath; 2]> {
+    log.lines().rev().filter_map(|line| match line.split_str("\t").collect::<Vec<_>>()[..] {
+        [_, from, to] => Some([from, to].map(RepoPath::new)),
+        _ => None,
+    })
+}
+
+fn renames_behind(root: &Path, commit: &str, since: Time) -> Vec<[RepoPath; 2]> {
+    let log = ["log", "--no-color", "--format=", "--raw", "-M", "--diff-filter=R", &max_age(since), commit, "--"];
+    renames_in(&output(command(root, &[&SETTINGS[..], &log].concat())).unwrap_or_default()).collect()
+}
+
 /// Each commit since then that changed one of the paths: its time, and all its changes, so that renames show.
 fn changes(root: &Path, revisions: &str, since: Time, paths: &HashSet<Vec<u8>>) -> Vec<u8> {
     let mut input = format!("{revisions}\n--\n").into_bytes();
     input.extend(paths.iter().filter(|path| !path.contains(&b'\n')).flat_map(|path| [path, &b"\n"[..]]).flatten());
-    let since = format!("--max-age={}", since.timestamp().as_second().max(0));
-    let settings = ["-c", "log.showSignature=false", "-c", "log.follow=false", "-c", "core.quotePath=false"];
+    let since = max_age(since);
     let log = ["--literal-pathspecs", "log", "--stdin", "--no-color", "--format=%ct %at %H", &since];
     let mut git =
-        command(root, &[&settings[..], &log, &["--raw", "--root", "--full-diff", "-c", "-M", "--no-abbrev"]].concat());
+        command(root, &[&SETTINGS[..], &log, &["--raw", "--root", "--full-diff", "-c", "-M", "--no-abbrev"]].concat());
     // Git reads all its input before it writes. What it has written before a failure is true all the same.
     let output = git.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().and_then(|mut child| {
         let written = child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(&input));

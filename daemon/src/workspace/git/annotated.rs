@@ -58,7 +58,7 @@ pub fn authored_by(root: &Path, addresses: &[&str]) -> Vec<(String, String)> {
 /// Adds every name that `git blame` may follow back to one of these paths: what a commit added as it removed one.
 /// No content is compared, so there may be more.
 pub fn add_later_names(root: &Path, since: Time, paths: &mut HashSet<RepoPath>) {
-    let since = format!("--max-age={}", since.timestamp().as_second().max(0));
+    let since = super::max_age(since);
     let options =
         ["--format=tformat:commit", "-z", "--reverse", "--no-renames", "--diff-filter=AD", "--name-status", &since];
     let log = output(command(root, &[&LOG[..], &options, &["HEAD", "--"]].concat()));

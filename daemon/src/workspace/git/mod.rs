@@ -15,7 +15,7 @@ mod tips;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-pub use additions::added_since;
+pub use additions::{added_since, changing};
 pub use ages::{Age, Ages, commit_before};
 pub use annotated::{add_later_names, arrivals, authored_by, headings};
 pub use blame::{CommittedFile, blame, blame_past_reformats};
@@ -26,6 +26,8 @@ pub use sources::{Reader, Sources};
 pub use state::Repository;
 pub use stored::{StoredFile, Stream, files_under, sizes};
 pub use tips::{files_in, tips, worktrees};
+
+use crate::model::Time;
 
 /// The daemon may have been started by a git hook or alias, whose variables would name another repository.
 const REPOSITORY_VARIABLES: [&str; 7] = [
@@ -47,6 +49,11 @@ pub fn command(root: &Path, arguments: &[&str]) -> Command {
         command.env_remove(variable);
     }
     command
+}
+
+/// The option that ends a walk of the history at this time.
+pub fn max_age(since: Time) -> String {
+    format!("--max-age={}", since.timestamp().as_second().max(0))
 }
 
 /// None if git fails, which is also how it says that there is no such thing.
