@@ -7,6 +7,7 @@ mod colours;
 mod context;
 mod dotenv;
 mod erase;
+mod folders;
 mod formats;
 mod forms;
 mod json;
@@ -23,6 +24,7 @@ use std::sync::LazyLock;
 
 pub use dotenv::env_values;
 pub use erase::{ERASED, Eraser, marks, spellings};
+pub use folders::Folders;
 use regex::bytes::{Regex, RegexBuilder};
 pub use spans::MASK_START;
 use spans::Spans;

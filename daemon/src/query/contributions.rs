@@ -6,10 +6,12 @@ use foldhash::HashMap;
 use regent_protocol::{self as wire, ContributedLines, Contribution};
 
 use super::Query;
-use crate::mask::Masker;
 use crate::model::*;
 use crate::record::recall::Labelled;
 use crate::store::Result;
+
+/// How far a file's time may lag behind the clock.
+const FILE_CLOCK_MS: i64 = 10;
 
 /// What makes two steps' lines one contribution.
 #[derive(PartialEq, Eq, Hash)]
@@ -73,6 +75,9 @@ impl<'a> Contributions<'a> {
             Some(Writer::Operation(operation)) => Some(super::describe_operation(operation)),
             _ => None,
         };
+        // No call is recorded in a pause, so what changed then may well be an agent's.
+        let pauses = &self.query.checkout.project.pauses;
+        let is_paused = |time: Time| pauses.cover(time) || pauses.cover(time.plus_ms(FILE_CLOCK_MS));
         let (source, shown, model) = match writer {
             Some(Writer::Call(call)) => {
                 let turn = call.turn.map(|turn| (turn.id, turn.prompt));
@@ -80,8 +85,8 @@ impl<'a> Contributions<'a> {
             }
             Some(Writer::Uncertain { .. }) => (Source::Uncertain, wire::Origin::Uncertain, None),
             Some(Writer::Operation(_)) => (Source::Regent, wire::Origin::Outside, None),
-            Some(_) => (Source::Outside, wire::Origin::Outside, None),
-            None => (Source::Baseline, wire::Origin::Baseline, None),
+            Some(_) if !time.is_some_and(is_paused) => (Source::Outside, wire::Origin::Outside, None),
+            _ => (Source::Baseline, wire::Origin::Baseline, None),
         };
         let place = *self.places.entry(source).or_insert_with(|| {
             self.gathered.push(Gathered { origin: shown, operation, first: None, files: BTreeMap::new() });
@@ -93,8 +98,8 @@ impl<'a> Contributions<'a> {
         Ok(self.steps.entry(origin.step()).or_insert((place, model)).clone())
     }
 
-    /// Other origins, and then prompts in order, each with its first step. The prompts are whole, and masked.
-    pub fn finish(mut self, masker: &Masker) -> Result<Vec<(Option<StepId>, Contribution)>> {
+    /// Other origins, and then prompts in order, each with its first step. The prompts are whole, as `clean` leaves them.
+    pub fn finish(mut self, clean: &impl Fn(&str) -> String) -> Result<Vec<(Option<StepId>, Contribution)>> {
         self.gathered.sort_by_key(|gathered| (gathered.first.map(|(time, _)| time), gathered.origin as u8));
         let finish = |Gathered { origin, operation, first, files }| {
             let file = |((path, model), ranges): ((RepoPath, _), Vec<[u32; 2]>)| {
@@ -103,7 +108,7 @@ impl<'a> Contributions<'a> {
             };
             let (files, step) = (Vec::from_iter(files.into_iter().map(file)), first.map(|(_, step)| step));
             let cause = wire::Cause { origin, operation, subagent: None, ..self.query.full_cause(step)? };
-            let cause = wire::Cause { prompt: cause.prompt.map(|prompt| masker.text(&prompt).into_owned()), ..cause };
+            let cause = wire::Cause { prompt: cause.prompt.as_deref().map(clean), ..cause };
             Ok((step, Contribution { cause, answers: None, lines: files.iter().map(|file| file.lines).sum(), files }))
         };
         self.gathered.into_iter().map(finish).collect()

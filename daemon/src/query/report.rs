@@ -12,8 +12,8 @@ use super::export::bad_cursor;
 use super::views::excerpt;
 use super::{Answer, Query};
 use crate::attribution::recall::held_by;
-use crate::mask::Masker;
 use crate::model::*;
+use crate::record::Registry;
 use crate::record::recall::{Labelled, Recall};
 use crate::store::Result;
 use crate::workspace::git::{self, Reader};
@@ -23,17 +23,23 @@ const COMMITS_A_PAGE: usize = 512;
 const LEAD_MS: i64 = 24 * 3_600_000;
 
 impl Query<'_> {
-    pub fn report(&self, range: Option<&str>) -> Answer<wire::Report> {
-        let (span, masker) = (self.find_span(range)?, self.masker()?);
+    /// Makes a text fit for other people: it has no secret, and none of this machine's folders.
+    fn cleaner(&self, registry: &Registry) -> Result<impl Fn(&str) -> String + use<>> {
+        let (masker, folders) = (self.masker()?, registry.folders(&self.checkout));
+        Ok(move |text: &str| folders.hidden(&masker.text(text)))
+    }
+
+    pub fn report(&self, registry: &Registry, range: Option<&str>) -> Answer<wire::Report> {
+        let (span, clean) = (self.find_span(range)?, self.cleaner(registry)?);
         let files = match span.commits.is_empty() {
             true => Vec::new(),
             false => Recall::of(&self.checkout, &self.catch_up()?)?.range(span.base.as_deref(), &span.head)?,
         };
         let (mut prompts, mut others) = (Vec::new(), Vec::new());
-        for (step, contribution) in Contributions::of(self, &files)?.finish(&masker)? {
+        for (step, contribution) in Contributions::of(self, &files)?.finish(&clean)? {
             match step {
                 Some(step) => {
-                    let answers = self.answered(step, contribution.cause.prompt.as_deref(), &masker)?;
+                    let answers = self.answered(step, contribution.cause.prompt.as_deref())?.as_deref().map(&clean);
                     prompts.push(Contribution { answers, ..contribution });
                 }
                 None => others.push(contribution),
@@ -68,20 +74,17 @@ impl Query<'_> {
     }
 
     /// The message or plan that a short prompt answers.
-    fn answered(&self, step: StepId, prompt: Option<&str>, masker: &Masker) -> Result<Option<String>> {
+    fn answered(&self, step: StepId, prompt: Option<&str>) -> Result<Option<String>> {
         let cause = self.objects().get(step)?;
         let Some(call) = cause.call().filter(|_| prompt.is_some_and(may_lean)) else { return Ok(None) };
-        Ok(self.conversation(step, call)?.0.answers.map(|text| masker.text(&text).into_owned()))
+        Ok(self.conversation(step, call)?.0.answers)
     }
 
-    pub fn explain_commits(&self, query: &CommitsQuery) -> Answer<wire::Commits> {
-        let (worktree, masker) = (self.catch_up()?, self.masker()?);
+    pub fn explain_commits(&self, registry: &Registry, query: &CommitsQuery) -> Answer<wire::Commits> {
+        let (worktree, clean) = (self.catch_up()?, self.cleaner(registry)?);
         let all = match (&query.range, &worktree.git.head, self.index().first_step()?) {
             (Some(range), ..) => self.find_span(Some(range))?.commits,
-            (None, Some(head), Some(first)) => {
-                let since = format!("--max-age={}", first.plus_ms(-LEAD_MS).timestamp().as_second().max(0));
-                self.list_commits(&[&since, head])?
-            }
+            (None, Some(head), Some(first)) => self.list_commits(&[&git::max_age(first.plus_ms(-LEAD_MS)), head])?,
             (None, ..) => Vec::new(),
         };
         let start = match &query.after {
@@ -92,13 +95,13 @@ impl Query<'_> {
         Recall::of(&self.checkout, &worktree)?.each_commit(page, |commit: git::Commit, files| {
             if !commit.is_cut {
                 let lines = Contributions::of(self, &files)?;
-                commits.extend(explained(Some(commit.id), commit.age.committed, lines, &masker)?);
+                commits.extend(explained(Some(commit.id), commit.age.committed, lines, &clean)?);
             }
             Ok(())
         })?;
         let next = page.last().filter(|_| start + page.len() < all.len()).cloned();
         if next.is_none() && query.range.is_none() {
-            commits.extend(explained(None, worktree.seen, self.uncommitted(&worktree)?, &masker)?);
+            commits.extend(explained(None, worktree.seen, self.uncommitted(&worktree)?, &clean)?);
         }
         Ok(wire::Commits { commits, next })
     }
@@ -121,9 +124,9 @@ fn explained(
     commit: Option<String>,
     time: Time,
     lines: Contributions,
-    masker: &Masker,
+    clean: &impl Fn(&str) -> String,
 ) -> Result<Option<ExplainedCommit>> {
-    let mut contributions = Vec::from_iter(lines.finish(masker)?.into_iter().map(|(_, contribution)| contribution));
+    let mut contributions = Vec::from_iter(lines.finish(clean)?.into_iter().map(|(_, contribution)| contribution));
     contributions.retain(|contribution| contribution.cause.origin != wire::Origin::Baseline);
     contributions.iter_mut().for_each(|Contribution { cause, .. }| cause.prompt = cause.prompt.take().map(excerpt));
     Ok((!contributions.is_empty()).then(|| ExplainedCommit { commit, time: time.timestamp(), contributions }))

@@ -159,11 +159,11 @@ impl RegentServer for Server {
     }
 
     async fn report(&self, query: ReportQuery) -> RpcResult<Report> {
-        self.ask(query.cwd, move |asked| asked.report(query.range.as_deref())).await
+        self.run(move |core| core.query(&query.cwd.0)?.report(&core.intake.registry, query.range.as_deref())).await
     }
 
     async fn commits(&self, query: CommitsQuery) -> RpcResult<Commits> {
-        self.ask(query.cwd.clone(), move |asked| asked.explain_commits(&query)).await
+        self.run(move |core| core.query(&query.cwd.0)?.explain_commits(&core.intake.registry, &query)).await
     }
 
     async fn export(&self, query: ExportQuery) -> RpcResult<Exported> {

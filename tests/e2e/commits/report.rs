@@ -118,3 +118,30 @@ fn an_empty_range_is_no_error_and_a_bad_one_names_its_cure() {
     let cured = sandbox.sh("cd ../shallow; git fetch -q --unshallow; rgt report origin/stable..HEAD");
     assert!(cured.contains("2 commits add 6 lines"), "{cured}");
 }
+
+#[test]
+fn what_is_meant_for_others_names_no_folder_of_this_machine() {
+    let sandbox = branch();
+    let (work, home) = (sandbox.work.display(), sandbox.home.display());
+    let mut agent = Agent::start(&sandbox);
+    agent.prompt(&format!("Change {work}/tax.py as {home}/rates.txt says")).edit("tax.py", "0.2", "0.25");
+    agent.say(&format!("Shall I round in {work}/shop.py?"));
+    agent.prompt("yes").edit("shop.py", "print(", "round(");
+    sandbox.sh("git commit -qam rates");
+    for command in ["report", "report --json", "export --format agent-trace"] {
+        let output = sandbox.sh(&format!("rgt {command}"));
+        assert!(output.contains("Change ./tax.py as ~/rates.txt says"), "{output}");
+        assert!(!output.contains(sandbox.root.to_str().unwrap()), "{output}");
+    }
+    assert!(sandbox.ok(&["report"]).contains("Shall I round in ./shop.py?"));
+}
+
+#[test]
+fn what_an_agent_wrote_in_a_pause_is_not_put_down_to_people() {
+    let sandbox = branch();
+    sandbox.ok(&["pause"]);
+    Agent::start(&sandbox).prompt("Off the record").write("quiet.py", "written_in_a_pause = True\n");
+    sandbox.sh("rgt resume; git add -A; git commit -qm quiet");
+    assert_eq!(counts(&sandbox.json(&["report", "HEAD"])), [1, 0, 0, 0, 1]);
+    assert_eq!(sandbox.ok(&["export", "--format", "agent-trace", "HEAD"]), "");
+}

@@ -6,11 +6,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use regent_protocol::{self as wire, Role, ShareLevel};
-use regex::Regex;
 
 use super::Answer;
 use super::record::{self, Message, Record, Said, Subagent, is_name};
-use crate::mask::{ERASED, MASK_START, Masker};
+use crate::mask::{ERASED, Folders, MASK_START, Masker};
 use crate::model::*;
 use crate::query::Query;
 use crate::record::Registry;
@@ -24,8 +23,7 @@ pub struct Teller<'a> {
     pub masker: Arc<Masker>,
     level: ShareLevel,
     by: String,
-    /// This machine's folders, each with what stands for it. The longest come first.
-    folders: Vec<(Regex, &'static str)>,
+    folders: Folders,
 }
 
 /// All that was said for one prompt, by the session or by one of its subagents.
@@ -42,22 +40,8 @@ pub fn key(step: StepId) -> String {
 
 impl<'a> Teller<'a> {
     pub fn new(registry: &Registry, query: &'a Query<'a>, level: ShareLevel, by: &str) -> Result<Self> {
-        let roots = registry.worktrees(query.checkout()).into_iter().map(|worktree| (worktree.root, "."));
-        let mut folders = Vec::from_iter(roots.chain(std::env::home_dir().map(|home| (home, "~"))));
-        folders.retain(|(folder, _)| folder.parent().is_some());
-        folders.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.as_os_str().len()));
-        let pattern = |(folder, short): (std::path::PathBuf, _)| {
-            let folder = regex::escape(folder.to_str()?.trim_end_matches('/'));
-            Some((Regex::new(&format!(r"(?-u:\B){folder}(?<next>[^\w-]|$)")).ok()?, short))
-        };
         let by = if is_name(by) { by } else { "unknown" }.to_owned();
-        Ok(Self {
-            query,
-            masker: query.masker()?,
-            level,
-            by,
-            folders: folders.into_iter().filter_map(pattern).collect(),
-        })
+        Ok(Self { query, masker: query.masker()?, level, by, folders: registry.folders(query.checkout()) })
     }
 
     /// Changes when the same steps would be told differently.
@@ -166,10 +150,7 @@ impl<'a> Teller<'a> {
     }
 
     fn cleaned(&self, text: &str) -> String {
-        let mut text = self.masker.text(text).into_owned();
-        for (folder, short) in &self.folders {
-            text = folder.replace_all(&text, format!("{short}$next")).into_owned();
-        }
+        let mut text = self.folders.hidden(&self.masker.text(text));
         if text.len() > MAX_TEXT {
             text.truncate(text.floor_char_boundary(MAX_TEXT - '…'.len_utf8()));
             text.push('…');

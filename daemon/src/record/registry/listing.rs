@@ -8,6 +8,7 @@ use regent_protocol::{Fault, ProjectRoot, ProjectSummary, Projects};
 use uuid::Uuid;
 
 use super::{Registry, Root};
+use crate::mask::Folders;
 use crate::record::Checkout;
 use crate::record::pauses::Pauses;
 use crate::record::project::Project;
@@ -55,6 +56,11 @@ impl Registry {
         present
             .map(|root| Checkout { project: checkout.project.clone(), id: root.worktree, root: root.path.0 })
             .collect()
+    }
+
+    /// What no text that is meant for other people should name.
+    pub fn folders(&self, checkout: &Checkout) -> Folders {
+        Folders::new(self.worktrees(checkout).into_iter().map(|worktree| worktree.root), std::env::home_dir())
     }
 
     /// Each project's id and folder.
