@@ -51,7 +51,7 @@ pub enum TextRole {
     Command,
     /// The lines that a step wrote in one file.
     Code,
-    /// The output of a call that failed.
+    /// The output of a call that failed, or the lines of any command's that tell of a failure.
     Error,
 }
 

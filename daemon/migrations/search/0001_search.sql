@@ -22,7 +22,15 @@ CREATE TABLE texts (
 );
 CREATE VIRTUAL TABLE tokens USING fts5(terms, content = '', detail = none, columnsize = 0, tokenize = 'ascii');
 
-CREATE TABLE speakers (key INTEGER PRIMARY KEY, session INTEGER NOT NULL, agent TEXT NOT NULL, model TEXT, whole TEXT NOT NULL);
+CREATE TABLE speakers (
+    key INTEGER PRIMARY KEY,
+    session INTEGER NOT NULL,
+    agent TEXT NOT NULL,
+    model TEXT,
+    whole TEXT NOT NULL,
+    earliest INTEGER NOT NULL,
+    latest INTEGER NOT NULL
+);
 
 -- The calls of each turn. A row with step 0 is its prompt, which may be typed more than once.
 CREATE TABLE calls (
@@ -33,8 +41,14 @@ CREATE TABLE calls (
     PRIMARY KEY (scope, place, step)
 ) WITHOUT ROWID;
 
--- A row for each file that a scope changed, and for each folder above it.
-CREATE TABLE scope_paths (path INTEGER, scope INTEGER, PRIMARY KEY (path, scope)) WITHOUT ROWID;
+-- A row for each file that a scope changed, and for each folder above it. `turn` and `time` part the turns of one prompt.
+CREATE TABLE scope_paths (
+    path INTEGER,
+    scope INTEGER,
+    turn INTEGER,
+    time INTEGER NOT NULL,
+    PRIMARY KEY (path, scope, turn)
+) WITHOUT ROWID;
 
 -- Where each transcript stands at the end of its last chunk.
 CREATE TABLE threads (key INTEGER PRIMARY KEY, state TEXT NOT NULL);

@@ -69,6 +69,11 @@ impl Intent {
         matches!(self, Self::Shell { command, .. } if ties::runs(command, &["cp", "mv", "rsync"]))
     }
 
+    /// Whether it is a command that prints regent's own record.
+    pub fn quotes_the_record(&self) -> bool {
+        matches!(self, Self::Shell { command, .. } if ties::runs(command, &["rgt"]))
+    }
+
     /// Whether it is a command that holds these lines.
     pub fn states(&self, lines: &[&[u8]]) -> bool {
         matches!(self, Self::Shell { command, .. } if ties::states(command, lines))

@@ -5,7 +5,8 @@ use regent_protocol::{FailureKind, Hits, SearchQuery, TextRole};
 
 use super::search::{Found, each_block, wanted};
 use super::{Answer, Query};
-use crate::store::{Candidate, Result, Searcher, TextFilter, TextKind, mark_label};
+use crate::mask::Masker;
+use crate::store::{Candidate, Result, Searcher, TextKind, mark_label};
 use crate::words::{Probe, Snippet};
 
 const MOST_BYTES: usize = 1 << 20;
@@ -23,16 +24,16 @@ impl Query<'_> {
             return Err(FailureKind::Refused.because("the code is longer than 1 MiB", "give a part of it"));
         }
         let empty = || FailureKind::Refused.because("there is no code to look for", "give a line or more of it");
-        // The record has masks where the code has secrets.
-        let code = String::from_utf8_lossy(&self.masker()?.file(query.text.as_bytes())).into_owned();
+        // The record has masks where the code has secrets. To mask the project's own too would confirm a guess at one.
+        let code = String::from_utf8_lossy(&Masker::default().file(query.text.as_bytes())).into_owned();
         let snippet = Snippet::new(&code).ok_or_else(empty)?;
         let kinds = vec![TextKind::Agents(TextRole::Code), TextKind::Outside];
-        self.hits(query, kinds, |searcher, filter| writers(searcher, &snippet, filter, wanted(query)))
+        self.hits(query, kinds, |searcher| writers(searcher, &snippet, wanted(query)))
     }
 }
 
 /// Those that wrote all of it, and then the closest.
-fn writers(searcher: &mut Searcher, snippet: &Snippet, filter: &TextFilter, wanted: usize) -> Result<Vec<Found>> {
+fn writers(searcher: &mut Searcher, snippet: &Snippet, wanted: usize) -> Result<Vec<Found>> {
     let (mut whole, mut close, mut done, mut seen) = (Vec::new(), Vec::new(), HashSet::default(), HashSet::default());
     let mut weigh = |searcher: &Searcher, mut candidate: Candidate| -> Result<Option<Found>> {
         let text = searcher.read(&mut candidate)?;
@@ -42,7 +43,7 @@ fn writers(searcher: &mut Searcher, snippet: &Snippet, filter: &TextFilter, want
         let likeness = likeness.filter(|_| seen.insert((candidate.step, text.path.clone())));
         Ok(likeness.map(|likeness| Found::new(candidate, &text, likeness.start, likeness.excerpt, likeness.share)))
     };
-    each_block(searcher, (&snippet.whole_probe(), filter), &mut done, |searcher, block, done| {
+    each_block(searcher, &snippet.whole_probe(), &mut done, |searcher, block, done| {
         for (candidate, _) in block {
             done.insert(candidate.id);
             if let Some(found) = weigh(searcher, candidate)? {
@@ -52,7 +53,7 @@ fn writers(searcher: &mut Searcher, snippet: &Snippet, filter: &TextFilter, want
         Ok(whole.len() < wanted)
     })?;
     if whole.len() < wanted {
-        let ids = nearest(searcher, snippet, filter, &done)?;
+        let ids = nearest(searcher, snippet, &done)?;
         for candidate in searcher.candidates(ids.into_iter())? {
             close.extend(weigh(searcher, candidate)?);
         }
@@ -63,11 +64,11 @@ fn writers(searcher: &mut Searcher, snippet: &Snippet, filter: &TextFilter, want
 }
 
 /// The texts that the most probes propose, the rare ones counting most, and those that are known by their marks alone.
-fn nearest(searcher: &mut Searcher, snippet: &Snippet, filter: &TextFilter, done: &HashSet<i64>) -> Result<Vec<i64>> {
+fn nearest(searcher: &mut Searcher, snippet: &Snippet, done: &HashSet<i64>) -> Result<Vec<i64>> {
     let (probes, mut votes) = (snippet.probes(), HashMap::<i64, (f64, usize)>::default());
     let enough = probes.len().div_ceil(4);
     for probe in &probes {
-        let proposed = searcher.propose(probe, filter, i64::MAX, PROPOSALS)?;
+        let proposed = searcher.propose(probe, i64::MAX, PROPOSALS)?;
         for (id, _) in proposed.iter().filter(|(id, _)| !done.contains(id)) {
             let (worth, count) = votes.entry(*id).or_default();
             *worth += (1.0 + PROPOSALS as f64 / proposed.len() as f64).ln();
@@ -79,7 +80,7 @@ fn nearest(searcher: &mut Searcher, snippet: &Snippet, filter: &TextFilter, done
     let mut ids = Vec::from_iter(votes.into_iter().take(NEAREST).map(|(id, _)| id));
     let by_marks = Probe::default().and_any(snippet.marks().take(MOST_MARKS).map(mark_label));
     if by_marks != Probe::default() {
-        ids.extend(searcher.propose(&by_marks, filter, i64::MAX, PROPOSALS)?.into_iter().map(|(id, _)| id));
+        ids.extend(searcher.propose(&by_marks, i64::MAX, PROPOSALS)?.into_iter().map(|(id, _)| id));
     }
     Ok(ids)
 }

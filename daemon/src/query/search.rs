@@ -1,5 +1,7 @@
 //! `search`, and what it shares with `find`: the filters, the pages, and the other projects.
 
+use std::cmp::Reverse;
+
 use foldhash::HashSet;
 use regent_protocol::{self as wire, FailureKind, Hits, SearchQuery};
 
@@ -41,14 +43,19 @@ pub(super) fn wanted(query: &SearchQuery) -> usize {
 /// It is given each with its rank. Those in `done` are left out.
 pub(super) fn each_block(
     searcher: &mut Searcher,
-    (probe, filter): (&Probe, &TextFilter),
+    probe: &Probe,
     done: &mut HashSet<i64>,
     mut take: impl FnMut(&Searcher, Vec<(Candidate, i64)>, &mut HashSet<i64>) -> Result<bool>,
 ) -> Result<()> {
     let mut before = Some(i64::MAX);
     while let Some(id) = before {
-        let mut window = searcher.propose(probe, filter, id, WINDOW)?;
+        let mut window = searcher.propose(probe, id, WINDOW)?;
         before = window.iter().map(|(id, _)| *id).min().filter(|_| window.len() == WINDOW);
+        if let Some(oldest) = before {
+            // Prompts rank highest, and are few beside the rest.
+            window.extend(searcher.propose_prompts(probe, oldest, WINDOW)?);
+            window.sort_by_key(|(_, rank)| Reverse(*rank));
+        }
         window.retain(|(id, _)| !done.contains(id));
         for block in window.chunks(BLOCK) {
             let candidates = searcher.candidates(block.iter().map(|(id, _)| *id))?;
@@ -60,7 +67,7 @@ pub(super) fn each_block(
     Ok(())
 }
 
-fn matches(searcher: &mut Searcher, pattern: &Pattern, filter: &TextFilter, query: &SearchQuery) -> Result<Vec<Found>> {
+fn matches(searcher: &mut Searcher, pattern: &Pattern, query: &SearchQuery) -> Result<Vec<Found>> {
     let (mut found, mut done, mut said) = (Vec::<Found>::new(), HashSet::default(), HashSet::default());
     // The texts that were read for the phrase and have only its terms. They wait for their own tier.
     let (tiers, mut apart) = (pattern.tiers(), Vec::new());
@@ -72,7 +79,7 @@ fn matches(searcher: &mut Searcher, pattern: &Pattern, filter: &TextFilter, quer
                 done.remove(&id);
             }
         }
-        each_block(searcher, (&tier.probe, filter), &mut done, |searcher, block, done| {
+        each_block(searcher, &tier.probe, &mut done, |searcher, block, done| {
             let first = found.len();
             for (mut candidate, rank) in block {
                 let text = searcher.read(&mut candidate)?;
@@ -105,14 +112,14 @@ impl Query<'_> {
         let empty = || FailureKind::Refused.because("there is nothing to search for", "give a word or two");
         let pattern = Pattern::new(&query.text).ok_or_else(empty)?;
         let kinds = query.roles.iter().copied().map(TextKind::Agents).collect();
-        self.hits(query, kinds, |searcher, filter| matches(searcher, &pattern, filter, query))
+        self.hits(query, kinds, |searcher| matches(searcher, &pattern, query))
     }
 
     pub(super) fn hits(
         &self,
         query: &SearchQuery,
         kinds: Vec<TextKind>,
-        look: impl Fn(&mut Searcher, &TextFilter) -> Result<Vec<Found>>,
+        look: impl Fn(&mut Searcher) -> Result<Vec<Found>>,
     ) -> Answer<Hits> {
         self.catch_up()?;
         let filter = TextFilter {
@@ -125,7 +132,7 @@ impl Query<'_> {
             until: query.until.map(Into::into),
         };
         let masker = self.masker()?;
-        let found = self.checkout.project.texts.search(self.index(), &masker, |searcher| look(searcher, &filter))?;
+        let found = self.checkout.project.texts.search(self.index(), &masker, &filter, look)?;
         let (page, more) = page(found, query);
         let mut hits = page.into_iter().map(|found| self.hit(found)).collect::<Result<Vec<_>>>()?;
         for prompt in hits.iter_mut().filter_map(|hit| hit.cause.prompt.as_mut()) {

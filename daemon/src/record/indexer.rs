@@ -13,6 +13,7 @@ const DELAY: Duration = Duration::from_secs(1);
 pub fn follow(project: &Arc<Project>) {
     let (weak, unindexed) = (Arc::downgrade(project), project.unindexed.clone());
     project.services.runtime.spawn(async move {
+        let mut has_failed = false;
         loop {
             unindexed.notified().await;
             tokio::time::sleep(DELAY).await;
@@ -20,9 +21,15 @@ pub fn follow(project: &Arc<Project>) {
             if project.upkeep.is_locked() {
                 // An import needs the cores, and a rewrite would throw the work away.
                 unindexed.notify_one();
-            } else if tokio::task::spawn_blocking(move || catch_up(&project)).await.is_err() {
-                return;
+                continue;
             }
+            let caught_up = tokio::task::spawn_blocking(move || catch_up(&project)).await;
+            let fault = caught_up.unwrap_or_else(|panic| Some(panic.to_string()));
+            // `rgt doctor` shows it. It would be the same after each event.
+            if let Some(error) = fault.as_ref().filter(|_| !has_failed) {
+                tracing::error!(%error, "the search index cannot be brought up to date");
+            }
+            has_failed = fault.is_some();
         }
     });
 }
@@ -41,11 +48,8 @@ impl Project {
     }
 }
 
-fn catch_up(project: &Project) {
-    // The next search tries again, and reports what is wrong.
-    if let Err(error) = project.texts.catch_up(&project.masker())
-        && !project.texts.is_closed()
-    {
-        tracing::warn!(%error, "the search index is behind");
-    }
+/// Returns what went wrong. The next event or search tries again.
+fn catch_up(project: &Project) -> Option<String> {
+    let error = project.texts.catch_up(&project.masker()).err()?;
+    (!project.texts.is_closed()).then(|| error.to_string())
 }

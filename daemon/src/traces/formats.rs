@@ -21,9 +21,13 @@ static CODES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?:\x1b|#x1B|\^\[|␛)(?:\[[0-?]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)|\u{feff}|##\[[a-z]+\]")
 });
 
+/// Without colours, and with one kind of line ending.
+pub fn plain(text: &str) -> String {
+    CODES.replace_all(text, "").replace("\r\n", "\n").replace('\r', "\n")
+}
+
 fn piece(text: &str, package: Option<&str>) -> Piece {
-    let text = CODES.replace_all(text, "").replace("\r\n", "\n").replace('\r', "\n");
-    Piece { text, package: package.map(String::from) }
+    Piece { text: plain(text), package: package.map(String::from) }
 }
 
 pub fn pieces(text: &str) -> Vec<Piece> {

@@ -1,8 +1,10 @@
 //! Finds the workspace's lines in what test runners, compilers and crashes print. Bytes in, values out.
 //!
 //! `formats` turns an input into plain lines, `mentions` finds the places in them, `mapping` says which file each
-//! is, with `libraries` keeping others' files out, and `weights` how near each is to a failure.
+//! is, with `libraries` keeping others' files out, and `weights` how near each is to a failure. `failures` picks
+//! the lines that are worth searching.
 
+mod failures;
 mod formats;
 mod libraries;
 mod mapping;
@@ -11,6 +13,8 @@ mod mentions;
 mod tests;
 mod weights;
 
+pub use failures::failures;
+pub use formats::plain;
 pub use mapping::{Files, Placement, place};
 pub use weights::weigh;
 

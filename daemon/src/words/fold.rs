@@ -28,6 +28,8 @@ impl Piece<'_> {
 
 fn is_accent(c: char) -> bool {
     matches!(c, '\u{300}'..='\u{36f}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{ad}')
+        // The vowel points of Hebrew and Arabic, which are mostly left out.
+        || matches!(c, '\u{5b0}'..='\u{5bd}' | '\u{5c1}' | '\u{5c2}' | '\u{64b}'..='\u{652}')
 }
 
 /// Whether it is one character with the one before: also kana's voicing marks, and the rest of a Hangul syllable.
@@ -45,6 +47,12 @@ fn is_letter(c: char) -> bool {
     c.is_ascii_alphanumeric() || !c.is_ascii() && !is_unspaced(c) && c.is_alphanumeric()
 }
 
+/// Three small letters or more, which are not all hexadecimal digits.
+fn starts_with_word(text: &str) -> bool {
+    let letters = || text.bytes().take_while(u8::is_ascii_lowercase);
+    letters().nth(2).is_some() && letters().any(|letter| letter > b'f')
+}
+
 pub fn is_gap(c: char) -> bool {
     c.is_whitespace() || c.is_control()
 }
@@ -56,6 +64,12 @@ fn push_plain(cluster: &str, out: &mut String) {
             'ß' | 'ẞ' => out.push_str("ss"),
             'ς' => out.push('σ'),
             'ı' => out.push('i'),
+            'ł' => out.push('l'),
+            'Ł' => out.push('L'),
+            'ø' => out.push('o'),
+            'Ø' => out.push('O'),
+            'đ' => out.push('d'),
+            'Đ' => out.push('D'),
             '‘' | '’' => out.push('\''),
             '“' | '”' => out.push('"'),
             c => out.push(c),
@@ -113,19 +127,25 @@ impl Folded {
     /// A quick way to tell that a word has one part, as most do.
     pub fn is_plain_word(&self, word: &Piece) -> bool {
         self.cased[word.start..word.end()].bytes().all(|byte| byte.is_ascii_lowercase())
+            && !self.cased[..word.start].ends_with('\\')
     }
 
-    /// Whether this place is outside a word, or between two of its parts: `parse|HTTP|Header`, `sha|256`.
+    /// Whether this place is outside a word, or between two of its parts: `parse|HTTP|Header`, `sha|256|sum`, `v|1.2`,
+    /// `\n|word`.
     pub fn is_boundary(&self, at: usize) -> bool {
         let (before, after) = self.cased.split_at(at);
         let mut ahead = after.chars();
         let (Some(last), Some(next)) = (before.chars().next_back(), ahead.next()) else { return true };
-        let is_final_number = || {
+        // Neither holds inside a hash.
+        let is_number = || {
             let rest = after.trim_start_matches(|c: char| c.is_ascii_digit());
-            after.len() - rest.len() >= 3 && !rest.starts_with(is_letter)
+            let is_version = rest.strip_prefix('.').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+            is_version || after.len() - rest.len() >= 3 && (!rest.starts_with(is_letter) || starts_with_word(rest))
         };
         !(is_letter(last) && is_letter(next))
             || next.is_uppercase() && (!last.is_uppercase() || ahead.next().is_some_and(char::is_lowercase))
-            || next.is_ascii_digit() && !last.is_ascii_digit() && is_final_number()
+            || next.is_ascii_digit() && !last.is_ascii_digit() && is_number()
+            || last.is_ascii_digit() && starts_with_word(after)
+            || matches!(before.as_bytes(), [.., b'\\', b'n' | b'r' | b't'])
     }
 }

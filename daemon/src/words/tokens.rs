@@ -73,6 +73,26 @@ fn each_pair<'a>(pieces: impl Iterator<Item = Piece<'a>>, mut visit: impl FnMut(
     }
 }
 
+#[derive(Clone, Copy)]
+enum Side {
+    Start,
+    End,
+}
+
+/// The piece, and what it has on that side that is a short part.
+fn with_short_parts<'a>(folded: &Folded, piece: Piece<'a>, side: Side) -> impl Iterator<Item = Piece<'a>> {
+    let has_parts = piece.is_word && !folded.is_plain_word(&piece);
+    let parts = (1..if has_parts { STEM_CHARS } else { 1 }).filter_map(move |chars| {
+        let (at, _) = match side {
+            Side::Start => piece.text.char_indices().nth(chars)?,
+            Side::End => piece.text.char_indices().nth_back(chars - 1).filter(|(at, _)| *at > 0)?,
+        };
+        let text = if matches!(side, Side::Start) { &piece.text[..at] } else { &piece.text[at..] };
+        folded.is_boundary(piece.start + at).then_some(Piece { text, ..piece })
+    });
+    std::iter::once(piece).chain(parts)
+}
+
 /// With spaces between them, as SQLite's `ascii` tokenizer takes them.
 pub fn tokens(text: &str) -> String {
     let folded = Folded::new(text);
@@ -100,7 +120,12 @@ pub fn tokens(text: &str) -> String {
             }
         }
     }
-    each_pair(pieces.into_iter(), |first, second| add(Token::pair(first, second)));
+    each_pair(pieces.into_iter(), |first, second| {
+        // A term may start or end in a part that is shorter than a stem: `Id.to` in `userId.toString`.
+        for first in with_short_parts(&folded, first, Side::End) {
+            with_short_parts(&folded, second, Side::Start).for_each(|second| add(Token::pair(first, second)));
+        }
+    });
     out
 }
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Past, import, import_into};
-use crate::rig::column;
+use crate::rig::{Sandbox, column};
 use crate::search::{found, hits};
 
 #[test]
@@ -74,4 +74,52 @@ fn a_common_word_is_found_in_every_text_that_has_it() {
     let all = std::collections::HashSet::<String>::from_iter(found(&sandbox, &["common", "-n", "0"]));
     assert_eq!(all.len(), 3100);
     assert_eq!(found(&sandbox, &["common 7"]), ["prompt: common 7"]);
+}
+
+#[test]
+fn an_old_prompt_ranks_above_any_number_of_newer_replies() {
+    let mut past = Past::new("s1");
+    past.prompt("mind the potoroo").prompt("and then");
+    for n in 0..1600 {
+        past.row("assistant", json!([{"type": "text", "text": format!("potoroo {n}")}]), json!({}));
+    }
+    let sandbox = import(&[], &[&past]);
+    let all = found(&sandbox, &["potoroo", "-n", "0"]);
+    assert_eq!((all.len(), &*all[0]), (1601, "prompt: mind the potoroo"));
+}
+
+#[test]
+fn a_failure_is_found_in_what_a_command_printed_and_not_in_a_file_that_was_read() {
+    let (mut past, output) = (Past::new("s1"), "FAILED test_a.py::test_quoll - KeyError");
+    past.prompt("test").call("Read", json!({"file_path": "/far/away/app/log"}), "FAILED an old quoll", false);
+    past.call("Bash", json!({"command": "pytest | tail"}), output, false);
+    let sandbox = import(&[], &[&past]);
+    let all = hits(&sandbox, &["search", "quoll"]);
+    assert_eq!((column(&all, "text"), column(&all, "tool")), (vec![output], vec!["Bash"]));
+}
+
+#[test]
+fn subagents_with_the_same_task_keep_their_own_steps() {
+    let sandbox = Sandbox::with(&[]);
+    let mut past = Past::new("s1");
+    past.prompt("ask two");
+    for (name, delay) in [("one", 0), ("two", 1)] {
+        let mut helper = Past { session: name.into(), rows: Vec::new(), ..past.clone() };
+        helper.time += jiff::SignedDuration::from_millis(delay);
+        helper.prompt("look around").row(
+            "assistant",
+            json!([{"type": "text", "text": format!("I am {name}")}]),
+            json!({}),
+        );
+        helper.call("Bash", json!({"command": "ls"}), "", false);
+        for row in &mut helper.rows {
+            (row["sessionId"], row["agentId"], row["isSidechain"]) = (json!("s1"), json!(name), json!(true));
+        }
+        sandbox.write(&sandbox.root.join(format!("transcripts/s1/subagents/agent-{name}.jsonl")), helper.text());
+    }
+    import_into(&sandbox, &[&past]);
+    for name in ["one", "two"] {
+        let all = hits(&sandbox, &["search", "--phrase", "am", name]);
+        assert_eq!(column(&all, "tool_call_id"), [format!("toolu_{name}_2")]);
+    }
 }

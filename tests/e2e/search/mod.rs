@@ -152,3 +152,58 @@ fn a_terminal_gets_the_match_in_colour_and_no_recorded_escape() {
     let shown = sandbox.ok(&["search", "quokka", "--color", "always"]);
     assert!(shown.contains("clear ␛[2J the \x1b[1m\x1b[33mquokka\x1b[0m"), "{shown:?}");
 }
+
+#[test]
+fn a_failure_is_found_though_a_pipe_hid_its_status() {
+    let sandbox = Sandbox::with(&[("a.py", "raise ValueError('no bilby')\n")]);
+    sandbox.write("../run", format!("bilby starts\n{}\x1b[31merror\x1b[0m: \x1b[1mbilby is lost\n", "ok\n".repeat(9)));
+    let mut agent = Agent::start(&sandbox);
+    agent.prompt("test").bash("cat a.py");
+    let piped = agent.bash("(cat ../run; exit 1) | tail -n 20");
+    let asked = agent.begin_bash("rgt show");
+    agent.end(&asked, json!({"tool_response": {"stdout": "error: an old bilby"}}));
+    let all = hits(&sandbox, &["search", "bilby"]);
+    assert_eq!((column(&all, "text"), column(&all, "role")), (vec!["ok\nok\nerror: bilby is lost"], vec!["error"]));
+    assert_eq!(all[0]["tool_call_id"], *piped.id);
+
+    agent.bash(r"printf '\033[31mdunnart gone' >&2; exit 1");
+    assert_eq!(found(&sandbox, &["dunnart", "--role", "error"]), ["error: dunnart gone"]);
+}
+
+#[test]
+fn turns_with_the_same_prompt_are_told_apart() {
+    let sandbox = Sandbox::with(&[]);
+    let mut agent = Agent::start(&sandbox);
+    let first = agent.prompt("go on").say("A galah first.").write("a.py", "a = 1\n");
+    agent.stop();
+    sandbox.steps();
+    let between = jiff::Timestamp::now().to_string();
+    let second = agent.prompt("go on").say("A galah second.").write("b.py", "b = 1\n");
+    agent.stop();
+
+    assert_eq!(found(&sandbox, &["galah", "--path", "a.py"]), ["reply: A galah first."]);
+    assert_eq!(found(&sandbox, &["galah", "--path", "b.py", "--agent", "Claude"]), ["reply: A galah second."]);
+    let (until, since) = (["--until", &between], ["--since", &between]);
+    for (filter, call) in
+        [(until, &first), (["--path", "a.py"], &first), (since, &second), (["--path", "b.py"], &second)]
+    {
+        let all = hits(&sandbox, &["search", "go on", filter[0], filter[1]]);
+        assert_eq!(column(&all, "tool_call_id"), [&call.id], "{filter:?}");
+    }
+    assert_eq!(found(&sandbox, &["go on"]), ["prompt: go on"]);
+}
+
+#[test]
+fn each_real_tools_failure_is_known_by_its_output() {
+    let sandbox = Sandbox::with(&[]);
+    let mut agent = Agent::start(&sandbox);
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/traces/output")).unwrap();
+    let files = folder.map(|entry| entry.unwrap().path()).filter(|file| file.extension().is_some_and(|it| it == "txt"));
+    let runs =
+        Vec::from_iter(files.map(|file| (agent.prompt("test").bash(&format!("cat '{}'", file.display())), file)));
+    let all = hits(&sandbox, &["search", ":", "--role", "error", "-n", "0"]);
+    assert!(runs.len() > 5);
+    for (call, file) in runs {
+        assert!(column(&all, "tool_call_id").contains(&&*call.id), "{file:?}");
+    }
+}

@@ -39,11 +39,13 @@ fn no_token_outlives_erase_or_gc() {
 fn a_secret_in_a_snapshot_is_neither_indexed_nor_shown() {
     let sandbox = Sandbox::with(&[(".gitignore", ".env\n")]);
     sandbox.write(".env", "API_TOKEN=XYLOPHONIST77QUARTZ\n");
-    let code = "connect(host, 'XYLOPHONIST77QUARTZ')\n";
+    let code = "connect(host, port, 'XYLOPHONIST77QUARTZ')\n";
     Agent::start(&sandbox).prompt("connect").write("a.py", code);
     for _ in 0..2 {
-        assert_eq!(found(&sandbox, &["host"]), ["code: connect(host, '[masked:value]')"]);
-        assert_eq!(column(&hits(&sandbox, &["find", code]), "text"), ["connect(host, '[masked:value]')"]);
+        assert_eq!(found(&sandbox, &["host"]), ["code: connect(host, port, '[masked:value]')"]);
+        assert_eq!(column(&hits(&sandbox, &["find", code]), "text"), ["connect(host, port, '[masked:value]')"]);
+        // A right guess gets the same answer as a wrong one.
+        assert_eq!(hits(&sandbox, &["find", code]), hits(&sandbox, &["find", &code.replace("QUARTZ", "TOPAZE")]));
         assert!(found(&sandbox, &["xylophonist"]).is_empty() && !holds_token(&sandbox, "xylophonist77quartz"));
         sandbox.ok(&["daemon", "stop"]);
         sandbox.ok(&["reindex"]);
@@ -75,4 +77,16 @@ fn the_index_is_made_unasked_checked_and_made_again() {
     sandbox.ok(&["reindex"]);
     sandbox.ok(&["fsck"]);
     assert_eq!(found(&sandbox, &["axolotl"]), expected);
+}
+
+#[test]
+fn doctor_shows_that_the_index_cannot_be_written() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.ok(&["daemon", "stop"]);
+    let file = folder(&sandbox).join("search.db");
+    sandbox.sh(&format!("rm -f '{0}' && mkdir '{0}'", file.display()));
+    sandbox.ok(&["daemon", "start"]);
+    Agent::start(&sandbox).prompt("write").write("a.py", "x = 1\n");
+    eventually(|| String::from_utf8_lossy(&sandbox.rgt(&["doctor"]).stdout).contains("the search index cannot be"));
+    assert_eq!(sandbox.steps().len(), 1);
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use regent_protocol::TextRole;
 use serde::{Deserialize, Serialize};
 
-use super::texts::{self, Quote, Row, Speaker, Text, TextKind};
+use super::texts::{self, Quote, Row, Speaker, TextKind};
 use super::write::{Batch, Entry};
 use crate::agents::Body;
 use crate::attribution::Intent;
@@ -27,8 +27,13 @@ pub struct Thread {
 /// By subagent, for those that speak in this transcript. Its own actor has the empty name.
 pub type Threads = BTreeMap<String, Thread>;
 
-/// For each call, the result that tells what it changed.
-type Reports = HashMap<String, Row>;
+/// What the results in an update's transcripts tell, by call. An imported step has no result of its own.
+#[derive(Default)]
+struct Reports {
+    changes: HashMap<String, Row>,
+    /// Of calls that did not fail. Only the step says whether it was a command.
+    failures: HashMap<String, (Row, String)>,
+}
 
 fn key(session: &SessionId, role: TextRole, identity: &[&[u8]]) -> i64 {
     let (session, kind) = (session_key(session).to_le_bytes(), [TextKind::Agents(role).number() as u8]);
@@ -36,8 +41,9 @@ fn key(session: &SessionId, role: TextRole, identity: &[&[u8]]) -> i64 {
 }
 
 /// A turn goes by its prompt, which is all that hooks and transcripts are sure to agree on.
-fn turn_key(session: &SessionId, prompt: &str) -> i64 {
-    key(session, TextRole::Prompt, &[prompt.trim().as_bytes()])
+fn turn_key(speaker: &Speaker, prompt: &str) -> i64 {
+    let subagent = speaker.subagent.as_deref().unwrap_or_default();
+    key(&speaker.session, TextRole::Prompt, &[subagent.as_bytes(), prompt.trim().as_bytes()])
 }
 
 impl Batch<'_> {
@@ -74,21 +80,28 @@ impl Batch<'_> {
                 thread.model = model.or(thread.model.take());
                 thread.time = stamp.or(heard).map_or(thread.time, |time| time.0);
                 let call = match &body {
-                    Body::Result { call, changes, .. } => {
-                        reports.extend((!changes.is_empty()).then(|| (call.clone(), row)));
-                        Some(call.clone())
+                    Body::Result { call, changes, outcome, .. } => {
+                        reports.changes.extend((!changes.is_empty()).then(|| (call.clone(), row)));
+                        Some((call.clone(), *outcome))
                     }
                     _ => None,
                 };
                 let Some((mut role, said)) = texts::said(agent, body) else { continue };
+                if let Some((call, _)) = call.as_ref().filter(|(_, outcome)| *outcome != Outcome::Failed) {
+                    reports.failures.extend((!said.is_empty()).then(|| (call.clone(), (row, said))));
+                    continue;
+                }
                 let subagent = aside.or(actor.subagent.clone());
                 let mut speaker = Speaker { subagent, model: thread.model.clone(), ..actor.clone() };
                 let key = if role == TextRole::Prompt {
-                    (thread.turn, speaker.model) = (turn_key(session, &said), None);
+                    (thread.turn, speaker.model) = (turn_key(&speaker, &said), None);
                     role = if speaker.subagent.is_some() { TextRole::Task } else { role };
-                    self.call(thread.turn, Time(thread.time), 0, false);
-                    thread.turn
-                } else if let Some(call) = call {
+                    // With no time of its own, it may be an old row that was written anew.
+                    match self.typed_again(thread.turn, Time(thread.time))? && stamp.is_some() {
+                        true => text_key(&[&thread.turn.to_le_bytes(), &thread.time.to_le_bytes()]),
+                        false => thread.turn,
+                    }
+                } else if let Some((call, _)) = call {
                     key(session, role, &[call.as_bytes()])
                 } else {
                     key(session, role, &[said.as_bytes(), &stamp.unwrap_or_default().0.to_le_bytes()])
@@ -104,12 +117,12 @@ impl Batch<'_> {
 
     /// Returns its turn. With a subagent, it is that one's task.
     fn gather_prompt(&mut self, speaker: &Speaker, prompt: BlobId, time: Time) -> Result<i64> {
-        let known = (session_key(&speaker.session), prompt);
+        let known = (session_key(&speaker.session), speaker.subagent.clone(), prompt);
         if let Some(turn) = self.turns.get(&known) {
             return Ok(*turn);
         }
         let text = self.objects().text(prompt)?;
-        let (turn, speaker) = (turn_key(&speaker.session, &text), Speaker { model: None, ..speaker.clone() });
+        let (turn, speaker) = (turn_key(speaker, &text), Speaker { model: None, ..speaker.clone() });
         let kind = TextKind::Agents(if speaker.subagent.is_some() { TextRole::Task } else { TextRole::Prompt });
         self.add(Entry { blob: Some(prompt), ..Entry::new(turn, kind, Some(speaker), turn, time) }, text.into())?;
         self.turns.insert(known, turn);
@@ -155,25 +168,32 @@ impl Batch<'_> {
         let task = call.subagent.as_ref().and_then(|subagent| subagent.task);
         let task = task.map(|task| self.gather_prompt(speaker, task, cause.time)).transpose()?;
         let stated = BTreeSet::from_iter(step.passages.iter().map(|passage| &passage.path));
+        let turn_id = call.turn.as_ref().map_or(0, |turn| short_hash(&[turn.id.as_bytes()]) as u32);
         for turn in prompt.into_iter().chain(task) {
             self.call(turn, step.place, step_key, !(stated.is_empty() && last.is_empty()));
-            stated.iter().chain(last.keys()).for_each(|path| self.note_path(path, turn));
+            stated.iter().chain(last.keys()).for_each(|path| self.note_path(path, turn, turn_id, cause.time));
         }
 
         let (scope, id) = (task.or(prompt).unwrap_or_default(), step.call_id.as_ref().unwrap_or(&call.id));
         for path in stated {
-            let row = reports.get(id).copied();
+            let row = reports.changes.get(id).copied();
             let text = texts::stated_code(objects, (call, &intent), &step, path, row)?;
             self.add(Entry { row, ..code(path, &[]) }, text)?;
         }
+        // What other calls print is mostly copies of files.
+        let is_heard =
+            step.outcome == Some(Outcome::Failed) || intent.script().is_some() && !intent.quotes_the_record();
         if let Intent::Shell { command, .. } = intent {
             let key = key(&call.session, TextRole::Command, &[&step.cause.hash.0]);
             self.add(entry(key, TextKind::Agents(TextRole::Command), scope), command.into())?;
         }
-        if step.outcome == Some(Outcome::Failed) {
-            let (key, text) =
-                (key(&call.session, TextRole::Error, &[id.as_bytes()]), texts::output(objects, call, &step)?);
-            self.add(entry(key, TextKind::Agents(TextRole::Error), scope), Text::from(text))?;
+        if is_heard {
+            let (row, text) = match reports.failures.get(id).filter(|_| step.result.is_none()) {
+                Some((row, text)) => (Some(*row), text.clone()),
+                None => (None, texts::step_error(objects, call, &step)?),
+            };
+            let key = key(&call.session, TextRole::Error, &[id.as_bytes()]);
+            self.add(Entry { row, ..entry(key, TextKind::Agents(TextRole::Error), scope) }, text.into())?;
         }
         Ok(())
     }

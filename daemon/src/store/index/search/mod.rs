@@ -2,8 +2,9 @@
 //! neither the recorder nor blame ever waits for it.
 //!
 //! `texts` says what can be found and reads it from the packs, `gather` finds it in updates, `write` turns it into
-//! rows, and `read` answers. Only masked text is made into tokens.
+//! rows, and `read` answers within a `filter`. Only masked text is made into tokens.
 
+mod filter;
 mod gather;
 mod read;
 mod texts;
@@ -18,7 +19,8 @@ use sqlx::sqlite::SqliteAutoVacuum;
 use sqlx::{Connection, SqliteConnection};
 use tokio::runtime::Handle;
 
-pub use read::{Candidate, Searcher, TextFilter};
+pub use filter::TextFilter;
+pub use read::{Candidate, Searcher};
 pub use texts::{Text, TextKind, mark_label};
 
 use super::{Index, database, is_damage, options, remove_files, size_of_files};
@@ -52,8 +54,17 @@ impl TextIndex {
     }
 
     /// Catches up, and lends the index to one query.
-    pub fn search<T>(&self, index: &Index, masker: &Masker, query: impl Fn(&mut Searcher) -> Result<T>) -> Result<T> {
-        self.with(masker, |state| query(&mut Searcher { db: &mut state.db, index, masker }))
+    pub fn search<T>(
+        &self,
+        index: &Index,
+        masker: &Masker,
+        filter: &TextFilter,
+        query: impl Fn(&mut Searcher) -> Result<T>,
+    ) -> Result<T> {
+        self.with(masker, |state| {
+            let labels = self.runtime.block_on(filter.labels(&mut state.db))?;
+            query(&mut Searcher { db: &mut state.db, index, masker, filter, labels })
+        })
     }
 
     /// Deletes the file, and with it every token. It is made again at its next use, which waits for `then`.

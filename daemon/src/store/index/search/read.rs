@@ -5,8 +5,8 @@ use regent_protocol::TextRole;
 use serde_json::json;
 use sqlx::{QueryBuilder, SqliteConnection};
 
+use super::TextFilter;
 use super::texts::{self, Quote, Row, Speaker, Text, TextKind};
-use super::write::session_label;
 use crate::agents::Body;
 use crate::attribution::Intent;
 use crate::mask::Masker;
@@ -20,22 +20,12 @@ const HOUR: i64 = 3_600_000_000;
 /// A new text ranks twice as high as a very old one, and one of this age lies halfway.
 const HALFWAY_HOURS: i64 = 30 * 24;
 
-#[derive(Default)]
-pub struct TextFilter {
-    /// None means all but [`TextKind::Outside`].
-    pub kinds: Vec<TextKind>,
-    pub session: Option<SessionId>,
-    pub agent: Option<String>,
-    pub model: Option<String>,
-    pub path: Option<RepoPath>,
-    pub since: Option<Time>,
-    pub until: Option<Time>,
-}
-
 pub struct Searcher<'a> {
     pub(super) db: &'a mut SqliteConnection,
     pub(super) index: &'a Index,
     pub(super) masker: &'a Masker,
+    pub(super) filter: &'a TextFilter,
+    pub(super) labels: Vec<Vec<String>>,
 }
 
 pub struct Candidate {
@@ -56,9 +46,11 @@ type CandidateRow =
 
 impl Searcher<'_> {
     /// The ids of the `most` texts that were indexed last before the id `before`, each with its rank, the best first.
-    pub fn propose(&mut self, probe: &Probe, filter: &TextFilter, before: i64, most: usize) -> Result<Vec<(i64, i64)>> {
-        let probe = probe.clone().and_any(filter.kinds.iter().map(|kind| kind.label()));
-        let probe = probe.and_any(filter.session.iter().map(session_label));
+    pub fn propose(&mut self, probe: &Probe, before: i64, most: usize) -> Result<Vec<(i64, i64)>> {
+        if self.labels.iter().any(Vec::is_empty) {
+            return Ok(Vec::new());
+        }
+        let probe = self.labels.iter().cloned().fold(probe.clone(), Probe::and_any);
         // By the hour, so that one page follows from another.
         let now = jiff::Timestamp::now().as_microsecond() / HOUR;
         let mut sql = QueryBuilder::new(format!(
@@ -68,53 +60,39 @@ impl Searcher<'_> {
         sql.push_bind(now)
             .push(format!(" - time / {HOUR})) AS rank FROM tokens CROSS JOIN texts ON id = tokens.rowid"));
         sql.push(" WHERE tokens MATCH ").push_bind(probe.expression()).push(" AND tokens.rowid < ").push_bind(before);
-        if let Some(agent) = &filter.agent {
-            sql.push(" AND speaker IN (SELECT key FROM speakers WHERE agent = ").push_bind(agent).push(")");
-        }
-        if let Some(model) = &filter.model {
-            // A prompt has no model, and goes with any that its session used.
-            sql.push(
-                " AND speaker IN (WITH named AS (SELECT key, session FROM speakers WHERE instr(lower(model), lower(",
-            );
-            sql.push_bind(model).push(
-                "))) SELECT key FROM named UNION ALL
-                 SELECT key FROM speakers WHERE model IS NULL AND session IN (SELECT session FROM named))",
-            );
-        }
-        if let Some(path) = &filter.path {
-            sql.push(" AND EXISTS (SELECT 1 FROM scope_paths WHERE scope_paths.scope = texts.scope AND path = ");
-            sql.push_bind(path_key(path)).push(")");
-        }
-        let numbers = [
-            (" AND kind <> ", filter.kinds.is_empty().then(|| TextKind::Outside.number() as i64)),
-            (" AND time >= ", filter.since.map(|time| time.0)),
-            (" AND time <= ", filter.until.map(|time| time.0)),
-            (" ORDER BY tokens.rowid DESC LIMIT ", Some(most as i64)),
-        ];
-        for (clause, number) in numbers.into_iter().filter_map(|(clause, number)| Some((clause, number?))) {
-            sql.push(clause).push_bind(number);
-        }
+        self.filter.push_conditions(&mut sql);
+        sql.push(" ORDER BY tokens.rowid DESC LIMIT ").push_bind(most as i64);
         let json: String = self.index.runtime.block_on(sql.push(")").build_query_scalar().fetch_one(&mut *self.db))?;
         Ok(serde_json::from_str(&json).unwrap_or_default())
     }
 
+    /// The same, of prompts alone.
+    pub fn propose_prompts(&mut self, probe: &Probe, before: i64, most: usize) -> Result<Vec<(i64, i64)>> {
+        self.propose(&probe.clone().and_any([TextKind::Agents(TextRole::Prompt).label()]), before, most)
+    }
+
     /// In the same order.
     pub fn candidates(&mut self, ids: impl Iterator<Item = i64>) -> Result<Vec<Candidate>> {
-        // A prompt's step is its turn's first change, or else its first call.
+        // A prompt's step is its turn's first change, or else its first call. The turn ends where it is typed again.
         let query = sqlx::query_as(
             "SELECT texts.id, kind, whole, time, scope, CASE
                  WHEN step NOT NULL THEN step
-                 WHEN texts.key = scope THEN (
-                     SELECT step FROM calls WHERE calls.scope = texts.scope AND step <> 0 ORDER BY changed DESC, place)
+                 WHEN kind IN (?2, ?3) THEN (
+                     SELECT step FROM calls WHERE calls.scope = texts.scope AND step <> 0
+                     AND (texts.key = texts.scope OR place >= time) AND place < ifnull((
+                         SELECT place FROM calls AS typed WHERE typed.scope = texts.scope AND typed.step = 0
+                         AND (texts.key = texts.scope OR typed.place >= time) ORDER BY place LIMIT 1 OFFSET 1), 1 << 62)
+                     ORDER BY changed DESC, place)
                  ELSE coalesce(
                      (SELECT nullif(step, 0) FROM calls
                       WHERE calls.scope = texts.scope AND place >= time AND (step <> 0 OR place > time) ORDER BY place),
                      (SELECT nullif(step, 0) FROM calls WHERE calls.scope = texts.scope AND place <= time ORDER BY place DESC))
                  END, blob, offset, nth, quote
-             FROM json_each(?) AS wanted CROSS JOIN texts ON texts.id = value
+             FROM json_each(?1) AS wanted CROSS JOIN texts ON texts.id = value
              LEFT JOIN speakers ON speakers.key = speaker ORDER BY wanted.key",
         );
-        let query = query.bind(json!(Vec::from_iter(ids)).to_string()).fetch_all(&mut *self.db);
+        let [prompt, task] = [TextRole::Prompt, TextRole::Task].map(|role| TextKind::Agents(role).number() as i64);
+        let query = query.bind(json!(Vec::from_iter(ids)).to_string()).bind(prompt).bind(task).fetch_all(&mut *self.db);
         let rows: Vec<CandidateRow> = self.index.runtime.block_on(query)?;
         let keys = json!(Vec::from_iter(rows.iter().filter_map(|row| row.5))).to_string();
         let records: Vec<(i64, Vec<u8>)> = self.index.with(async |db| {
@@ -178,7 +156,7 @@ impl Searcher<'_> {
         let Some(call) = cause.call() else { return Ok(None) };
         let passage = step.passages.iter().find(|passage| is_its(&passage.path));
         Ok(match (role, texts::intent(objects, call)?, passage) {
-            (TextRole::Error, ..) => Some(texts::output(objects, call, &step)?.into()),
+            (TextRole::Error, ..) => Some(texts::step_error(objects, call, &step)?.into()),
             (TextRole::Command, Intent::Shell { command, .. }, _) => Some(command.into()),
             (_, intent, Some(passage)) => {
                 Some(texts::stated_code(objects, (call, &intent), &step, &passage.path, candidate.row)?)

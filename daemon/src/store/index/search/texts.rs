@@ -13,6 +13,7 @@ use crate::attribution::{Declaration, Intent, lines};
 use crate::mask::Masker;
 use crate::model::*;
 use crate::store::{Objects, Result};
+use crate::traces;
 use crate::words::Probe;
 
 /// How much of what one step wrote in one file is kept. What no call wrote in such amounts is a log or a build's output.
@@ -156,9 +157,14 @@ pub(super) fn said(agent: &dyn Agent, body: Body) -> Option<(TextRole, String)> 
         Body::Reply(text) => Some((TextRole::Reply, text)),
         Body::Thinking(text) => Some((TextRole::Thinking, text)),
         Body::Call(input) => Some((TextRole::Reply, agent.plan(&input.tool, &input.arguments)?)),
-        Body::Result { text, outcome: Outcome::Failed, .. } => Some((TextRole::Error, text)),
+        Body::Result { text, outcome, .. } => Some((TextRole::Error, error(&text, Some(outcome)))),
         _ => None,
     }
+}
+
+/// What a call's output says of a failure: all of it, if the call failed.
+fn error(output: &str, outcome: Option<Outcome>) -> String {
+    if outcome == Some(Outcome::Failed) { traces::plain(output) } else { traces::failures(output) }
 }
 
 pub(super) fn intent(objects: &Objects, call: &Call) -> Result<Intent> {
@@ -170,10 +176,10 @@ pub(super) fn intent(objects: &Objects, call: &Call) -> Result<Intent> {
     ))
 }
 
-pub(super) fn output(objects: &Objects, call: &Call, step: &Step) -> Result<String> {
+pub(super) fn step_error(objects: &Objects, call: &Call, step: &Step) -> Result<String> {
     let result = step.result.map(|blob| objects.blob(blob)).transpose()?;
     let value = result.and_then(|json| serde_json::from_slice(&json).ok());
-    Ok(value.map(|value| agents::of_session(&call.session).output(&value)).unwrap_or_default())
+    Ok(value.map(|value| error(&agents::of_session(&call.session).output(&value), step.outcome)).unwrap_or_default())
 }
 
 /// The lines that blame gave to the step, so none that it only moved, reformatted or took from git. They are masked.

@@ -6,13 +6,14 @@ use serde_json::json;
 use sqlx::{Connection, SqliteConnection};
 
 use super::TextIndex;
+use super::filter::{NO_SESSION, scope_label, session_label};
 use super::gather::Threads;
 use super::texts::{Quote, Row, Speaker, Text, TextKind, mark_label};
 use crate::mask::Masker;
-use crate::model::{BlobId, RepoPath, SessionId, Time, Update};
+use crate::model::{BlobId, RepoPath, Time, Update};
 use crate::store::index::{path_key, session_key, text_key};
 use crate::store::{Objects, Position, Result};
-use crate::words::{Probe, tokens};
+use crate::words::tokens;
 
 const BATCH_BYTES: usize = 512 << 10;
 /// So many texts at once come from an import or a rebuild.
@@ -41,17 +42,16 @@ pub struct Batch<'a> {
     db: &'a mut SqliteConnection,
     pub masker: &'a Masker,
     pub threads: HashMap<i64, Threads>,
-    /// The turn of each prompt that was met, by session.
-    pub turns: HashMap<(i64, BlobId), i64>,
+    /// The turn of each prompt that was met, by session and subagent.
+    pub turns: HashMap<(i64, Option<String>, BlobId), i64>,
+    /// When the prompt of each turn was first typed.
+    typed: HashMap<i64, i64>,
     texts: Vec<(Entry, Text)>,
     bytes: usize,
     calls: Vec<(i64, i64, i64, bool)>,
-    paths: HashSet<(i64, i64)>,
+    /// The time for each path, scope and turn.
+    paths: HashMap<(i64, i64, u32), i64>,
     added: usize,
-}
-
-pub fn session_label(session: &SessionId) -> String {
-    Probe::label("session", &session_key(session).to_le_bytes())
 }
 
 /// Returns the number of new texts.
@@ -63,8 +63,9 @@ pub fn take_in(
     next: Position,
 ) -> Result<usize> {
     let mut transaction = index.runtime.block_on(db.begin())?;
-    let (threads, turns, texts, bytes, calls, paths, added) = Default::default();
-    let mut batch = Batch { index, db: &mut transaction, masker, threads, turns, texts, bytes, calls, paths, added };
+    let (threads, turns, typed, texts, bytes, calls, paths, added) = Default::default();
+    let mut batch =
+        Batch { index, db: &mut transaction, masker, threads, turns, typed, texts, bytes, calls, paths, added };
     updates.iter().try_for_each(|update| batch.gather(update))?;
     batch.flush()?;
     let threads = Vec::from_iter(std::mem::take(&mut batch.threads));
@@ -94,7 +95,7 @@ impl<'a> Batch<'a> {
         if text.text.trim().is_empty() && text.marks.is_empty() {
             return Ok(());
         }
-        text.path.iter().for_each(|path| self.note_path(path, entry.scope));
+        text.path.iter().for_each(|path| self.note_path(path, entry.scope, 0, entry.time));
         self.bytes += size_of::<(Entry, Text)>() + text.text.len() + size_of_val(&text.marks[..]);
         self.texts.push((entry, text));
         if self.bytes > BATCH_BYTES { self.flush() } else { Ok(()) }
@@ -104,9 +105,24 @@ impl<'a> Batch<'a> {
         self.calls.push((turn, place.0, step, has_changed));
     }
 
-    pub fn note_path(&mut self, path: &RepoPath, scope: i64) {
+    /// Notes that a turn's prompt was typed, and says whether it had been before.
+    pub fn typed_again(&mut self, turn: i64, time: Time) -> Result<bool> {
+        let first = match self.typed.get(&turn) {
+            Some(first) => Some(*first),
+            None => {
+                let query = sqlx::query_scalar("SELECT min(place) FROM calls WHERE scope = ? AND step = 0").bind(turn);
+                self.index.runtime.block_on(query.fetch_one(&mut *self.db))?
+            }
+        };
+        let first = first.map_or(time.0, |first: i64| first.min(time.0));
+        self.typed.insert(turn, first);
+        self.call(turn, time, 0, false);
+        Ok(first < time.0)
+    }
+
+    pub fn note_path(&mut self, path: &RepoPath, scope: i64, turn: u32, time: Time) {
         let mut path = path.clone();
-        while self.paths.insert((path_key(&path), scope)) && !path.is_root() {
+        while self.paths.insert((path_key(&path), scope, turn), time.0).is_none() && !path.is_root() {
             path = path.parent();
         }
     }
@@ -152,7 +168,8 @@ impl<'a> Batch<'a> {
         let (mut rows, mut sets, mut speakers) = (Vec::new(), Vec::new(), HashMap::default());
         for ((entry, text), id) in texts.into_iter().filter(|(entry, _)| known.insert(entry.key)).zip(last + 1..) {
             let Entry { key, kind, speaker, scope, time, step, blob, row, quote } = entry;
-            let labels = speaker.iter().map(|speaker| session_label(&speaker.session)).chain([kind.label()]);
+            let session = speaker.as_ref().map_or(NO_SESSION, |speaker| session_key(&speaker.session));
+            let labels = [session_label(session), scope_label(scope), kind.label()].into_iter();
             let labels = Vec::from_iter(labels.chain(text.marks.iter().copied().map(mark_label)));
             sets.push((
                 id,
@@ -161,7 +178,9 @@ impl<'a> Batch<'a> {
             let speaker = speaker.map(|speaker| {
                 let whole = json!(speaker).to_string();
                 let key = text_key(&[whole.as_bytes()]);
-                speakers.insert(key, (key, session_key(&speaker.session), speaker.session.agent, speaker.model, whole));
+                let row = (key, session, speaker.session.agent, speaker.model, whole, time.0, time.0);
+                let (.., earliest, latest) = speakers.entry(key).or_insert(row);
+                (*earliest, *latest) = (time.0.min(*earliest), time.0.max(*latest));
                 key
             });
             let (blob, weight) = (blob.or(row.map(|row| row.rows)), kind.weight(text.text.len()));
@@ -176,13 +195,15 @@ impl<'a> Batch<'a> {
         )?;
         self.insert("INSERT INTO tokens (rowid, terms) SELECT value->>0, value->>1 FROM json_each(?)", &sets)?;
         self.insert(
-            "INSERT OR IGNORE INTO speakers SELECT value->>0, value->>1, value->>2, value->>3, value->>4 FROM json_each(?)",
+            "INSERT INTO speakers SELECT value->>0, value->>1, value->>2, value->>3, value->>4, value->>5, value->>6
+             FROM json_each(?) WHERE true ON CONFLICT DO UPDATE
+             SET earliest = min(earliest, excluded.earliest), latest = max(latest, excluded.latest)",
             &Vec::from_iter(speakers.into_values()),
         )?;
         self.insert(
             "INSERT OR REPLACE INTO calls SELECT value->>0, value->>1, value->>2, value->>3 FROM json_each(?)",
             &calls,
         )?;
-        self.insert("INSERT OR IGNORE INTO scope_paths SELECT value->>0, value->>1 FROM json_each(?)", &paths)
+        self.insert("INSERT OR IGNORE INTO scope_paths SELECT value->0->>0, value->0->>1, value->0->>2, value->>1 FROM json_each(?)", &paths)
     }
 }
