@@ -31,8 +31,6 @@ pub struct BackedUp {
     pub bytes: u64,
     pub sessions: u64,
     pub steps: u64,
-    /// The file lies in the workspace, where a commit could take it along.
-    pub in_workspace: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

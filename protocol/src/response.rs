@@ -214,7 +214,7 @@ pub struct Step {
     pub files: Vec<String>,
     /// One for each of `files`.
     pub changes: Vec<FileChange>,
-    /// It was read from a past transcript, and has no snapshot.
+    /// It was read from a transcript, a note or a shared record, and has no snapshot.
     #[serde(default)]
     pub imported: bool,
 }

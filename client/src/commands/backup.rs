@@ -17,7 +17,7 @@ fn request(file: &Path) -> Result<BackupFile> {
 }
 
 pub fn make(context: &Context, file: &Path) -> Result<()> {
-    let backup: BackedUp = context.tell(&ask("backup", &request(file)?)?, |page, backup: &BackedUp| {
+    context.tell(&ask("backup", &request(file)?)?, |page, backup: &BackedUp| {
         let totals =
             [count(backup.sessions, "session"), count(backup.steps, "step"), DecimalBytes(backup.bytes).to_string()];
         page.whole_block("Backup", [Line::new(STRONG, backup.file.0.to_string_lossy())]);
@@ -26,9 +26,6 @@ pub fn make(context: &Context, file: &Path) -> Result<()> {
         page.whole_block("Restore", view::suggestions([(command, "in a clone or a copy of the project")]));
     })?;
     context.terminal.warn("its snapshots are not masked: it holds every secret that a recorded file ever had");
-    if backup.in_workspace {
-        context.terminal.warn("it lies in the workspace; move it out, so that no commit takes it along");
-    }
     Ok(())
 }
 

@@ -66,7 +66,9 @@ impl Registry {
         std::fs::create_dir_all(&folder).at(&folder)?;
         let mut projects = HashMap::default();
         for entry in std::fs::read_dir(&folder).at(&folder)?.flatten() {
-            forget::finish(&entry.path());
+            if forget::finish(&entry.path()) {
+                continue;
+            }
             let Ok(id) = entry.file_name().to_string_lossy().parse() else { continue };
             // Without the list, a project is still found by its marker.
             let roots =

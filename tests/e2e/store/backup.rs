@@ -90,10 +90,17 @@ fn an_empty_folder_gets_its_files_when_asked() {
 fn no_history_and_no_file_is_replaced() {
     let (sandbox, _) = recorded();
     assert!(sandbox.fails(&["bundle", "--backup", "old.txt"]).contains("is no backup"));
+    assert!(sandbox.fails(&["bundle", "--backup", "app.rgt"]).contains("lies in a workspace"));
+    assert!(!sandbox.work.join("app.rgt").exists());
+    sandbox.write("../app.rgt", "");
     let file = back_up(&sandbox);
     assert!(sandbox.fails(&["import", &file]).contains("has a history of its own"));
     assert_eq!((sandbox.read("old.txt"), stores(&sandbox)), ("there before\n".into(), 1));
-    assert!(Sandbox::with(&[("other.txt", "x\n")]).fails(&["import", &file]).contains("has none of the files"));
+    let (stranger, whole) =
+        (Sandbox::with(&[("old.txt", "only the name is the same\n")]), std::fs::read(&file).unwrap());
+    assert!(stranger.fails(&["import", &file]).contains("has none of its commits"));
+    assert!(stranger.fails(&["bundle", "--backup", &file]).contains("is the backup of another project"));
+    assert_eq!(std::fs::read(&file).unwrap(), whole);
 
     // Just after `rgt init` there is nothing to lose. A person's change is kept.
     for (edit, projects) in [("true", 1), ("echo mine > mine.txt", 2)] {
@@ -113,6 +120,27 @@ fn a_copied_folder_keeps_the_projects_id_and_a_second_folder_gets_another() {
     assert_eq!(other.authors("a.txt"), ["write one", "write two"]);
     other.sh(&format!("git clone -q . ../second; cd ../second; rgt import {file}"));
     assert_ne!(other.read("../second/.regent/id"), id);
+}
+
+#[test]
+fn a_clone_on_an_older_commit_gets_the_authors_when_it_catches_up() {
+    let (sandbox, _) = recorded();
+    let (file, other) = (back_up(&sandbox), clone_of(&sandbox));
+    other.sh(&format!("git checkout -q HEAD^; rgt import {file}; git checkout -q main"));
+    assert_eq!(other.authors("a.txt"), ["write one", "write two"]);
+}
+
+#[test]
+fn a_restore_that_was_killed_leaves_nothing_and_can_be_repeated() {
+    let (sandbox, _) = recorded();
+    let (file, other, id) = (back_up(&sandbox), clone_of(&sandbox), sandbox.read(".regent/id"));
+    // As it is left while its index is made.
+    let store = format!("$REGENT_HOME/projects/{}", id.trim());
+    other.sh(&format!("mkdir -p {store}; tar xf {file} -C {store} objects; touch {store}/restoring"));
+    other.ok(&["import", &file]);
+    other.ok(&["daemon", "stop"]);
+    assert_eq!(other.authors("a.txt"), ["write one", "write two"]);
+    assert_eq!((other.read(".regent/id"), stores(&other)), (id, 1));
 }
 
 #[test]

@@ -135,6 +135,13 @@ pub fn unpack(path: &Path, folder: &Path) -> Result<Manifest, Failure> {
     manifest.filter(|manifest| is_whole && manifest.packs == packs).ok_or_else(|| flawed("is cut off"))
 }
 
+/// The first entry alone. None if it cannot be read.
+pub fn manifest(path: &Path) -> Option<Manifest> {
+    let mut tar = tar::Archive::new(File::open(path).ok()?);
+    let first = tar.entries().ok()?.raw(true).next()?.ok()?;
+    read_manifest(&whole(first.take(MAX_SMALL_BYTES), path).ok()?, path).ok()
+}
+
 fn whole(mut entry: impl Read, path: &Path) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     entry.read_to_end(&mut bytes).map(|_| bytes).at(path)

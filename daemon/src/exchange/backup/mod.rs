@@ -7,6 +7,7 @@ mod archive;
 
 use std::path::Path;
 
+use foldhash::HashSet;
 use regent_protocol::FailureKind::{NotFound, Refused, Storage};
 use regent_protocol::{self as wire, Failure, OsPath};
 
@@ -15,7 +16,7 @@ use crate::maintain;
 use crate::model::*;
 use crate::record::{Checkout, Look, Project, Registry};
 use crate::store::{At, Error, Objects, Result, StepFilter};
-use crate::workspace::{self, is_reserved};
+use crate::workspace::{self, git, is_reserved};
 
 /// Far more than a project ever has. Each gets a line in its list of folders.
 const MAX_WORKTREES: u32 = 1 << 16;
@@ -32,10 +33,7 @@ pub fn make(registry: &Registry, checkout: &Checkout, file: &Path) -> Result<wir
     let Some(folder) = file.parent().filter(|folder| folder.is_dir()) else {
         return Err(NotFound.because(format!("the folder of {} does not exist", file.display()), "make it first"));
     };
-    if file.symlink_metadata().is_ok() && !wire::is_backup(&file) {
-        let cause = format!("{} exists, and is no backup of regent's", file.display());
-        return Err(Refused.because(cause, "name a new file, or an earlier backup to replace"));
-    }
+    may_write(registry, project, &file)?;
     // `erase` and `gc` replace the packs.
     let _alone = project.upkeep.lock();
     registry.worktrees(checkout).iter().try_for_each(|worktree| worktree.look(&Look::Everything).map(drop))?;
@@ -67,7 +65,29 @@ pub fn make(registry: &Registry, checkout: &Checkout, file: &Path) -> Result<wir
     }
     writer.finish().and_then(|()| draft.as_file().sync_all()).at(&file)?;
     let bytes = draft.persist(&file).map_err(|error| error.error).and_then(|file| file.metadata()).at(&file)?.len();
-    Ok(wire::BackedUp { in_workspace: file.starts_with(&checkout.root), file: OsPath(file), bytes, sessions, steps })
+    Ok(wire::BackedUp { file: OsPath(file), bytes, sessions, steps })
+}
+
+fn may_write(registry: &Registry, project: &Project, file: &Path) -> Result<(), Failure> {
+    let refused = |flaw: &str, cure: &str| Err(Refused.because(format!("{} {flaw}", file.display()), cure));
+    // `mktemp` leaves an empty file.
+    if file.symlink_metadata().is_ok_and(|found| !found.is_file() || found.len() > 0) {
+        if !wire::is_backup(file) {
+            return refused("exists, and is no backup of regent's", "name a new file, or an earlier backup to replace");
+        }
+        if let Some(other) = archive::manifest(file).filter(|manifest| manifest.project != project.id) {
+            let flaw = format!("is the backup of another project, made in {:.200}", other.root);
+            return refused(&flaw, "name a new file, or delete that one first");
+        }
+    }
+    // Its secrets would be recorded where `erase` cannot find them, and go with the next `git add -A`.
+    match file.parent().map(|folder| registry.find(folder)).transpose()?.flatten() {
+        Some(_) => refused(
+            "lies in a workspace, where it would be recorded and could be committed with its secrets",
+            "name a file outside it, such as ~/app.rgt",
+        ),
+        None => Ok(()),
+    }
 }
 
 pub fn restore(registry: &Registry, cwd: &Path, file: &Path) -> Result<wire::RestoredBackup, Failure> {
@@ -76,10 +96,13 @@ pub fn restore(registry: &Registry, cwd: &Path, file: &Path) -> Result<wire::Res
     known.map(|known| may_replace(registry, &known)).transpose()?;
     let staged = registry.staging()?;
     let manifest = archive::unpack(file, staged.path())?;
-    let (worktree, count, files) = examine(staged.path(), &manifest, file)?;
-    if is_unrelated(&root, &files, file) {
-        let cause =
-            format!("{} has none of the files of {:.200}, which the backup is of", root.display(), manifest.root);
+    let (worktree, Contents { count, files, commits }) = (manifest.worktree, examine(staged.path(), &manifest, file)?);
+    if is_unrelated(&root, &files, &commits, file) {
+        let cause = format!(
+            "the backup is of {:.200}, and {} has none of its commits and lacks half its files or more",
+            manifest.root,
+            root.display()
+        );
         return Err(Refused.because(cause, "import it in a clone or a copy of that project, or in an empty folder"));
     }
 
@@ -120,8 +143,17 @@ pub fn restore(registry: &Registry, cwd: &Path, file: &Path) -> Result<wire::Res
 
 type Files = Vec<(RepoPath, Content)>;
 
-/// Checks an unpacked store as `fsck` would. Returns the backup's worktree, how many there are, and that one's files.
-fn examine(folder: &Path, manifest: &Manifest, file: &Path) -> Result<(WorktreeId, u32, Files), Failure> {
+struct Contents {
+    /// How many worktrees it has.
+    count: u32,
+    /// Those of the worktree that it was made in.
+    files: Files,
+    /// All that were ever checked out.
+    commits: HashSet<String>,
+}
+
+/// Checks an unpacked store as `fsck` would.
+fn examine(folder: &Path, manifest: &Manifest, file: &Path) -> Result<Contents, Failure> {
     let objects = match Objects::open(&folder.join("objects")) {
         Err(Error::NewerFormat { .. }) => return Err(archive::newer(file)),
         objects => objects?,
@@ -129,12 +161,13 @@ fn examine(folder: &Path, manifest: &Manifest, file: &Path) -> Result<(WorktreeI
     if let Some(problem) = maintain::check_packs(&objects)?.1.first() {
         return Err(flawed(file, &format!("is damaged: {}", problem.detail)));
     }
-    let (mut count, mut tree) = (0, None);
+    let (mut count, mut tree, mut commits) = (0, None, HashSet::default());
     objects.each_update(objects.end(), |update| {
         for value in update.refs {
             if let Ref::Worktree(worktree) = value {
                 count = count.max(worktree.id.0.saturating_add(1));
                 tree = (worktree.id == manifest.worktree).then_some(worktree.tree).or(tree);
+                commits.extend(worktree.git.head);
             }
         }
         Ok(())
@@ -144,18 +177,19 @@ fn examine(folder: &Path, manifest: &Manifest, file: &Path) -> Result<(WorktreeI
     objects.walk(tree, &RepoPath::default(), &mut |folder, name, file| {
         files.push((folder.join(name.bytes()), file.content))
     })?;
-    Ok((manifest.worktree, count, files))
+    Ok(Contents { count, files, commits })
 }
 
-/// Whether the folder holds something, and nothing of what the backup's did.
-fn is_unrelated(root: &Path, files: &Files, backup: &Path) -> bool {
+/// Whether the folder holds another project. A few names in common say nothing: any project has a README.
+fn is_unrelated(root: &Path, files: &Files, commits: &HashSet<String>, backup: &Path) -> bool {
     let backup = workspace::resolve(backup);
     let is_content = |entry: std::fs::DirEntry| {
         !is_reserved(&RepoPath::new(entry.file_name().as_encoded_bytes())) && entry.path() != backup
     };
     !files.is_empty()
-        && files.iter().all(|(path, _)| path.under(root).symlink_metadata().is_err())
+        && files.iter().filter(|(path, _)| path.under(root).symlink_metadata().is_ok()).count() * 2 <= files.len()
         && std::fs::read_dir(root).into_iter().flatten().flatten().any(is_content)
+        && git::sizes(root, commits.iter().map(String::as_str)).is_empty()
 }
 
 /// A folder gives up its project only if nothing was recorded of an agent there, as just after `rgt init`.

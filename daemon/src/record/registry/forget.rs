@@ -11,14 +11,21 @@ use crate::store::{At, Result};
 
 /// The folder is renamed first, so that a crash leaves all of a project or none.
 pub const DOOMED: &str = "forgotten";
+/// A file in the folder of a project that is being restored from a backup.
+pub const RESTORING: &str = "restoring";
 
-/// Deletes this folder if a daemon died in the middle of that.
-pub fn finish(folder: &Path) {
-    if folder.extension().is_some_and(|extension| extension == DOOMED)
-        && let Err(error) = std::fs::remove_dir_all(folder)
-    {
-        tracing::error!(%error, folder = %folder.display(), "a forgotten project is still on disk");
+/// Deletes this folder if a daemon died in the middle of deleting or restoring it. Returns whether one did.
+pub fn finish(folder: &Path) -> bool {
+    let is_doomed = folder.extension().is_some_and(|extension| extension == DOOMED) || folder.join(RESTORING).exists();
+    if is_doomed && let Err(error) = remove(folder) {
+        tracing::error!(%error, "a forgotten project is still on disk");
     }
+    is_doomed
+}
+
+fn remove(folder: &Path) -> Result<()> {
+    let doomed = folder.with_extension(DOOMED);
+    std::fs::rename(folder, &doomed).and_then(|()| std::fs::remove_dir_all(&doomed)).at(folder)
 }
 
 impl Registry {

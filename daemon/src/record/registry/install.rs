@@ -1,5 +1,6 @@
 //! Takes in a store that was made in another home, as the project of a folder here.
 
+use std::fs::File;
 use std::path::Path;
 
 use regent_protocol::{Failure, OsPath};
@@ -38,18 +39,24 @@ impl Registry {
         // `rgt init` in a copied folder takes the id that it finds there.
         former.take_if(|former| *former == (id, false)).map(|_| self.delete(id)).transpose()?;
         let id = if self.projects.lock().contains_key(&id) { Uuid::new_v4() } else { id };
-        std::fs::rename(staged.path(), self.folder(id)).at(staged.path())?;
+        std::fs::write(staged.path().join(forget::RESTORING), "").at(staged.path())?;
+        let folder = self.folder(id);
+        std::fs::rename(staged.path(), &folder).at(staged.path())?;
         // All its folders are elsewhere. The one that is not linked is taken to have moved here.
         let absent = |number| Root {
             worktree: WorktreeId(number),
-            path: OsPath(self.folder(id).join("moved")),
+            path: OsPath(folder.join("moved")),
             repository: None,
             linked: number != worktree.0,
             kin: Default::default(),
         };
         self.projects.lock().insert(id, Enrolment { roots: (0..count).map(absent).collect(), ..Default::default() });
         let prepared = self.checkout(id, worktree, &root).and_then(|checkout| prepare(&checkout));
-        let prepared = match prepared.and_then(|prepared| marker::replace(&root, id).map(|()| prepared)) {
+        // What is recorded from here on must not be taken for a crash's leavings, even after a power cut.
+        let settle =
+            || std::fs::remove_file(folder.join(forget::RESTORING)).and_then(|()| File::open(&folder)?.sync_all());
+        let publish = |prepared| settle().at(&folder).and_then(|()| marker::replace(&root, id)).map(|()| prepared);
+        let prepared = match prepared.and_then(publish) {
             Ok(prepared) => prepared,
             Err(error) => return self.delete(id).and(Err(error)).map_err(Into::into),
         };
