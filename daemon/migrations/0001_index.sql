@@ -50,9 +50,10 @@ CREATE TABLE published (clue INTEGER, place INTEGER, PRIMARY KEY (clue, place)) 
 -- The last version that was recorded before the latest pulled record. It has no row until there is one.
 CREATE TABLE pulled (only INTEGER PRIMARY KEY, version INTEGER NOT NULL);
 
--- A row for each step that a note of git-ai's gave, under its commit, and one for each file that any of them names.
+-- A row for each step that a note of git-ai's gave, under its commit, and one for each file that any of them names,
+-- with the last version that was recorded before the latest such step.
 CREATE TABLE noted_commits (id INTEGER, place INTEGER, PRIMARY KEY (id, place)) WITHOUT ROWID;
-CREATE TABLE noted_paths (path INTEGER PRIMARY KEY);
+CREATE TABLE noted_paths (path INTEGER PRIMARY KEY, version INTEGER NOT NULL);
 
 CREATE TABLE session_files (
     session INTEGER,

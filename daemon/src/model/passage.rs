@@ -49,7 +49,7 @@ pub struct Noted {
     pub commit: String,
     /// The repository had the commit. One that it lacks was mostly rebased, and its copy has a note too.
     pub is_here: bool,
-    /// From 0, as that commit has the files.
+    /// From 0, as that commit has the files. One with no lines had some until the note was rewritten.
     pub files: Vec<(RepoPath, Vec<Range<u32>>)>,
 }
 
@@ -63,7 +63,11 @@ impl Noted {
 
     /// The files under which the step is listed.
     pub fn paths(&self) -> impl Iterator<Item = &RepoPath> + Clone {
-        self.files.iter().filter(|_| self.is_here).map(|(path, _)| path)
+        self.written().filter(|_| self.is_here).map(|(path, _)| path)
+    }
+
+    pub fn written(&self) -> impl Iterator<Item = &(RepoPath, Vec<Range<u32>>)> + Clone {
+        self.files.iter().filter(|(_, lines)| !lines.is_empty())
     }
 }
 

@@ -16,7 +16,7 @@ use crate::store::Result;
 const CHUNKS_SEARCHED: usize = 4;
 
 pub fn noted_changes(noted: &Noted) -> impl Iterator<Item = wire::FileChange> {
-    noted.files.iter().map(|(path, lines)| wire::FileChange {
+    noted.written().map(|(path, lines)| wire::FileChange {
         path: path.to_string(),
         kind: ChangeKind::Modified,
         renamed_from: None,

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Past, commit};
+use super::{Past, commit, git_runs};
 use crate::rig::{Sandbox, column};
 
 const ONE: &str = "fn parse_header(input: &str) -> Header {\n    Header::from_first_line(input)\n}\n";
@@ -56,6 +56,24 @@ fn init_finds_the_longest_copy_and_a_later_import_only_what_is_new() {
     assert_eq!(sandbox.authors("two.rs"), ["now the footer"; 3]);
     let said = sandbox.ok(&["transcript", "s1"]);
     assert_eq!((said.matches("parse it").count(), said.matches("now the footer").count()), (1, 1), "{said}");
+}
+
+#[test]
+fn lines_are_looked_for_again_only_when_something_has_changed() {
+    let sandbox = repository();
+    checkpoint(
+        &sandbox,
+        BRANCH,
+        "0a/0000000001/0",
+        "s1",
+        &[&Past::new("s1").prompt("parse it").write("one.rs", ONE).text()],
+    );
+    sandbox.ok(&["init", "--agent", "claude"]);
+    let dates_lines =
+        || git_runs(&sandbox, || drop(sandbox.ok(&["import"]))).iter().any(|run| run.contains("--full-diff"));
+    assert!(!dates_lines());
+    sandbox.write("three.rs", ONE);
+    assert_eq!([dates_lines(), dates_lines()], [true, false]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ mod discovery;
 mod entire;
 mod files;
 mod lines;
-mod notes;
+pub mod notes;
 mod repeats;
 mod search;
 
@@ -99,4 +99,14 @@ impl Past {
         sandbox.write(&path, self.text());
         path
     }
+}
+
+/// The command lines of the git processes that regent starts during `work`.
+fn git_runs(sandbox: &Sandbox, work: impl FnOnce()) -> Vec<String> {
+    let log = sandbox.root.join("git.log");
+    sandbox.write(&log, "");
+    sandbox.sh(&format!("git config --global trace2.normalTarget {}", log.display()));
+    work();
+    sandbox.sh("git config --global --unset trace2.normalTarget");
+    sandbox.read(&log).lines().filter(|line| line.contains(" start ")).map(String::from).collect()
 }

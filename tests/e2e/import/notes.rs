@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{Past, commit};
+use super::{Past, commit, git_runs};
 use crate::rig::{Agent, Sandbox, column};
 
 const CODE: &str = "fn parse_header(input: &str) -> Header {\n    Header::from_first_line(input)\n}\n\n\
     fn render_footer(page: &Page) -> String {\n    page.footer.join(\" | \")\n}\n";
-const NOTES: &str = "refs/notes/ai";
+pub const NOTES: &str = "refs/notes/ai";
 
 fn repository() -> Sandbox {
     let sandbox = Sandbox::bare();
@@ -29,11 +29,11 @@ fn note_with(lines: &str, prompts: Value) -> String {
     format!("{lines}---\n{facts:#}\n")
 }
 
-fn note(lines: &str) -> String {
+pub fn note(lines: &str) -> String {
     note_with(lines, json!({}))
 }
 
-fn attach(sandbox: &Sandbox, reference: &str, commit: &str, note: &str) {
+pub fn attach(sandbox: &Sandbox, reference: &str, commit: &str, note: &str) {
     sandbox.write(sandbox.root.join("note"), note);
     sandbox.sh(&format!("git notes --ref {reference} add -f -C $(git hash-object -w ../note) {commit}"));
 }
@@ -116,6 +116,67 @@ fn a_branch_that_is_not_checked_out_is_explained_and_kept_by_gc() {
     assert_eq!([&lines["added"], &lines["agent"]], [3, 2]);
     sandbox.sh("git switch -q topic");
     assert_eq!(sessions(&sandbox, "a.rs"), "- one one one - - - - two two");
+}
+
+/// `topic` adds two lines to `a.rs`, of which a session wrote the first.
+fn with_topic() -> Sandbox {
+    let sandbox = repository();
+    attach(&sandbox, NOTES, "HEAD", &note("a.rs\n  s_1::t_1 1-3\n"));
+    sandbox.sh("git switch -qc topic; printf 'by_an_agent();\\nby_a_person();\\n' >> a.rs; git commit -qam more");
+    attach(&sandbox, NOTES, "HEAD", &note("a.rs\n  s_2::t_1 8\n"));
+    sandbox
+}
+
+#[test]
+fn a_switch_asks_git_only_about_changed_lines_and_only_once() {
+    let sandbox = with_topic();
+    sandbox.sh("git switch -q main");
+    init(&sandbox);
+    let blames = |branch: &str, expected: &str| {
+        let runs = git_runs(&sandbox, || drop(sandbox.sh(&format!("git switch -q {branch}; rgt log"))));
+        assert_eq!(sessions(&sandbox, "a.rs"), expected);
+        Vec::from_iter(runs.into_iter().filter(|run| run.contains(" blame ")))
+    };
+    let first = blames("topic", "one one one - - - - two -");
+    assert!(first.len() == 1 && first[0].contains(" -L8,9 "), "{first:?}");
+    sandbox.ok(&["daemon", "stop"]);
+    assert!(blames("main", "one one one - - - -").is_empty());
+    assert!(blames("topic", "one one one - - - - two -").is_empty());
+}
+
+#[test]
+fn a_branch_that_was_checked_out_before_gets_what_notes_have_said_since() {
+    let sandbox = with_topic();
+    sandbox.sh("rgt init --no-import --agent claude; git switch -q main; rgt log; git switch -q topic; rgt log");
+    let after_import = || {
+        sandbox.sh("git switch -q main; rgt import; git switch -q topic");
+        sessions(&sandbox, "a.rs")
+    };
+    assert_eq!(after_import(), "one one one - - - - two -");
+    attach(&sandbox, NOTES, "topic", &note("a.rs\n  s_1::t_1 9\n"));
+    assert_eq!(after_import(), "one one one - - - - - one");
+    attach(&sandbox, NOTES, "topic", &note(""));
+    assert_eq!(after_import(), "one one one - - - - - -");
+}
+
+#[test]
+fn a_file_that_was_made_and_renamed_on_another_branch_gets_its_sessions() {
+    let sandbox = repository();
+    sandbox.sh("git switch -qc topic; echo 'by_an_agent();' > b.rs; git add -A; git commit -qm more");
+    attach(&sandbox, NOTES, "HEAD", &note("b.rs\n  s_1::t_1 1\n"));
+    sandbox.sh("git mv b.rs c.rs; git commit -qm rename; git switch -q main");
+    init(&sandbox);
+    sandbox.sh("git switch -q topic");
+    assert_eq!(sessions(&sandbox, "c.rs"), "one");
+}
+
+#[test]
+fn stats_count_living_lines_and_no_calls() {
+    let sandbox = with_topic();
+    init(&sandbox);
+    let stats = sandbox.json(&["stats"]);
+    let total = &stats["total"];
+    assert_eq!([&total["sessions"], &total["calls"], &total["lines"]["alive"]], [2, 0, 4], "{stats}");
 }
 
 #[test]
@@ -226,4 +287,5 @@ fn a_damaged_or_newer_note_is_named_and_the_rest_is_read() {
         "{reasons}"
     );
     assert_eq!(sessions(&sandbox, "a.rs"), "- - - - - one one");
+    assert_eq!(sandbox.steps()[0]["changes"][0]["added"], 2);
 }

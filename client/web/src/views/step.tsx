@@ -50,7 +50,10 @@ export function StepView({ subject }: Route) {
           </h1>
           <OutcomeTag outcome={step.outcome} />
           {step.imported && (
-            <span class="tag" title="Read from a past transcript: the diff is what the call stated">
+            <span
+              class="tag"
+              title="There is no snapshot: the change is what a transcript, a note or a teammate's record stated"
+            >
               imported
             </span>
           )}

@@ -1,5 +1,5 @@
-//! The files and notes that have been imported as they are now, so that importing again costs only what has changed.
-//! Losing this list costs time and nothing else.
+//! The files and notes that have been imported as they are now, and the states in which worktrees were searched for
+//! their lines, so that importing again costs only what has changed. Losing this list costs time and nothing else.
 
 use std::path::PathBuf;
 

@@ -29,10 +29,11 @@ pub use selection::past_projects;
 
 use self::ledger::Ledger;
 use self::sources::Found;
-use crate::model::{BlobId, Id, Kind, SessionId};
+use crate::model::{BlobId, Id, Kind, SessionId, short_hash};
 use crate::record::{Checkout, Look, Registry, STACK_BYTES, Secrets};
 use crate::store::{At, Result};
-use crate::workspace::git::Repository;
+use crate::workspace::Stamp;
+use crate::workspace::git::{self, Repository};
 
 /// Hooks need a core too.
 const MAX_THREADS: usize = 4;
@@ -110,9 +111,15 @@ pub fn import(registry: &Registry, checkout: &Checkout, request: &wire::Import) 
     let (later, first) =
         unread.into_iter().partition(|session| session.iter().any(|found| found.past.forked_from.is_some()));
     outcomes.extend(import.read_all(&disk, first)?.into_iter().chain(import.read_all(&disk, later)?));
-    import.worktrees.iter().try_for_each(|worktree| worktree.look(&Look::Imported).map(drop))?;
+    let has_news = outcomes.iter().any(|(_, steps)| steps.is_some());
+    for worktree in &import.worktrees {
+        if has_news || !import.ledger.lists(standing(worktree)?) {
+            worktree.look(&Look::Imported)?;
+        }
+    }
     // After the transcripts, whose sessions they join.
     let notes = notes.map(|notes| notes.import(&import)).transpose()?;
+    import.ledger.note(import.worktrees.iter().map(standing).collect::<Result<Vec<_>>>()?);
     import.ledger.save(project)?;
     project.sizes.leave_out(project.objects.size().saturating_sub(size));
 
@@ -136,6 +143,13 @@ pub fn import(registry: &Registry, checkout: &Checkout, request: &wire::Import) 
         skipped,
         ..explained::lines(checkout)?
     })
+}
+
+/// All that decides which lines the passages on record explain in a worktree.
+fn standing(worktree: &Checkout) -> Result<Stamp> {
+    let state = worktree.project.heads.lock().get(&worktree.id).map(|head| (head.tree, head.git.head.clone()));
+    let facts = (worktree.id, state, git::cuts(&worktree.root), worktree.project.index.counts()?);
+    Ok(Stamp(short_hash(&[&postcard::to_stdvec(&facts)?])))
 }
 
 fn left_out(path: &Path, reason: impl ToString) -> Skipped {

@@ -108,7 +108,7 @@ impl Owners {
         let commits = commits.flatten().unwrap_or_default();
         for record in project.index.steps_noted_in(&Vec::from_iter(commits.iter().map(String::as_str)))? {
             let Step { cause, noted: Some(noted), .. } = project.objects.get(record)? else { continue };
-            noted.files.iter().for_each(|(path, _)| self.add([cause].into_iter(), path, noted.commit.get(..8)));
+            noted.written().for_each(|(path, _)| self.add([cause].into_iter(), path, noted.commit.get(..8)));
         }
         Ok(())
     }

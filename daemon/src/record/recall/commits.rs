@@ -191,8 +191,10 @@ impl<'a> Recall<'a> {
         }
         let blame = blame.patched(&pulled);
         let Some(notes) = &self.notes else { return Ok(blame) };
-        let labels = if moment.is_alone { Notes::own_labels } else { Notes::labels };
-        Ok(blame.patched(&labels(notes, &moment.commit.id, path, content, &blame)?))
+        Ok(blame.patched(&match moment.is_alone {
+            true => notes.own_labels(&moment.commit.id, path, content, &blame)?,
+            false => notes.labels(git, &moment.commit.id, (path, content), &blame, |line| subject.wanted[line])?,
+        }))
     }
 
     /// `blame`, with the lines that imported calls wrote.

@@ -5,18 +5,21 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use super::Patches;
-use crate::attribution::lines;
+use crate::attribution::labels::stretches;
+use crate::attribution::lines::{self, Fate};
 use crate::model::*;
 use crate::record::Project;
 use crate::store::Result;
-use crate::workspace::git;
+use crate::workspace::git::{self, Reader};
 
 /// Past so many commits, what has been read of them is let go.
 const COMMITS_KEPT: usize = 2048;
+/// Each is an argument of git's.
+const MAX_RANGES: usize = 1000;
 
 /// What the notes say of one commit: for each file, stretches of lines in order, with their steps.
 type Owners = HashMap<RepoPath, Vec<(Range<u32>, StepId)>>;
@@ -28,8 +31,8 @@ pub struct Notes<'a> {
 }
 
 fn owner(owners: &Owners, path: &RepoPath, line: u32) -> Origin {
-    let stretches = owners.get(path).map_or(&[][..], Vec::as_slice);
-    let found = stretches.get(stretches.partition_point(|(range, _)| range.end <= line));
+    let owned = owners.get(path).map_or(&[][..], Vec::as_slice);
+    let found = owned.get(owned.partition_point(|(range, _)| range.end <= line));
     found
         .filter(|(range, _)| range.contains(&line))
         .map_or(Origin::Baseline, |(_, step)| Origin::Agent(*step, Evidence::Matched))
@@ -41,24 +44,66 @@ impl<'a> Notes<'a> {
         Ok(project.index.has_notes()?.then(|| Self { project, root, commits: Mutex::default() }))
     }
 
-    /// New labels for lines of `content`, which is the file at `commit` or was made from it. Only a line that has no
-    /// author, or has it from a note, gets one.
-    pub fn labels(&self, commit: &str, path: &RepoPath, content: &[u8], blame: &BlameMap) -> Result<Patches> {
+    /// New labels for the wanted lines of `content`, which is the file at `commit` or was made from it. Only a line
+    /// that has no author, or has it from a note, gets one.
+    pub fn labels(
+        &self,
+        git: &mut Reader,
+        commit: &str,
+        (path, content): (&RepoPath, &[u8]),
+        blame: &BlameMap,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Result<Patches> {
         let labels = blame.table(if lines::is_binary(content) { 0 } else { lines::count(content) });
-        let open = self.open(&labels)?;
-        if open.is_empty() {
+        let mut open = self.open(&labels)?;
+        open.retain(|line| is_wanted(*line));
+        let Some(committed) = (!open.is_empty()).then(|| git.file(commit, path)).flatten() else {
             return Ok(Vec::new());
+        };
+        let fates = lines::carry(&committed, content).fates;
+        let sources: HashSet<usize> = open.iter().filter_map(|line| fates[*line].source()).collect();
+        let mut ranges = stretches((0..lines::count(&committed)).map(|line| sources.contains(&line)));
+        match &ranges[..] {
+            [] => return Ok(Vec::new()),
+            [first, .., last] if ranges.len() > MAX_RANGES => {
+                ranges = Vec::from_iter(std::iter::once(first.start..last.end))
+            }
+            _ => {}
         }
-        let file = git::blame_past_reformats(self.root, commit, path);
+        let file = git::blame_lines(self.root, commit, path, &ranges);
+        let asked = Vec::from_iter(ranges.into_iter().flatten());
         let owners = self.owners(&Vec::from_iter(file.commits.iter().map(|commit| commit.id.as_str())))?;
-        let fates = lines::carry(&file.content, content).fates;
         let relabel = |line: usize| {
-            let committed = fates[line].source()?;
-            let (name, number) = *file.sources.get(committed)?;
-            let origin = owner(&owners[file.lines[committed]], &file.names[name], number);
+            let at = asked.binary_search(&(fates[line].source()? as u32)).ok()?;
+            let (name, number) = *file.sources.get(at)?;
+            let origin = owner(&owners[file.lines[at]], &file.names[name], number);
             (origin != labels[line].origin).then_some((line, Label { origin, ..*labels[line] }))
         };
         Ok(open.into_iter().filter_map(relabel).collect())
+    }
+
+    /// The same for a version that takes the place of one whose labels are up to date. The lines that they share keep
+    /// those, so git is asked only about the others.
+    pub fn labels_after(
+        &self,
+        git: &mut Reader,
+        commit: &str,
+        (path, content): (&RepoPath, &[u8]),
+        blame: &BlameMap,
+        (old, old_blame): (&[u8], &BlameMap),
+    ) -> Result<Patches> {
+        let (labels, old_labels) = (blame.table(lines::count(content)), old_blame.table(lines::count(old)));
+        let (fates, was_open) = (lines::carry(old, content).fates, self.open(&old_labels)?);
+        let kept = |line: usize| match fates[line] {
+            Fate::Same(source) if was_open.binary_search(&source).is_ok() => Some(old_labels[source].origin),
+            _ => None,
+        };
+        let mut patches = self.labels(git, commit, (path, content), blame, |line| kept(line).is_none())?;
+        for line in self.open(&labels)? {
+            let origin = kept(line).filter(|origin| *origin != labels[line].origin);
+            patches.extend(origin.map(|origin| (line, Label { origin, ..*labels[line] })));
+        }
+        Ok(patches)
     }
 
     /// The same for the lines that `commit` itself added, of which git need not be asked.
@@ -97,7 +142,7 @@ impl<'a> Notes<'a> {
             }
         }
         for (commit, mut owners) in read {
-            owners.values_mut().for_each(|stretches| stretches.sort_by_key(|(range, _)| range.start));
+            owners.values_mut().for_each(|owned| owned.sort_by_key(|(range, _)| range.start));
             known.insert(commit, Arc::new(owners));
         }
         Ok(commits.iter().map(|commit| known[*commit].clone()).collect())

@@ -1,5 +1,6 @@
 //! What the index is asked about the steps that git-ai's notes gave.
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::read::id;
@@ -21,12 +22,13 @@ impl Index {
         self.with(async |db| Ok(sqlx::query_scalar(sql).bind(&keys).fetch_all(db).await?.into_iter().map(id).collect()))
     }
 
-    /// Those of these files that a note has named.
-    pub fn noted_among<'a>(&self, paths: impl IntoIterator<Item = &'a RepoPath>) -> Result<Vec<&'a RepoPath>> {
+    /// Those of these files that a note has named, each with the last version that was recorded before the latest did.
+    pub fn noted_among<'a>(&self, paths: impl IntoIterator<Item = &'a RepoPath>) -> Result<HashMap<&'a RepoPath, i64>> {
         let paths = Vec::from_iter(paths);
         let keys = Value::from_iter(paths.iter().map(|path| path_key(path))).to_string();
-        let sql = "SELECT key FROM json_each(?) WHERE value IN noted_paths";
-        let found: Vec<i64> = self.with(async |db| Ok(sqlx::query_scalar(sql).bind(&keys).fetch_all(db).await?))?;
-        Ok(found.into_iter().map(|at| paths[at as usize]).collect())
+        let sql = "SELECT wanted.key, version FROM json_each(?) AS wanted
+                   CROSS JOIN noted_paths ON noted_paths.path = wanted.value";
+        let found: Vec<(i64, i64)> = self.with(async |db| Ok(sqlx::query_as(sql).bind(&keys).fetch_all(db).await?))?;
+        Ok(found.into_iter().map(|(at, version)| (paths[at as usize], version)).collect())
     }
 }

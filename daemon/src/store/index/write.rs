@@ -114,7 +114,7 @@ impl Table {
             Self::Published => "INSERT OR IGNORE INTO published SELECT value->>0, value->>1 FROM json_each(?)",
             Self::Pulled => "INSERT OR REPLACE INTO pulled SELECT 0, max(value) FROM json_each(?)",
             Self::NotedCommits => "INSERT OR IGNORE INTO noted_commits SELECT value->>0, value->>1 FROM json_each(?)",
-            Self::NotedPaths => "INSERT OR IGNORE INTO noted_paths SELECT value FROM json_each(?)",
+            Self::NotedPaths => "INSERT OR REPLACE INTO noted_paths SELECT value->>0, value->>1 FROM json_each(?)",
             Self::SessionFiles => {
                 "INSERT OR IGNORE INTO session_files SELECT value->>0, value->>1, value->>2 FROM json_each(?)"
             }
@@ -218,7 +218,7 @@ impl Batch {
         }
         if let Some(noted) = &step.noted {
             self.row(Table::NotedCommits, (commit_key(&noted.commit), step.place.0));
-            noted.files.iter().for_each(|(path, _)| self.row(Table::NotedPaths, path_key(path)));
+            noted.files.iter().for_each(|(path, _)| self.row(Table::NotedPaths, (path_key(path), self.last_version)));
         }
         let written = written.chain(step.noted.iter().flat_map(|noted| noted.paths()));
         for file in step.changes.iter().flat_map(|change| change.from.iter().chain([&change.path])).chain(written) {

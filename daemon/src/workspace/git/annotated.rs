@@ -55,24 +55,28 @@ pub fn authored_by(root: &Path, addresses: &[&str]) -> Vec<(String, String)> {
     output_lines(root, &arguments).iter().filter_map(pair).collect()
 }
 
-/// Adds every name that `git blame` may follow back to one of these paths: what a commit added as it removed one.
-/// No content is compared, so there may be more.
-pub fn add_later_names(root: &Path, since: Time, paths: &mut HashSet<RepoPath>) {
-    let since = super::max_age(since);
-    let options =
-        ["--format=tformat:commit", "-z", "--reverse", "--no-renames", "--diff-filter=AD", "--name-status", &since];
-    let log = output(command(root, &[&LOG[..], &options, &["HEAD", "--"]].concat()));
-    let log = log.unwrap_or_default();
-    let (mut fields, mut added, mut is_heir) = (log.split(|byte| *byte == 0), Vec::new(), false);
+/// What one commit removed and added. `git blame` may follow any of the second back to any of the first.
+#[derive(Default)]
+pub struct Renaming {
+    pub removed: Vec<RepoPath>,
+    pub added: Vec<RepoPath>,
+}
+
+/// The commits in a range that may have renamed a file, oldest first. No content is compared.
+pub fn renamings(root: &Path, range: &[&str]) -> Vec<Renaming> {
+    let options = ["--format=tformat:commit", "-z", "--reverse", "--no-renames", "--diff-filter=AD", "--name-status"];
+    let log = output(command(root, &[&LOG[..], &options, range, &["--"]].concat())).unwrap_or_default();
+    let (mut fields, mut all, mut current) = (log.split(|byte| *byte == 0), Vec::new(), Renaming::default());
     while let Some(status) = fields.next() {
         match status.trim_ascii() {
-            b"A" => added.extend(fields.next().map(RepoPath::new)),
-            b"D" => is_heir |= fields.next().is_some_and(|path| paths.contains(&RepoPath::new(path))),
+            b"A" => current.added.extend(fields.next().map(RepoPath::new)),
+            b"D" => current.removed.extend(fields.next().map(RepoPath::new)),
             // The next commit's heading, or the end.
             _ => {
-                paths.extend(added.drain(..).filter(|_| is_heir));
-                is_heir = false;
+                let whole = std::mem::take(&mut current);
+                all.extend((!whole.removed.is_empty() && !whole.added.is_empty()).then_some(whole));
             }
         }
     }
+    all
 }

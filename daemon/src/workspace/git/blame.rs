@@ -1,5 +1,6 @@
 //! Git's own blame, for the lines that were there before regent.
 
+use std::ops::Range;
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -27,11 +28,14 @@ pub fn blame(root: &Path, commit: &str, path: &RepoPath) -> CommittedFile {
     run(root, &[commit], path).unwrap_or_default()
 }
 
-/// The same as git-ai asks: past the commits that the repository's `.git-blame-ignore-revs` lists.
-pub fn blame_past_reformats(root: &Path, commit: &str, path: &RepoPath) -> CommittedFile {
+/// Only these lines, which are in order and from 0. Git stops as soon as it has found their commits.
+/// It looks past those in `.git-blame-ignore-revs`, as it does for git-ai.
+pub fn blame_lines(root: &Path, commit: &str, path: &RepoPath, lines: &[Range<u32>]) -> CommittedFile {
     const LIST: &str = ".git-blame-ignore-revs";
-    let past = root.join(LIST).is_file().then(|| run(root, &["--ignore-revs-file", LIST, commit], path));
-    past.flatten().unwrap_or_else(|| blame(root, commit, path))
+    let ranges = Vec::from_iter(lines.iter().map(|range| format!("-L{},{}", range.start + 1, range.end)));
+    let asked = Vec::from_iter(ranges.iter().map(String::as_str).chain([commit]));
+    let past = || run(root, &[&["--ignore-revs-file", LIST], &asked[..]].concat(), path);
+    root.join(LIST).is_file().then(past).flatten().or_else(|| run(root, &asked, path)).unwrap_or_default()
 }
 
 fn run(root: &Path, arguments: &[&str], path: &RepoPath) -> Option<CommittedFile> {

@@ -17,8 +17,8 @@ use std::process::{Command, Stdio};
 
 pub use additions::{added_since, changing};
 pub use ages::{Age, Ages, commit_before};
-pub use annotated::{add_later_names, arrivals, authored_by, headings};
-pub use blame::{CommittedFile, blame, blame_past_reformats};
+pub use annotated::{Renaming, arrivals, authored_by, headings, renamings};
+pub use blame::{CommittedFile, blame, blame_lines};
 pub use descent::settings_stamp;
 pub use diffs::{FileDiff, diffs};
 pub use log::{Commit, commit, commits, cuts, default_branch, descendants, merge_base};

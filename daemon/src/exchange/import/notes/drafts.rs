@@ -16,6 +16,9 @@ use crate::model::*;
 use crate::store::Result;
 use crate::workspace::git::{self, FileDiff, Reader};
 
+/// A note that names a line past this one is checked against its file. The others' files need not be read.
+const PLAUSIBLE_LINES: u32 = 10_000;
+
 #[derive(Clone)]
 pub struct Commit {
     pub id: String,
@@ -82,7 +85,13 @@ impl<'a> Drafts<'a> {
         for (path, entries) in &note.files {
             let mut owned: BTreeMap<&str, Lines> = BTreeMap::new();
             let entries = entries.iter().filter(|(key, _)| is_known(key)).map(|(key, lines)| (*key, lines));
-            format::owners(entries).into_iter().for_each(|(range, key)| extend(owned.entry(key).or_default(), range));
+            let owners = format::owners(entries);
+            let is_doubtful = owners.last().is_some_and(|(range, _)| range.end > PLAUSIBLE_LINES);
+            let content = is_doubtful.then(|| git.file(&commit.id, path)).flatten();
+            let end = content.map_or(PLAUSIBLE_LINES, |content| lines::count(&content) as u32);
+            for (range, key) in owners.into_iter().filter(|(range, _)| range.start < end) {
+                extend(owned.entry(key).or_default(), range.start..range.end.min(end));
+            }
             for (key, ranges) in owned {
                 let Some(agent) = author(key).map(|author| git_ai::name(&author.tool)) else { continue };
                 let messages = note.records.get(key).and_then(|record| record.messages);

@@ -21,7 +21,7 @@ use crate::model::{RepoPath, Time, short_hash};
 use crate::record::Look;
 use crate::store::Result;
 use crate::workspace::Stamp;
-use crate::workspace::git::{self, Reader, StoredFile};
+use crate::workspace::git::{self, Reader, Renaming, StoredFile};
 
 /// git-ai fetches each remote's notes under the second.
 const REFS: [&str; 2] = ["refs/notes/ai", "refs/notes/ai-remote"];
@@ -117,9 +117,14 @@ impl Listing {
 /// Has each worktree look for the noted lines in these files, whatever they are called now.
 fn relabel(import: &Import, paths: HashSet<RepoPath>, since: Option<Time>) -> Result<()> {
     let Some(since) = since.filter(|_| !paths.is_empty()) else { return Ok(()) };
+    let since = git::max_age(since.plus_ms(-SKEW_MS));
     for worktree in &import.worktrees {
         let mut paths = paths.clone();
-        git::add_later_names(&worktree.root, since.plus_ms(-SKEW_MS), &mut paths);
+        for Renaming { removed, added } in git::renamings(&worktree.root, &[&since, "HEAD"]) {
+            if removed.iter().any(|path| paths.contains(path)) {
+                paths.extend(added);
+            }
+        }
         worktree.look(&Look::Noted(paths.into_iter().collect()))?;
     }
     Ok(())

@@ -43,6 +43,11 @@ pub fn record(
             let Commit { id: commit, time, subject } = draft.commit.clone();
             let call = draft.turn.as_ref().map_or(commit.clone(), |turn| format!("{commit}:{}", turn.id));
             let turn = draft.turn.take().or_else(|| only_turn(local.as_deref()?, &draft));
+            // The files that it no longer names stay listed, so that their versions on other branches are matched again.
+            for (path, _) in earlier.get(&call).into_iter().flat_map(|step| &step.noted).flat_map(|noted| &noted.files)
+            {
+                draft.files.entry(path.clone()).or_default();
+            }
             let noted = Noted { commit, is_here: subject.is_some(), files: draft.files.into_iter().collect() };
             paths.extend(noted.paths().cloned());
             // A session's own record knows its times better, and they tell which of a transcript's rows are new.
@@ -80,7 +85,7 @@ pub fn record(
             });
         }
         for mut step in earlier.into_values() {
-            step.noted.iter_mut().for_each(|noted| noted.files.clear());
+            step.noted.iter_mut().flat_map(|noted| &mut noted.files).for_each(|(_, lines)| lines.clear());
             past.completed.push(step);
         }
         if !past.steps.is_empty() || !past.completed.is_empty() {
