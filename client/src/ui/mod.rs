@@ -55,6 +55,9 @@ pub fn serve(listener: TcpListener, home: Home, address: Address) -> io::Result<
         .route("/api/notices", get(notices::stream))
         .route("/api/{method}", get(queries::by_url).post(queries::by_body))
         .route_layer(middleware::from_fn_with_state(server.clone(), guard::token))
+        .method_not_allowed_fallback(async || {
+            Refusal(StatusCode::METHOD_NOT_ALLOWED, Error::new("a query only reads", "use GET or POST"))
+        })
         .route("/tickets/{ticket}", post(redeem))
         .fallback(get(assets::serve))
         .layer(middleware::from_fn_with_state(server.clone(), guard::site))

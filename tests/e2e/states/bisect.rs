@@ -89,6 +89,18 @@ fn a_step_is_not_blamed_for_a_change_that_was_found_with_it() {
 }
 
 #[test]
+fn a_recorded_link_does_not_lead_the_test_into_the_workspace() {
+    let sandbox = counting();
+    std::os::unix::fs::symlink(sandbox.work.join("notes"), sandbox.work.join("link")).unwrap();
+    let mut agent = Agent::start(&sandbox);
+    agent.prompt("Count to 7");
+    agent.edit("value.py", "6", "7");
+    let (output, said) = bisect(&sandbox, &[], "echo spoilt > link; grep -q '[0-6]' value.py");
+    assert!(output.status.success() && said.contains("Count to 7"), "{said}");
+    assert_eq!(sandbox.read("notes"), "clean\n");
+}
+
+#[test]
 fn an_interrupt_leaves_no_copy_behind() {
     let sandbox = counting();
     let mut rgt = command(&sandbox, &[], "touch \"$HOME/started\"; exec sleep 600");

@@ -72,7 +72,7 @@ impl Cloner<'_> {
             Ok(there) if there.is_dir() && found.is_dir() => {}
             Ok(_) => return Ok(()),
             Err(_) if found.is_dir() => fs::create_dir(to)?,
-            Err(_) if found.is_symlink() => return symlink(self.link(from)?, to),
+            Err(_) if found.is_symlink() => return symlink(self.link(from, from.read_link()?), to),
             Err(_) if found.is_file() => return self.copy_file(from, to, found),
             Err(_) => return Ok(()),
         }
@@ -82,11 +82,19 @@ impl Cloner<'_> {
         })
     }
 
-    fn link(&self, link: &Path) -> io::Result<PathBuf> {
-        let text = link.read_link()?;
+    /// If this file of the copy is a link, has it lead where its copy would.
+    pub fn redirect(&self, path: &Path) -> io::Result<()> {
+        let link = self.copy.join(path);
+        let Ok(text) = link.read_link() else { return Ok(()) };
+        let new = self.link(&self.workspace.join(path), text.clone());
+        if new == text { Ok(()) } else { fs::remove_file(&link).and_then(|()| symlink(new, &link)) }
+    }
+
+    /// The text for the copy of a link of the workspace.
+    fn link(&self, link: &Path, text: PathBuf) -> PathBuf {
         let target = absolute(link.parent().unwrap_or(link), &text).0;
         let stays_inside = text.is_relative() && target.starts_with(self.workspace);
-        Ok(if stays_inside { text } else { self.relocated(target.as_os_str()).into() })
+        if stays_inside { text } else { self.relocated(target.as_os_str()).into() }
     }
 
     fn copy_file(&self, from: &Path, to: &Path, found: &Metadata) -> io::Result<()> {

@@ -117,6 +117,7 @@ impl<'a> Scratch<'a> {
         let request = CheckOut { cwd, step: step.into(), before, into, from: Some(from), scratch: true, manner };
         let restored: Restored = restore::accepted(ask("checkout", &request)?.result()?)?;
         for change in restored.changes {
+            self.cloner().redirect(change.path.as_ref()).map_err(failed)?;
             match change.kind {
                 ChangeKind::Deleted => self.stamps.remove(&change.path),
                 _ => self.stamps.insert(change.path, None),
