@@ -89,7 +89,8 @@ def sessions_by_git_ai(clone: Clone, git_ai: Path, name: str) -> dict[int, str] 
     done = clone.attempt(git_ai, "blame", "--json", name)
     if done.returncode:
         return None
-    report, sessions = json.loads(done.stdout), {}
+    report = json.loads(done.stdout)
+    sessions: dict[int, str] = {}
     for span, key in report["lines"].items():
         first, _, last = span.partition("-")
         sessions |= dict.fromkeys(range(int(first), int(last or first) + 1), report["prompts"][key]["agent_id"]["id"])

@@ -8,6 +8,7 @@ import shutil
 from functools import partial
 
 from width import peers
+from width.agent import commit, sources
 from width.clock import Table, milliseconds
 from width.subject import Subject
 
@@ -40,6 +41,8 @@ def command(table: Table, subject: Subject, line: str, stdin: str = "", undo: st
         "EARLIER": subject.earlier,
         "SESSION": subject.session,
         "WORDS": " ".join(subject.agent.prompt.split()[:3]),
+        "CODE": subject.agent.written,
+        "OTHER": subject.other_session,
         "NEW": str(new),
     }
     words = [names.get(word, word) for word in shlex.split(line)]
@@ -66,15 +69,46 @@ def commands(table: Table, subject: Subject) -> None:
         blame FILE --at STEP; transcript SESSION; sessions; status; doctor; projects; config; cat STEP; pin
         daemon status; init --agent claude; import; checkout STEP --into NEW
         fork STEP --here; run -- true; gc --dry-run; erase --dry-run no-such-text; fsck; reindex
+        completions bash; man NEW; search the; search WORDS; search the --path FILE; search the --until 2020-01-01
+        find CODE; report HEAD~5..HEAD; blame FILE --rev HEAD~5; audit SESSION; audit; stats; compare SESSION OTHER
+        export; export --format agent-trace HEAD~5..HEAD; bundle SESSION -o NEW; bundle --backup NEW
     """.strip().replace("\n", ";").split(";"):
         command(table, subject, line.strip())
     command(table, subject, "rewind STEP --before", undo="undo")
     command(table, subject, "restore FILE --at EARLIER", undo="undo")
     command(table, subject, "pause", undo="resume")
+    command(table, subject, "trace", stdin=traceback(subject))
     table.time("rgt resume", lambda: subject.rgt("resume"), before=lambda: subject.rgt("pause"))
     table.time("rgt undo", lambda: subject.rgt("undo"), before=lambda: subject.rgt("revert", subject.step))
     test = f"! grep -qF {subject.agent.written.split()[0]} {subject.name}"
     table.time("rgt bisect", lambda: subject.rgt("bisect", "--good", subject.earlier, "--", "sh", "-c", test))
+    # Random edits leave no valid code, and only that is annotated.
+    new, text = subject.scratch.work / "written.py", max(sources().values(), key=len)
+    subject.agent.call("Write", {"file_path": str(new), "content": text}, lambda: new.write_text(text))
+    command(table, subject, "annotate written.py", undo="undo")
+
+
+def traceback(subject: Subject) -> str:
+    files = sorted(subject.scratch.work.rglob("*.py"))[:10]
+    frames = (f'  File "/ci/build/{file.relative_to(subject.scratch.work)}", line 20, in main\n' for file in files)
+    return f"Traceback (most recent call last):\n{''.join(frames)}KeyError: 1\n"
+
+
+def sharing(table: Table, subject: Subject) -> None:
+    """The first push has the whole history, and each later one a turn. team.py times pulls among many."""
+    scratch, remote = subject.scratch, subject.scratch.root / "remote.git"
+    scratch.run("git", "init", "--quiet", "--bare", str(remote))
+    scratch.run("git", "remote", "add", "origin", str(remote))
+
+    def publish() -> None:
+        subject.agent.ask()
+        subject.agent.edit(subject.file)
+        commit(scratch, "More")
+        scratch.run("git", "push", "--quiet", "origin", "HEAD")
+
+    table.time("rgt push, the first", lambda: subject.rgt("push", "--yes"), before=publish, rounds=1)
+    table.time("rgt push", lambda: subject.rgt("push", "--yes"), before=publish)
+    command(table, subject, "pull")
 
 
 def queries(subject: Subject) -> dict[str, dict[str, object]]:
@@ -86,6 +120,18 @@ def queries(subject: Subject) -> dict[str, dict[str, object]]:
         **{method: {} for method in ("pause", "resume", "checkup", "timeline", "pin", "fsck", "reindex")},
         **{method: {"id": step} for method in ("show", "cat", "diff")},
         "event": {"type": "prompt", "agent": "wide", "session": "wide", "text": subject.agent.prompt},
+        **{method: {} for method in ("stats", "sharing")},
+        "search": {"text": " ".join(subject.agent.prompt.split()[:3]), "limit": 20},
+        "find": {"text": subject.agent.written, "limit": 20},
+        "trace": {"texts": [traceback(subject)]},
+        "report": {"range": "HEAD~5..HEAD"},
+        "commits": {"range": "HEAD~5..HEAD"},
+        "export": {"table": "steps"},
+        "audit": {"sessions": [session]},
+        "compare": {"a": session, "b": subject.other_session},
+        "annotate": {"paths": [path]} | dry,
+        "mask": {"text": subject.agent.prompt},
+        "bundle": {"sessions": [session], "level": "full", "name": "Bench"} | dry,
         "past_projects": {"folders": []},
         "saved": {"path": path},
         "blame": {"path": path},
@@ -140,6 +186,19 @@ def language_server(table: Table, subject: Subject) -> None:
         table.time("lsp inlayHint after a keystroke", typed)
 
 
+def tools(table: Table, subject: Subject) -> None:
+    calls: dict[str, dict[str, object]] = {
+        "why": {"path": subject.name, "line": subject.line},
+        "blame": {"path": subject.name},
+        "search": {"text": " ".join(subject.agent.prompt.split()[:3])},
+        "find": {"code": subject.agent.written},
+        "transcript": {"id": subject.step},
+    }
+    with peers.assistant(subject.scratch) as server:
+        for name in (tool["name"] for tool in server.call("tools/list")["tools"]):
+            table.time(f"mcp {name}", partial(server.call, "tools/call", name=name, arguments=calls[name]))
+
+
 def pages(table: Table, subject: Subject) -> None:
     """All that a view fetches. Drawing it is the browser's work, and is not timed."""
     views = {
@@ -149,6 +208,7 @@ def pages(table: Table, subject: Subject) -> None:
         "sessions": ["sessions", "log"],
         "session": ["messages", "log"],
         "step": ["show"],
+        **{name: [name] for name in ("search", "stats", "audit")},
     }
     known, place = queries(subject), {"cwd": str(subject.scratch.work)}
     with peers.browser(subject.scratch) as browser:
@@ -163,5 +223,5 @@ def pages(table: Table, subject: Subject) -> None:
 
 
 def everything(table: Table, subject: Subject) -> None:
-    for part in (hooks, language_server, pages, methods, commands):
+    for part in (hooks, language_server, tools, pages, methods, commands, sharing):
         part(table, subject)

@@ -72,12 +72,14 @@ class Browser:
         self.connection = http.client.HTTPConnection(origin.removeprefix("http://"))
         self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
-    def fetch(self, path: str, body: dict[str, object] | None = None) -> None:
-        self.connection.request("GET" if body is None else "POST", path, body and json.dumps(body), self.headers)
+    def fetch(self, path: str, body: dict[str, object] | None = None) -> bytes:
+        method, content = ("GET", None) if body is None else ("POST", json.dumps(body))
+        self.connection.request(method, path, content, self.headers)
         response = self.connection.getresponse()
         text = response.read()
         if response.status != 200:
             raise RuntimeError(f"{path}: {response.status} {text!r}")
+        return text
 
 
 @contextmanager

@@ -98,13 +98,18 @@ def history(sessions: int, stage: Stage) -> None:
         cold(stage.table, subject)
 
 
+class Unhooked(Agent):
+    """It leaves only a transcript."""
+
+    def fire(self, event: str, **fields: object) -> None:
+        pass
+
+
 def beside_slow_work(table: Table, subject: Subject) -> None:
     scratch = subject.scratch
-    past = Scratch(scratch.root, scratch.binaries)
-    past.hook = lambda event, **fields: None  # type: ignore[method-assign]
     files = sorted(scratch.work.rglob("*.py"))[1:]
     for _ in range(200 if table.wants("hooks beside rgt import") else 0):
-        unhooked = Agent(past, subject.agent.random)
+        unhooked = Unhooked(scratch, subject.agent.random)
         for _ in range(5):
             unhooked.work(files)
     subject.rgt("config", "set", "gc_outside_days", "0.00001")

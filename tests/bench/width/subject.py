@@ -14,6 +14,7 @@ from width.agent import Agent
 class Subject:
     def __init__(self, scratch: Scratch, rng: random.Random, file: Path) -> None:
         self.scratch, self.file, self.name = scratch, file, str(file.relative_to(scratch.work))
+        self.other_session = "".join(one["session"] for one in scratch.call("sessions")["sessions"][:1])
         self.agent = Agent(scratch, rng, spawn=True)
         self.session = self.agent.session
         self.agent.ask()
@@ -32,8 +33,8 @@ class Subject:
 
     def rgt(self, *words: str, stdin: str = "", may_fail: bool = False) -> None:
         command = [str(self.scratch.binaries / "rgt"), *words]
-        work, env, quiet = self.scratch.work, self.scratch.env, subprocess.DEVNULL
-        done = subprocess.run(command, cwd=work, env=env, input=stdin.encode(), stdout=quiet, stderr=subprocess.PIPE)
+        work, env, quiet, kept = self.scratch.work, self.scratch.env, subprocess.DEVNULL, subprocess.PIPE
+        done = subprocess.run(command, cwd=work, env=env, input=stdin.encode(), stdout=quiet, stderr=kept, check=False)
         if done.returncode and not may_fail:
             raise RuntimeError(f"rgt {' '.join(words)}: {done.stderr.decode()}")
 
