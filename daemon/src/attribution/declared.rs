@@ -101,6 +101,11 @@ impl Declaration {
         }
     }
 
+    /// Whether it would leave this content as it is.
+    pub fn changes_nothing(&self, content: &[u8]) -> bool {
+        self.apply(content).is_some_and(|expected| same_text(&expected.content, content))
+    }
+
     /// The call's share of a change from `old` to `new`. What lies between that and `new` is somebody else's.
     /// Unless the agent has `confirmed` success, all of the call's text must be there.
     pub fn explain(&self, old: Option<&[u8]>, new: &[u8], confirmed: bool) -> Option<Expected> {

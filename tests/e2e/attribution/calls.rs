@@ -20,6 +20,18 @@ fn a_line_typed_below_the_agents_stays_the_persons_when_the_agent_commits() {
 }
 
 #[test]
+fn a_write_that_changes_nothing_owns_no_later_change() {
+    Sandbox::with_each_barrier(&[("app.py", "first_value = 1\nsecond_value = 2\n")], |sandbox| {
+        let mut agent = Agent::start(sandbox);
+        agent.prompt("Needless").write("app.py", "first_value = 1\nsecond_value = 2\n");
+        sandbox.write("app.py", "first_value = 1\nby_hand = 3\n");
+        assert_eq!(written(sandbox, "app.py"), ["by_hand = 3: outside"]);
+        agent.prompt("Add").write("app.py", "first_value = 1\nsecond_value = 2\nby_hand = 3\n");
+        assert_eq!(written(sandbox, "app.py"), ["second_value = 2: Add", "by_hand = 3: outside"]);
+    });
+}
+
+#[test]
 fn a_session_that_only_reviews_owns_nothing() {
     Sandbox::with_each_barrier(FILES, |sandbox| {
         let mut agent = Agent::start(sandbox);

@@ -61,6 +61,27 @@ impl Recorder {
         Ok(changes)
     }
 
+    /// A call that has just succeeded, and whose text the file has already, has no bytes on their way. If they were
+    /// awaited, somebody's next change could be read as that call putting its text back.
+    pub(super) fn discharge_edits(&mut self, round: &Round) -> Result<()> {
+        let mut done = Vec::new();
+        for (at, live) in self.calls.iter().enumerate().filter(|(_, live)| {
+            live.step_changed && live.worktree == round.worktree.id && live.open.progress.outcome == Outcome::Succeeded
+        }) {
+            let edits = live.unwritten(round.root).filter(|edit| edit.from.is_none());
+            for (path, edit) in edits.filter_map(|edit| Some((RepoPath::within(round.root, &edit.path)?, edit))) {
+                if !round.has_changed(live.open.step, &path)
+                    && let Some(blob) = self.file(round, &path)?.and_then(|file| file.content.blob())
+                    && edit.declaration.changes_nothing(&self.objects.blob(blob)?)
+                {
+                    done.push((at, path));
+                }
+            }
+        }
+        done.into_iter().for_each(|(at, path)| _ = self.calls[at].written.insert(path));
+        Ok(())
+    }
+
     /// Starts each file that a call has renamed from its source, however little of that is left. The source's
     /// removal stays a change of its own if the rename overwrote a file, or is only half done.
     pub(super) fn follow_declared_renames(&self, round: &Round, subjects: &mut Vec<Subject>) -> Result<()> {

@@ -18,7 +18,7 @@ pub struct LiveCall {
     pub call: Call,
     pub intent: Intent,
     pub step: Step,
-    /// The paths in `step.changes`.
+    /// The paths in `step.changes`, and those that it found as it meant to leave them.
     pub written: HashSet<RepoPath>,
     /// Unmasked, so these stay in memory only.
     pub arguments: Value,

@@ -213,6 +213,7 @@ impl Recorder {
             (None, None) => self.take_baseline(&mut round),
             _ => self.attribute(&mut round, &git_before, known.is_none())?,
         }
+        self.discharge_edits(&round)?;
         self.take_operation(&mut round)?;
         self.match_arrivals(&mut round)?;
         self.match_notes(&mut round)?;

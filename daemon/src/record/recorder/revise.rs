@@ -287,7 +287,7 @@ pub(super) fn fresh<'a>(content: &'a [u8], carry: &Carry) -> Vec<&'a [u8]> {
 }
 
 impl Round<'_> {
-    fn has_changed(&self, step: StepId, path: &RepoPath) -> bool {
+    pub(super) fn has_changed(&self, step: StepId, path: &RepoPath) -> bool {
         self.changes.iter().any(|(known, changes)| *known == step && changes.iter().any(|change| change.path == *path))
     }
 }
