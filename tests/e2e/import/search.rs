@@ -123,3 +123,18 @@ fn subagents_with_the_same_task_keep_their_own_steps() {
         assert_eq!(column(&all, "tool_call_id"), [format!("toolu_{name}_2")]);
     }
 }
+
+#[test]
+fn each_text_of_a_large_import_stays_with_its_session() {
+    let past = |n| {
+        Past::new(&format!("s{n}"))
+            .prompt("go")
+            .call("Bash", json!({"command": "make"}), &format!("error: s{n}"), false)
+            .clone()
+    };
+    let pasts = Vec::from_iter((0..80).map(past));
+    let sandbox = import(&[], &Vec::from_iter(&pasts));
+    let all = hits(&sandbox, &["search", "error", "-n", "0"]);
+    assert_eq!(all.len(), 80);
+    assert!(all.iter().all(|hit| hit["text"] == format!("error: {}", hit["session"].as_str().unwrap())), "{all:?}");
+}

@@ -17,6 +17,8 @@ mod imported;
 mod table;
 mod variations;
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::rig::{Recording, Sandbox, column};
@@ -77,6 +79,13 @@ fn check_what_was_said_is_found(sandbox: &Sandbox) {
             let hits = crate::search::hits(sandbox, &search);
             assert_eq!(column(&hits, "text").iter().filter(|found| **found == text).count(), 1, "{text}: {hits:?}");
         }
+    }
+    // What led to a call leads to one again.
+    let steps = sandbox.steps();
+    let asked = steps.iter().flat_map(|step| [("prompt", &step["prompt"]), ("task", &step["subagent"]["task"])]);
+    for (role, text) in BTreeSet::from_iter(asked.filter_map(|(role, text)| Some((role, text.as_str()?)))) {
+        let hits = crate::search::hits(sandbox, &["search", text.trim_end_matches('…'), "--phrase", "--role", role]);
+        assert!(hits.iter().any(|hit| hit["step"].is_string()), "{text}: {hits:?}");
     }
 }
 

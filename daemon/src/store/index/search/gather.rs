@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bstr::ByteSlice;
 use foldhash::HashMap;
 use regent_protocol::TextRole;
 use serde::{Deserialize, Serialize};
 
+use super::chunks::{self, Chunks, Said};
 use super::texts::{self, Quote, Row, Speaker, TextKind};
 use super::write::{Batch, Entry};
-use crate::agents::Body;
 use crate::attribution::Intent;
 use crate::model::*;
 use crate::store::Result;
@@ -47,15 +46,13 @@ fn turn_key(speaker: &Speaker, prompt: &str) -> i64 {
 }
 
 impl Batch<'_> {
-    pub fn gather(&mut self, update: &Update) -> Result<()> {
+    pub fn gather(&mut self, update: &Update, chunks: Chunks) -> Result<()> {
         let mut reports = Reports::default();
         let sessions =
             || update.refs.iter().filter_map(|value| if let Ref::Session(it) = value { Some(it) } else { None });
-        for value in &update.refs {
-            if let Ref::Transcript(head) = value {
-                let session = sessions().find(|session| session.id == head.actor.session);
-                tolerate(self.gather_chunk(head, session.map(|session| session.updated), &mut reports))?;
-            }
+        for (head, chunk) in chunks::heads(update).zip(chunks) {
+            let heard = sessions().find(|session| session.id == head.actor.session).map(|session| session.updated);
+            tolerate(chunk.and_then(|chunk| self.gather_chunk(head, chunk, heard, &mut reports)))?;
         }
         for session in sessions() {
             if let Some((_, Some(turn))) = session.turns.first() {
@@ -66,50 +63,45 @@ impl Batch<'_> {
         update.steps.iter().try_for_each(|record| tolerate(self.gather_step(*record, &reports)))
     }
 
-    fn gather_chunk(&mut self, head: &TranscriptHead, heard: Option<Time>, reports: &mut Reports) -> Result<()> {
-        let (rows, session) = (self.objects().get(head.head)?.rows, &head.actor.session);
-        let (text, thread_key) = (self.objects().blob(rows)?, text_key(&[Ref::transcript(&head.actor).as_bytes()]));
+    fn gather_chunk(
+        &mut self,
+        head: &TranscriptHead,
+        chunk: Vec<Said>,
+        heard: Option<Time>,
+        reports: &mut Reports,
+    ) -> Result<()> {
+        let (session, thread_key) = (&head.actor.session, text_key(&[Ref::transcript(&head.actor).as_bytes()]));
         let mut threads = self.take_threads(thread_key)?;
         let actor = Speaker { session: session.clone(), subagent: head.actor.subagent.clone(), model: None };
-        let (agent, mut offset) = (actor.agent(), 0);
-        for line in text.lines_with_terminator() {
-            for (nth, mut message) in agent.messages(line).into_iter().flatten().enumerate() {
-                let (row, stamp, model) = (Row { rows, offset, nth }, message.time, message.model.take());
-                let (aside, body) = texts::unwrapped(message);
-                let thread = threads.entry(aside.clone().unwrap_or_default()).or_default();
-                thread.model = model.or(thread.model.take());
-                thread.time = stamp.or(heard).map_or(thread.time, |time| time.0);
-                let call = match &body {
-                    Body::Result { call, changes, outcome, .. } => {
-                        reports.changes.extend((!changes.is_empty()).then(|| (call.clone(), row)));
-                        Some((call.clone(), *outcome))
-                    }
-                    _ => None,
-                };
-                let Some((mut role, said)) = texts::said(agent, body) else { continue };
-                if let Some((call, _)) = call.as_ref().filter(|(_, outcome)| *outcome != Outcome::Failed) {
+        for Said { row, stamp, model, aside, result, text } in chunk {
+            let thread = threads.entry(aside.clone().unwrap_or_default()).or_default();
+            thread.model = model.or(thread.model.take());
+            thread.time = stamp.or(heard).map_or(thread.time, |time| time.0);
+            let Some((mut role, said)) = text else { continue };
+            if let Some((call, outcome, has_changes)) = &result {
+                reports.changes.extend(has_changes.then(|| (call.clone(), row)));
+                if *outcome != Outcome::Failed {
                     reports.failures.extend((!said.is_empty()).then(|| (call.clone(), (row, said))));
                     continue;
                 }
-                let subagent = aside.or(actor.subagent.clone());
-                let mut speaker = Speaker { subagent, model: thread.model.clone(), ..actor.clone() };
-                let key = if role == TextRole::Prompt {
-                    (thread.turn, speaker.model) = (turn_key(&speaker, &said), None);
-                    role = if speaker.subagent.is_some() { TextRole::Task } else { role };
-                    // With no time of its own, it may be an old row that was written anew.
-                    match self.typed_again(thread.turn, Time(thread.time))? && stamp.is_some() {
-                        true => text_key(&[&thread.turn.to_le_bytes(), &thread.time.to_le_bytes()]),
-                        false => thread.turn,
-                    }
-                } else if let Some((call, _)) = call {
-                    key(session, role, &[call.as_bytes()])
-                } else {
-                    key(session, role, &[said.as_bytes(), &stamp.unwrap_or_default().0.to_le_bytes()])
-                };
-                let entry = Entry::new(key, TextKind::Agents(role), Some(speaker), thread.turn, Time(thread.time));
-                self.add(Entry { row: Some(row), ..entry }, said.into())?;
             }
-            offset += line.len();
+            let subagent = aside.or(actor.subagent.clone());
+            let mut speaker = Speaker { subagent, model: thread.model.clone(), ..actor.clone() };
+            let key = if role == TextRole::Prompt {
+                (thread.turn, speaker.model) = (turn_key(&speaker, &said), None);
+                role = if speaker.subagent.is_some() { TextRole::Task } else { role };
+                // With no time of its own, it may be an old row that was written anew.
+                match self.typed_again(thread.turn, Time(thread.time))? && stamp.is_some() {
+                    true => text_key(&[&thread.turn.to_le_bytes(), &thread.time.to_le_bytes()]),
+                    false => thread.turn,
+                }
+            } else if let Some((call, ..)) = result {
+                key(session, role, &[call.as_bytes()])
+            } else {
+                key(session, role, &[said.as_bytes(), &stamp.unwrap_or_default().0.to_le_bytes()])
+            };
+            let entry = Entry::new(key, TextKind::Agents(role), Some(speaker), thread.turn, Time(thread.time));
+            self.add(Entry { row: Some(row), ..entry }, said.into())?;
         }
         self.threads.insert(thread_key, threads);
         Ok(())

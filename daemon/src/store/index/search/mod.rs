@@ -1,9 +1,10 @@
 //! The full-text index. It follows the updates as the main index does, in a file and under a lock of its own, so that
 //! neither the recorder nor blame ever waits for it.
 //!
-//! `texts` says what can be found and reads it from the packs, `gather` finds it in updates, `write` turns it into
-//! rows, and `read` answers within a `filter`. Only masked text is made into tokens.
+//! `texts` says what can be found and reads it from the packs, `gather` finds it in updates and their `chunks`,
+//! `write` turns it into rows, and `read` answers within a `filter`. Only masked text is made into tokens.
 
+mod chunks;
 mod filter;
 mod gather;
 mod read;

@@ -6,6 +6,7 @@ use serde_json::json;
 use sqlx::{Connection, SqliteConnection};
 
 use super::TextIndex;
+use super::chunks::read_ahead;
 use super::filter::{NO_SESSION, scope_label, session_label};
 use super::gather::Threads;
 use super::texts::{Quote, Row, Speaker, Text, TextKind, mark_label};
@@ -66,7 +67,7 @@ pub fn take_in(
     let (threads, turns, typed, texts, bytes, calls, paths, added) = Default::default();
     let mut batch =
         Batch { index, db: &mut transaction, masker, threads, turns, typed, texts, bytes, calls, paths, added };
-    updates.iter().try_for_each(|update| batch.gather(update))?;
+    read_ahead(&index.objects, updates, |chunks| updates.iter().try_for_each(|update| batch.gather(update, chunks)))?;
     batch.flush()?;
     let threads = Vec::from_iter(std::mem::take(&mut batch.threads));
     batch.insert("INSERT OR REPLACE INTO threads SELECT value->>0, value->1 FROM json_each(?)", &threads)?;
