@@ -50,6 +50,10 @@ pub enum UnmarkedBecause {
     NoSafePlace,
     /// The file is read-only, or has other names that a new version would not reach.
     Protected,
+    /// Its first comments say that a program has made it.
+    Generated,
+    /// The marker on that line has come to stand in a string or the like, which removing it would change.
+    Enclosed,
 }
 
 /// A marker that `why` was asked about. If its step's lines are below it, the answer is about the first of those.

@@ -2,7 +2,7 @@
 
     python3 tests/bench/markers.py FOLDER...
 
-It needs gcc, bash, go, rustc and node for the languages that it finds, and `npm ci` in client/web.
+It needs gcc, bash, go, java, rustc and node for the languages that it finds, and `npm ci` in client/web.
 """
 
 from __future__ import annotations
@@ -62,6 +62,24 @@ func main() {
       return true
     })
     fmt.Printf("%x\\n", hash.Sum(nil))
+  }
+}
+"""
+
+#: The same for Java. A tree is printed with its Javadoc.
+JAVA = """
+import java.util.*;
+import javax.tools.*;
+class Main {
+  public static void main(String[] none) throws Exception {
+    var compiler = ToolProvider.getSystemJavaCompiler();
+    var files = compiler.getStandardFileManager(null, null, java.nio.charset.StandardCharsets.UTF_8);
+    for (var paths = new Scanner(System.in); paths.hasNextLine(); ) {
+      var errors = new DiagnosticCollector<JavaFileObject>();
+      var task = compiler.getTask(null, files, errors, null, null, files.getJavaFileObjects(paths.nextLine()));
+      var tree = ((com.sun.source.util.JavacTask) task).parse().iterator().next().toString();
+      System.out.println(errors.getDiagnostics().isEmpty() ? UUID.nameUUIDFromBytes(tree.getBytes("UTF-8")) : "");
+    }
   }
 }
 """
@@ -127,12 +145,14 @@ def main() -> int:
     args = parser.parse_args()
     scratch = tempfile.TemporaryDirectory()
     Path(scratch.name, "main.go").write_text(GO)
+    Path(scratch.name, "Main.java").write_text(JAVA)
     go = Parser(Path(scratch.name), "go", "run", "main.go")
     script = Parser(ROOT / "client/web", "node", "-e", TYPESCRIPT)
     languages: dict[str, tuple[str, Meaning]] = {
         "C": (".c .h", c),
         "C++": (".cc .cpp .hpp", c),
         "Go": (".go", go),
+        "Java": (".java", Parser(Path(scratch.name), "java", "Main.java")),
         "JavaScript": (".js .mjs .cjs .jsx", script),
         "Python": (".py", python),
         "Rust": (".rs", rust),

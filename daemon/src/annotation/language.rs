@@ -6,9 +6,12 @@ use bstr::ByteSlice;
 pub enum Language {
     C,
     Cpp,
+    CSharp,
     Go,
+    Java,
     /// With JSX, which any `.js` file may hold.
     JavaScript,
+    Kotlin,
     Python,
     Rust,
     Shell,
@@ -17,11 +20,14 @@ pub enum Language {
 }
 
 /// Each language's extensions, and the programs that a shebang may name for it.
-const TABLE: [(Language, &str, &str); 9] = [
+const TABLE: [(Language, &str, &str); 12] = [
     (Language::C, "c h", ""),
     (Language::Cpp, "cc cpp cxx hh hpp hxx", ""),
+    (Language::CSharp, "cs", ""),
     (Language::Go, "go", ""),
+    (Language::Java, "java", ""),
     (Language::JavaScript, "js mjs cjs jsx tsx", "node"),
+    (Language::Kotlin, "kt kts", ""),
     (Language::Python, "py pyi", "python"),
     (Language::Rust, "rs", ""),
     (Language::Shell, "sh bash", "sh bash dash"),
@@ -51,7 +57,14 @@ impl Language {
         match self {
             Self::C => ("/*", " */"),
             Self::Python | Self::Shell | Self::Toml => ("#", ""),
-            Self::Cpp | Self::Go | Self::JavaScript | Self::Rust | Self::TypeScript => ("//", ""),
+            Self::Cpp
+            | Self::CSharp
+            | Self::Go
+            | Self::Java
+            | Self::JavaScript
+            | Self::Kotlin
+            | Self::Rust
+            | Self::TypeScript => ("//", ""),
         }
     }
 
@@ -59,7 +72,8 @@ impl Language {
     pub fn attributes(self) -> &'static [&'static str] {
         match self {
             Self::C | Self::Cpp => &["#pragma omp", "#pragma GCC", "#pragma clang", "#pragma unroll", "_Pragma", "[["],
-            Self::JavaScript | Self::Python | Self::TypeScript => &["@"],
+            Self::CSharp => &["["],
+            Self::Java | Self::JavaScript | Self::Kotlin | Self::Python | Self::TypeScript => &["@"],
             Self::Rust => &["#["],
             Self::Go | Self::Shell | Self::Toml => &[],
         }

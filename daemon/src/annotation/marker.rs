@@ -1,4 +1,4 @@
-//! The comment that names a step: `// rgt:3f2a91c0d4e5 claude claude-opus-4`.
+//! The comment that names a step: `// rgt:3f2a91c0d4e5 [claude claude-opus-4]`.
 
 use bstr::ByteSlice;
 
@@ -36,20 +36,20 @@ pub fn text(language: Language, indent: &[u8], note: &Note, is_far: bool) -> Vec
     let plain =
         |name: &String| String::from_iter(name.chars().take(MAX_NAME).map(|c| if is_plain(c) { c } else { '-' }));
     let names = [&note.agent].into_iter().chain(&note.model).filter(|name| !name.is_empty());
-    let names = String::from_iter(names.map(|name| format!(" {}", plain(name))));
+    let names = Vec::from_iter(names.map(plain)).join(" ");
     let far = if is_far { FURTHER_DOWN } else { "" };
-    [indent, format!("{open}{space}{TAG}{:.ID_DIGITS$}{names}{far}{close}", note.step).as_bytes()].concat()
+    [indent, format!("{open}{space}{TAG}{:.ID_DIGITS$} [{names}]{far}{close}", note.step).as_bytes()].concat()
 }
 
-/// The step that a line names, if the whole line is a marker.
+/// The step that a line names, if the whole line is a marker. A person who mentions a step writes no brackets.
 pub fn step(language: Language, line: &[u8]) -> Option<&str> {
     let (open, close) = language.comment();
     let text = line.trim_ascii().strip_prefix(open.as_bytes())?.strip_suffix(close.as_bytes())?.to_str().ok()?;
     let text = text.trim_start().strip_prefix(TAG)?;
-    let mut words = text.strip_suffix(FURTHER_DOWN).unwrap_or(text).split(' ');
-    let id = words.next().filter(|id| id.len() == ID_DIGITS && id.bytes().all(|digit| digit.is_ascii_hexdigit()))?;
+    let (id, names) = text.strip_suffix(FURTHER_DOWN).unwrap_or(text).strip_suffix(']')?.split_once(" [")?;
+    let is_id = id.len() == ID_DIGITS && id.bytes().all(|digit| digit.is_ascii_hexdigit());
     // With more than an agent and a model, somebody has written in it.
-    (words.clone().count() <= 2 && words.all(|word| word.chars().all(is_plain))).then_some(id)
+    (is_id && names.splitn(2, ' ').all(|word| word.chars().all(is_plain))).then_some(id)
 }
 
 pub fn may_be_in(content: &[u8]) -> bool {

@@ -155,6 +155,73 @@ fn javascript() {
 }
 
 #[test]
+fn java() {
+    check(
+        "A.java",
+        r#"
+        +package a;
+        +/** Documents. */
+        -
+        -@Table(
+        -    name = "it's")
+        -class A {
+        +  String text = """
+        -    // inside \"""
+        -    \u00e9 \\u0022 " ""\\""";
+        +  char quote = '"', slash = '\\'; /* one /* two */
+        +  int last;
+        -}
+        "#,
+    );
+}
+
+#[test]
+fn kotlin() {
+    check(
+        "a.kt",
+        r#"
+        +val raw = """C:\ ${list.map { """
+        -  $it""" }} "quoted""""
+        +val plain = "\${ ${name["}"]}" + '"'
+        +val price = $$"""${ $${
+        -  amount }"""
+        +/* one /* two */
+        -still */
+        -@Test
+        -fun `it's fine`() {}
+        +done()
+        "#,
+    );
+}
+
+#[test]
+fn csharp() {
+    check(
+        "A.cs",
+        r#"
+        +#region It's "open
+        +var path = @"C:\""
+        -\" + $"{{ {row["key"]:0'0} {(a ? "}" : '"')}" + "";
+        +var both = $@"""{name}
+        -";
+        +var raw = $$""""
+        -  { """ {{Call("""" } """")}}
+        -  """";
+        +[Fact]
+        -void Run(int @class) {}
+        +#endregion
+        "#,
+    );
+}
+
+#[test]
+fn a_comment_that_only_mentions_a_step_is_no_marker() {
+    let found = |line: &str| marker::step(Language::Python, format!("# rgt:0123456789ab{line}").as_bytes()).is_some();
+    assert_eq!([" [claude]", " [claude opus] (further down)"].map(found), [true; 2]);
+    assert_eq!(["", " is wrong", " [claude] FIXME", " [claude got this wrong]"].map(found), [false; 4]);
+}
+
+#[test]
 fn shell() {
     check(
         "script",
@@ -208,6 +275,9 @@ fn what_is_not_understood_is_left_alone() {
         ("a.js", &deep),
         ("a.ts", "<?xml version=\"1.0\"?>\n<TS/>\n"),
         ("a.rs", "fn a() {\n"),
+        ("A.java", "String a = \\u0022\\u0022\\u0022\nb\n\\u0022\\u0022\\u0022;\n"),
+        ("A.java", "// \\uu000a /*\nint a; // */\n"),
+        ("A.cs", "#if OFF\n@\"\n#endif\nvar a = @\"\ntext\n\"; // \"\n"),
         ("a.sh", "cat <<END\nnever ended\n"),
     ];
     unsure.iter().for_each(|(name, text)| assert!(marked_everywhere(name, text.as_bytes()).is_err(), "{text:.40}"));
@@ -222,8 +292,8 @@ fn a_marker_moves_up_or_else_down_or_is_left_out() {
     notes[..4].fill(Some(&one));
     (notes[4], notes[5 + REACH]) = (Some(&two), Some(&one));
     let Marked { edited, skipped, .. } = source.marked(&notes).unwrap();
-    let expected = "#!/bin/sh\n# Greets.\n\n# rgt:000000000001 claude model-1-----\n\
-        # rgt:000000000002 claude model-1----- (further down)\ncat <<END\n";
+    let expected = "#!/bin/sh\n# Greets.\n\n# rgt:000000000001 [claude model-1-----]\n\
+        # rgt:000000000002 [claude model-1-----] (further down)\ncat <<END\n";
     assert_eq!(String::from_utf8_lossy(&edited.bytes[..expected.len()]), expected);
     assert_eq!(skipped, [5 + REACH]);
 }

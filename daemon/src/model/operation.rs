@@ -27,6 +27,14 @@ pub enum Action {
     Checkout { before: bool, into: Destination },
     Undo,
     Annotate { strip: bool },
+    // What the setting `annotate` does when a turn has ended.
+    AnnotateTurn,
+}
+
+impl Action {
+    pub fn is_annotation(&self) -> bool {
+        matches!(self, Self::Annotate { .. } | Self::AnnotateTurn)
+    }
 }
 
 /// A folder that a checkout wrote.

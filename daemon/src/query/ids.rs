@@ -3,16 +3,14 @@
 use regent_protocol::FailureKind::{Ambiguous, NotFound};
 
 use super::{Answer, Query};
-use crate::model::{Id, Kind, Prefix, SessionId, Step};
+use crate::model::{Action, Id, Kind, Prefix, SessionId, Step, Writer};
 use crate::store::StepFilter;
 
 impl Query<'_> {
     pub fn find_step(&self, id: &str) -> Answer<Step> {
         let unknown = || NotFound.because(format!("no step is called {id:.70}"), "`rgt log` lists the steps");
         if id == "@" {
-            let filter = StepFilter { changed_in: Some(self.checkout.id), limit: Some(1), ..StepFilter::default() };
-            let none = || NotFound.because("no step has changed a file yet", "`rgt log` lists the steps");
-            return Ok(self.objects().get(self.index().steps(&filter)?.pop().ok_or_else(none)?)?);
+            return self.latest_step();
         }
         let mut steps = Vec::new();
         if let Some(prefix) = Prefix::parse(id) {
@@ -36,6 +34,19 @@ impl Query<'_> {
             steps.extend(self.index().steps(&filter)?.pop().map(|record| self.objects().get(record)).transpose()?);
         }
         only(steps, id, "step", |step| format!("{:.12}", step.cause.to_string()))?.ok_or_else(unknown)
+    }
+
+    /// The markers that follow a turn by themselves are passed over: whoever types `@` means that turn's work.
+    fn latest_step(&self) -> Answer<Step> {
+        let mut filter = StepFilter { changed_in: Some(self.checkout.id), limit: Some(1), ..StepFilter::default() };
+        let none = || NotFound.because("no step has changed a file yet", "`rgt log` lists the steps");
+        loop {
+            let step = self.objects().get(self.index().steps(&filter)?.pop().ok_or_else(none)?)?;
+            match self.objects().get(step.cause)?.writer {
+                Writer::Operation(it) if matches!(it.action, Action::AnnotateTurn) => filter.before = Some(step.place),
+                _ => return Ok(step),
+            }
+        }
     }
 
     /// A step or a call stands for its session.

@@ -61,6 +61,7 @@ pub fn describe(operation: &Operation) -> wire::Operation {
             ),
         ),
         Action::Annotate { strip } => (wire::Action::Annotate, format!("annotate{}", flag(strip, " --strip"))),
+        Action::AnnotateTurn => (wire::Action::Annotate, "annotate (after a turn)".into()),
         Action::Undo => (wire::Action::Undo, format!("undo (of {target:.8})")),
     };
     wire::Operation { action, target, command: format!("rgt {words}") }

@@ -52,6 +52,7 @@ pub struct TurnEnd {
     pub root: PathBuf,
     pub session: SessionId,
     pub turn: Option<Turn>,
+    pub time: Time,
 }
 
 impl Services {

@@ -26,7 +26,7 @@ pub fn annotate(query: &Query, request: &wire::Annotate) -> Answer<wire::Annotat
                 None => return Err(query.why_absent(&path)),
             }
         }
-        engine.annotate(files, request.strip, Vec::new())
+        engine.annotate(files, Action::Annotate { strip: request.strip }, Vec::new())
     })
 }
 
@@ -36,14 +36,19 @@ pub fn annotate_when_quiet(query: &Query, paths: &[RepoPath]) -> Answer<bool> {
         let files = paths.iter().cloned().zip(engine.objects().files(engine.tree, paths)?);
         let files = files.filter_map(|(path, file)| Some((path, file?))).collect();
         let active = engine.index().sessions(true)?.into_iter().map(|(session, _)| session.id).collect();
-        Ok(engine.annotate(files, false, active)?.restored.running.is_empty())
+        Ok(engine.annotate(files, Action::AnnotateTurn, active)?.restored.running.is_empty())
     })
 }
 
 impl Engine<'_> {
-    fn annotate(&self, files: BTreeMap<RepoPath, File>, strip: bool, idle: Vec<SessionId>) -> Answer<wire::Annotated> {
-        let (mut plan, mut markers) =
-            (Plan::new(Action::Annotate { strip }, self.present_step()?, idle), Markers::new(self));
+    fn annotate(
+        &self,
+        files: BTreeMap<RepoPath, File>,
+        action: Action,
+        idle: Vec<SessionId>,
+    ) -> Answer<wire::Annotated> {
+        let strip = matches!(action, Action::Annotate { strip: true });
+        let (mut plan, mut markers) = (Plan::new(action, self.present_step()?, idle), Markers::new(self));
         let (mut count, mut skipped) = (0, Vec::<wire::Unmarked>::new());
         for (path, file) in files {
             let Some(draft) = self.draft(Some(file))? else { continue };

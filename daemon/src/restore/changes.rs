@@ -80,7 +80,7 @@ impl Engine<'_> {
         for (fate, label) in carry.fates.iter().zip(old.labels()) {
             labels.push(match (*fate, label.origin) {
                 (_, Origin::Outside(marker)) if marker == unborn() => Origin::Outside(step).into(),
-                _ if matches!(plan.operation.action, Action::Annotate { .. }) => *label,
+                _ if plan.operation.action.is_annotation() => *label,
                 // The old version may date from a time when this line's author was still in doubt.
                 (Fate::Same(line), Origin::Outside(doubt) | Origin::Uncertain(doubt))
                     if present[line] != label && !is_matched(line) =>

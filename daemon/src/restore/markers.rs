@@ -40,23 +40,27 @@ impl<'a> Markers<'a> {
         Ok(blob.map(|blob| self.engine.objects().original(blob)).transpose()?.flatten().unwrap_or_default())
     }
 
-    /// Those that regent wrote, and other comments of their form. Without `foreign`, one that names a step which is
-    /// not on record here is left: it could not be written again.
+    /// Those that are comments or, where that cannot be told, those that regent wrote. Without `foreign`, another's
+    /// that names a step which is not on record here is left: it could not be written again.
     fn removable<'b>(&self, source: &Source<'b>, blame: &BlameMap, foreign: bool) -> Result<Vec<Marker<'b>>> {
         let (objects, labels, mut found) = (self.engine.objects(), blame.table(source.lines.len()), Vec::new());
-        for marker in source.markers() {
-            let is_own = match labels[marker.lines.start].origin {
-                Origin::Outside(step) => matches!(objects.get(step)?.writer, Writer::Operation(_)),
-                _ => false,
-            };
+        let markers = source.markers();
+        let is_unclear = markers.iter().any(|marker| !marker.is_comment) && source.unsure().is_some();
+        for marker in markers {
+            let is_own = self.is_own(labels[marker.lines.start])?;
             let is_known =
                 |prefix| Result::<_>::Ok(objects.find(prefix)?.into_values().any(|kind| kind == Kind::Cause));
             let is_wanted = || Prefix::parse(marker.step).filter(|_| !foreign).map_or(Ok(true), is_known);
-            if is_own || marker.is_comment && is_wanted()? {
+            if is_own && is_unclear || marker.is_comment && (is_own || is_wanted()?) {
                 found.push(marker);
             }
         }
         Ok(found)
+    }
+
+    fn is_own(&self, label: &Label) -> Result<bool> {
+        let Origin::Outside(step) = label.origin else { return Ok(false) };
+        Ok(matches!(self.engine.objects().get(step)?.writer, Writer::Operation(_)))
     }
 
     /// `sources` are lines of `draft`. A marker that was there before keeps its label.
@@ -82,8 +86,14 @@ impl<'a> Markers<'a> {
         let source = annotation::may_be_in(&text).then(|| Source::new(path.name(), &text)).flatten();
         let Some(source) = source else { return Ok(Outcome::unchanged(draft, None)) };
         let markers = self.removable(&source, &draft.blame, foreign)?;
-        let doubt = source.unsure().filter(|_| source.markers().len() > markers.len());
-        let skipped = Vec::from_iter(doubt.map(|Unsure(line)| (Some(line), UnmarkedBecause::Syntax)));
+        let (all, labels, mut skipped) = (source.markers(), draft.blame.table(source.lines.len()), Vec::new());
+        if let Some(Unsure(line)) = source.unsure() {
+            skipped.extend((all.len() > markers.len()).then_some((Some(line), UnmarkedBecause::Syntax)));
+        } else {
+            for line in all.iter().filter(|marker| !marker.is_comment).map(|marker| marker.lines.start) {
+                skipped.extend(self.is_own(labels[line])?.then_some((Some(line), UnmarkedBecause::Enclosed)));
+            }
+        }
         Ok(Outcome { draft: self.stored(draft, &text, source.without(&markers))?, markers: markers.len(), skipped })
     }
 
@@ -104,6 +114,9 @@ impl<'a> Markers<'a> {
         let Some(source) = Source::new(path.name(), &text) else {
             return Ok(Outcome::unchanged(draft, has_blocks.then_some((None, UnmarkedBecause::Language))));
         };
+        if source.is_generated() {
+            return Ok(Outcome::unchanged(draft, has_blocks.then_some((None, UnmarkedBecause::Generated))));
+        }
         let bare = source.without(&self.removable(&source, &draft.blame, false)?);
         let (labels, was) = (draft.blame.table(source.lines.len()), |line: usize| *bare.sources.get(line)?);
         let note = |line: &Option<usize>| self.notes[&by_call(*labels[(*line)?])?].as_ref();

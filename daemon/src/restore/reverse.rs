@@ -77,7 +77,7 @@ impl Engine<'_> {
         let Some(first) = selection.own.first() else { return Ok(HashSet::default()) };
         let mut found = HashSet::default();
         for (step, operation) in self.query.operations(Some(Time(first.place.0 - 1)))? {
-            found.extend(matches!(operation.action, Action::Annotate { .. }).then_some(step.cause));
+            found.extend(operation.action.is_annotation().then_some(step.cause));
         }
         Ok(if selection.own.iter().any(|step| found.contains(&step.cause)) { HashSet::default() } else { found })
     }

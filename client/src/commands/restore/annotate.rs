@@ -38,7 +38,8 @@ pub fn run(context: &Context, Args { paths, strip, preview }: Args) -> Result<()
 fn render(page: &mut Page, Annotated { restored, markers, skipped }: &Annotated, strip: bool) {
     let (is_unchanged, counted) = (restored.status == RestoreStatus::Unchanged, count(*markers, "marker"));
     let summary = match (strip, restored.status) {
-        (true, _) if is_unchanged => "none to remove".into(),
+        (true, _) if is_unchanged && skipped.is_empty() => "none to remove".into(),
+        (true, _) if is_unchanged => "none removed".into(),
         (false, _) if is_unchanged && *markers == 0 && skipped.is_empty() => {
             "none to write: no agent's block is there".into()
         }
@@ -62,6 +63,8 @@ fn reason(Unmarked { path, line, because }: &Unmarked) -> [Line; 2] {
         UnmarkedBecause::Syntax => "the whole file: regent cannot tell code from strings and comments here",
         UnmarkedBecause::NoSafePlace => "a comment near this block could change its meaning",
         UnmarkedBecause::Protected => "it is read-only, or has hard links",
+        UnmarkedBecause::Generated => "it is generated",
+        UnmarkedBecause::Enclosed => "this marker is now part of a string or the like; remove it by hand",
     };
     [Line::new(DOUBT, line.map_or(path.clone(), |line| format!("{path}:{line}"))), Line::new(PLAIN, reason)]
 }

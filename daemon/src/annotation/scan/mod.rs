@@ -3,6 +3,7 @@
 //! It knows tokens and no grammar. Whatever it cannot be sure of makes it give up on the whole file.
 
 mod curly;
+mod managed;
 mod python;
 mod script;
 mod shell;
@@ -58,6 +59,9 @@ pub fn scan(language: Language, text: &[u8]) -> Scanned<Vec<Facts>> {
     }
     match language {
         Language::C | Language::Cpp | Language::Go | Language::Rust => scanner.curly()?,
+        Language::CSharp => scanner.csharp()?,
+        Language::Java => scanner.java()?,
+        Language::Kotlin => scanner.kotlin()?,
         Language::JavaScript | Language::TypeScript => scanner.script()?,
         Language::Python => scanner.python()?,
         Language::Shell => scanner.shell()?,
@@ -176,7 +180,9 @@ impl<'a> Scanner<'a> {
                 (depth, length) = match rest.get(length..length + 2) {
                     None => return self.give_up(),
                     Some(b"*/") => (depth - 1, length + 2),
-                    Some(b"/*") if self.language == Language::Rust => (depth + 1, length + 2),
+                    Some(b"/*") if matches!(self.language, Language::Kotlin | Language::Rust) => {
+                        (depth + 1, length + 2)
+                    }
                     Some(_) => (depth, length + 1),
                 };
             }

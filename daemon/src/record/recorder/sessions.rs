@@ -127,7 +127,7 @@ impl Recorder {
                 self.abandon_calls(round, |other| other == actor, completed);
                 if actor.subagent.is_none() && self.project.services.config.get().annotate {
                     let turn = self.turn(round, id, event.turn.as_deref())?;
-                    let end = TurnEnd { root: round.root.to_owned(), session: id.clone(), turn };
+                    let end = TurnEnd { root: round.root.to_owned(), session: id.clone(), turn, time: round.now() };
                     // Sending fails only when the daemon is stopping.
                     drop(self.project.services.turn_ends.send(end));
                 }

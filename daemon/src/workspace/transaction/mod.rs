@@ -215,6 +215,9 @@ impl Transaction {
             file.write_all(&bytes)?;
             let owned =
                 swap.owner.map_or(Ok(()), |(user, group)| std::os::unix::fs::fchown(&file, Some(user), Some(group)));
+            if swap.before.is_some() {
+                self.root.hand_down_attributes(&swap.path, &file);
+            }
             // Only root can give a file away. One that stays ours must not run with our rights.
             Ok(rustix::fs::fchmod(&file, mode(if owned.is_ok() { swap.mode } else { swap.mode & 0o777 }))?)
         };

@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, FileType, Mode, OFlags, RenameFlags, Stat};
+use rustix::fs::{AtFlags, FileType, Mode, OFlags, RenameFlags, Stat, XattrFlags};
 use rustix::io::Errno;
 
 use crate::model::{Content, Hash, Id, Kind, RepoPath};
@@ -13,6 +13,8 @@ use crate::workspace::disk::is_folder;
 use crate::workspace::folders::entries;
 
 const FOLDER: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
+/// Linux's limit for an extended attribute, and for the list of their names.
+const MAX_ATTRIBUTE_BYTES: usize = 1 << 16;
 
 pub struct Root {
     pub path: PathBuf,
@@ -86,6 +88,23 @@ impl Root {
     pub(super) fn open_file(&self, path: &RepoPath, flags: OFlags) -> io::Result<File> {
         let flags = flags | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         self.at(path, |folder, name| rustix::fs::openat(folder, name, flags, mode(0o600))).map(File::from)
+    }
+
+    /// Gives a file's successor its extended attributes, which on Linux hold its ACL, as far as the system allows.
+    pub(super) fn hand_down_attributes(&self, path: &RepoPath, heir: &File) {
+        let Ok(file) = self.open_file(path, OFlags::RDONLY | OFlags::NONBLOCK) else { return };
+        let mut names = vec![0; MAX_ATTRIBUTE_BYTES];
+        let length = rustix::fs::flistxattr(&file, &mut names[..]).unwrap_or(0);
+        // Capabilities and signatures are for the old content.
+        let is_kept = |name: &&[u8]| !name.is_empty() && !name.starts_with(b"security.");
+        for name in names[..length].split(|byte| *byte == 0).filter(is_kept) {
+            let mut value = vec![0; MAX_ATTRIBUTE_BYTES];
+            let copied = rustix::fs::fgetxattr(&file, name, &mut value[..])
+                .and_then(|length| rustix::fs::fsetxattr(heir, name, &value[..length], XattrFlags::empty()));
+            if let Err(error) = copied {
+                tracing::warn!(%error, %path, "an extended attribute was not kept");
+            }
+        }
     }
 
     /// Whether the path is a folder in which, at any depth, there is nothing but folders and what `may_hold` allows.
