@@ -62,8 +62,15 @@ CREATE TABLE session_files (
     PRIMARY KEY (session, worktree, path)
 ) WITHOUT ROWID;
 
--- The Transcript objects of each session, in order. `subagent` is empty for the session itself.
-CREATE TABLE chunks (n INTEGER PRIMARY KEY, session INTEGER NOT NULL, subagent TEXT NOT NULL, id BLOB NOT NULL);
+-- The Transcript objects of each session, in order. `subagent` is empty for the session itself. `model` is that of
+-- all its responses, if they have just one.
+CREATE TABLE chunks (
+    n INTEGER PRIMARY KEY,
+    session INTEGER NOT NULL,
+    subagent TEXT NOT NULL,
+    id BLOB NOT NULL,
+    model TEXT
+);
 CREATE INDEX chunks_by_actor ON chunks (session, subagent);
 CREATE TABLE chunk_calls (call INTEGER, chunk INTEGER, PRIMARY KEY (call, chunk)) WITHOUT ROWID;
 

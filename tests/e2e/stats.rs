@@ -154,6 +154,8 @@ fn an_import_does_not_guess_who_removed_a_line() {
     assert_eq!(fates(&total(&sandbox, &[])), [10, 6, 0, 0, 0, 0, 4]);
     sandbox.write("a.txt", numbered(5));
     assert_eq!(fates(&total(&sandbox, &[])), [10, 5, 0, 0, 1, 0, 4]);
+    assert_eq!(fates(&total(&sandbox, &["--since", "2026-03-01"])), [10, 5, 0, 0, 1, 0, 4]);
+    assert_eq!(fates(&total(&sandbox, &["--since", "2026-03-03"])), [0; 7]);
 }
 
 #[test]
@@ -166,4 +168,53 @@ fn a_spreadsheet_gets_no_formula() {
     assert!(sheet.contains("\nfolder,'+cmd,,1,1,1,1,0,0,0,0,0,,,,,,,,\n"), "{sheet}");
     assert!(sheet.contains(r#","'=HYPERLINK(""x"", ""y"");' @SUM(1)␛[2J""#), "{sheet}");
     assert_eq!(sandbox.ok(&["stats", "--csv", "--by", "day"]).lines().count(), 2);
+}
+
+#[test]
+fn a_rewrite_that_leaves_and_returns_is_still_its_authors() {
+    let sandbox = Sandbox::with(&[("old.txt", "kept\n")]);
+    let (mut first, mut second) = (Agent::start(&sandbox), Agent::start(&sandbox));
+    first.prompt("write").write("a.txt", &numbered(10));
+    sandbox.sh("git add -A && git commit -qm first");
+    let rewrite = second.prompt("mend").edit("a.txt", "line 5.\nline 6.\n", "second thoughts\n");
+    let of_first = || fates(&total(&sandbox, &["--session", &first.session]));
+    for (away, back) in [(format!("rgt revert {}", rewrite.id), "rgt undo"), ("git stash".into(), "git stash pop")] {
+        sandbox.sh(&away);
+        assert_eq!(of_first(), [10, 10, 0, 0, 0, 0, 0], "{away}");
+        sandbox.sh(back);
+        assert_eq!(of_first(), [10, 8, 0, 2, 0, 0, 0], "{back}");
+    }
+}
+
+#[test]
+fn lines_that_a_formatter_wraps_or_joins_are_not_rewritten() {
+    let sandbox = Sandbox::with(&[]);
+    let (joined, wrapped) = ("call_it(alpha_one, beta_two)\n", "call_it(\n    alpha_one,\n    beta_two,\n)\n");
+    let (kept, dropped) = ("other_statement()\n", "regretted_statement()\n");
+    Agent::start(&sandbox).prompt("write").write("a.py", &format!("{wrapped}{kept}{dropped}"));
+    sandbox.write("a.py", format!("{joined}{kept}"));
+    assert_eq!(fates(&total(&sandbox, &[])), [3, 2, 0, 0, 1, 0, 0]);
+    sandbox.write("a.py", format!("{wrapped}{kept}"));
+    assert_eq!(fates(&total(&sandbox, &[])), [6, 5, 0, 0, 1, 0, 0]);
+}
+
+#[test]
+fn a_calls_model_is_the_one_that_its_transcript_names() {
+    let sandbox = Sandbox::with(&[]);
+    let mut agent = Agent::start(&sandbox);
+    let input = json!({"file_path": sandbox.work.join("a.txt"), "content": numbered(3)});
+    let hook = json!({"tool_name": "Write", "tool_input": input, "tool_use_id": "toolu_1", "model": null});
+    let mut row = response(&agent.session, "msg_1", "", 9, true);
+    row["message"]["content"] = json!([{"type": "tool_use", "id": "toolu_1", "name": "Write", "input": input}]);
+    agent.prompt("write").fire("PreToolUse", hook.clone());
+    sandbox.write("a.txt", numbered(3));
+    agent.fire("PostToolUse", hook);
+    assert_eq!(rows(&sandbox.json(&["stats"]), "models", "/lines/written"), [("scripted-model".into(), 3)]);
+    agent.row("assistant", Value::Null, json!({"message": row["message"]}));
+    agent.stop();
+    for _ in ["as recorded", "as indexed anew"] {
+        let stats = sandbox.json(&["stats", "--model", "Model-1"]);
+        assert_eq!(rows(&stats, "models", "/lines/written"), [("model-1".into(), 3)]);
+        sandbox.ok(&["reindex"]);
+    }
 }

@@ -166,6 +166,9 @@ fn files(table: &mut Table) {
     });
     table.list(paths, |side, path| {
         let lines = side.files.iter().find(|file| file.path == **path)?.lines;
-        Some(number(lines.alive).with(FAINT, " of ").then(number(lines.written)).with(FAINT, " alive"))
+        Some(match lines.written {
+            0 => Line::new(FAINT, "changed"),
+            _ => number(lines.alive).with(FAINT, " of ").then(number(lines.written)).with(FAINT, " alive"),
+        })
     });
 }

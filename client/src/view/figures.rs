@@ -79,7 +79,7 @@ pub fn align_right<const N: usize>(rows: &mut [[Line; N]], columns: std::ops::Ra
 /// What a reader must know to take these figures rightly.
 pub fn caveats(lines: &Lines, tokens: Option<&TokenCounts>) -> Vec<&'static str> {
     let unseen =
-        "Lines gone unseen were removed before an import, which cannot tell by whom, or are on another branch.";
+        "Lines gone unseen went through git or before an import, so nobody can be named; or are on another branch.";
     let partial = "≥: the agent logged some responses before they ended, so their real output is higher.";
     let notes = [(lines.unknown > 0, unseen), (tokens.is_some_and(|tokens| tokens.partial > 0), partial)];
     notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()

@@ -130,7 +130,7 @@ function Totals({ stats: { total } }: { stats: Stats }) {
       </div>
       {lines.unknown > 0 && (
         <p class="faint">
-          Lines gone unseen were removed before an import, which cannot tell by whom, or are on another branch.
+          Lines gone unseen went through git or before an import, so nobody can be named; or are on another branch.
         </p>
       )}
     </section>

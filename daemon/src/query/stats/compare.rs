@@ -20,7 +20,8 @@ impl Query<'_> {
             let cause = format!("{:.70} and {:.70} are the same session", query.a, query.b);
             return Err(wire::FailureKind::Refused.because(cause, "name two; `rgt sessions` lists them"));
         }
-        let (mut ledger, activity) = (self.ledger(tree)?, self.index().activity(Time(i64::MIN), Time(i64::MAX))?);
+        let activity = self.index().activity(Time(i64::MIN), Time(i64::MAX), &[&a, &b].map(Index::key_of))?;
+        let mut ledger = self.ledger(tree, Time(i64::MIN))?;
         Ok(wire::Comparison { a: self.side(&a, &mut ledger, &activity)?, b: self.side(&b, &mut ledger, &activity)? })
     }
 

@@ -10,6 +10,8 @@ use crate::store::{Hand, Result, Tallied};
 
 /// How many BlameMaps are in memory at once.
 const BATCH: usize = 1024;
+/// A job in the background can remove lines long after its step has taken its place in the log.
+const MARGIN_US: i64 = 7 * 86_400_000_000;
 
 pub struct Entry {
     /// The index's key.
@@ -41,23 +43,30 @@ impl Ledger {
 }
 
 impl Query<'_> {
-    pub(super) fn ledger(&self, tree: TreeId) -> Result<Ledger> {
+    /// It may leave out the calls before `since`.
+    pub(super) fn ledger(&self, tree: TreeId, since: Time) -> Result<Ledger> {
         let mut ledger = Ledger::default();
         let (mut calls, mut people) = (HashMap::<u64, usize>::default(), HashMap::<u64, Time>::default());
         let mut shifts = Vec::new();
-        self.index().each_tally(|Tallied { step, time, session, model, tally }| {
-            for shift in tally.shifts {
-                shifts.push((shift.author, ledger.number(shift.path), shift.lines, shift.hand, session));
-            }
-            if let Some(session) = session {
-                let mut survival = Survival::default();
-                tally.written.into_iter().for_each(|(path, lines)| survival.wrote(ledger.number(path), lines.into()));
-                calls.insert(step, ledger.calls.len());
-                ledger.calls.push(Entry { session, model, time, is_call: tally.hand == Hand::Call, survival });
-            } else if tally.hand != Hand::Regent {
-                people.insert(step, time);
-            }
-        })?;
+        self.index().each_tally(
+            Time(since.0.saturating_sub(MARGIN_US)),
+            |Tallied { step, time, session, model, tally }| {
+                for shift in tally.shifts {
+                    shifts.push((shift.author, ledger.number(shift.path), shift.lines, shift.hand, session));
+                }
+                if let Some(session) = session {
+                    let mut survival = Survival::default();
+                    tally
+                        .written
+                        .into_iter()
+                        .for_each(|(path, lines)| survival.wrote(ledger.number(path), lines.into()));
+                    calls.insert(step, ledger.calls.len());
+                    ledger.calls.push(Entry { session, model, time, is_call: tally.hand == Hand::Call, survival });
+                } else if matches!(tally.hand, Hand::Person | Hand::Unknown) {
+                    people.insert(step, time);
+                }
+            },
+        )?;
         // A call that is still running can be overwritten before it has its place in the log, so these come last.
         for (author, file, lines, hand, by) in shifts {
             let Some(entry) = calls.get(&author).map(|at| &mut ledger.calls[*at]) else { continue };
@@ -65,12 +74,18 @@ impl Query<'_> {
                 Hand::Call if by == Some(entry.session) => Remover::OwnSession,
                 Hand::Call => Remover::OtherSession,
                 Hand::Person => Remover::Person,
-                Hand::Regent => Remover::Regent,
+                Hand::Regent | Hand::Undo => Remover::Regent,
                 Hand::Unknown => Remover::Unknown,
+                Hand::Layout => {
+                    entry.survival.reflowed(file, lines);
+                    continue;
+                }
             };
-            match lines.is_negative() {
-                true => entry.survival.lost(file, remover, lines.unsigned_abs()),
-                false => entry.survival.regained(lines.unsigned_abs()),
+            let (survival, count) = (&mut entry.survival, lines.unsigned_abs());
+            match hand {
+                _ if lines > 0 => survival.regained(file, remover, count),
+                Hand::Undo | Hand::Unknown => survival.lost_again(file, remover, count),
+                _ => survival.lost(file, remover, count),
             }
         }
         let (objects, mut files) = (self.objects(), Vec::new());

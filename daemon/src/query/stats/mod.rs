@@ -51,7 +51,7 @@ fn span(query: &StatsQuery) -> std::ops::RangeInclusive<Time> {
 
 impl<'a> Sums<'a> {
     fn admits(&self, session: i64, model: Option<&str>, time: Time) -> bool {
-        let is_model = |part: &String| model.is_some_and(|model| model.contains(part.as_str()));
+        let is_model = |part: &String| model.is_some_and(|model| model.to_lowercase().contains(&part.to_lowercase()));
         self.wanted.contains_key(&session)
             && span(self.query).contains(&time)
             && self.query.model.as_ref().is_none_or(is_model)
@@ -122,18 +122,20 @@ fn folder_of(file: &RepoPath, top: &RepoPath, depth: usize) -> Option<RepoPath> 
 
 impl Query<'_> {
     pub fn stats(&self, query: &StatsQuery) -> Answer<wire::Stats> {
-        let ledger = self.ledger(self.catch_up()?.tree)?;
-        let is_known = || ledger.paths.iter().any(|file| self.path.contains(file));
-        if query.path.is_some() && self.path.under(&self.checkout.root).symlink_metadata().is_err() && !is_known() {
+        let (tree, zone) = (self.catch_up()?.tree, time_zone(query)?);
+        let only = query.session.as_deref().map(|id| self.find_session(id)).transpose()?;
+        // Only the whole ledger knows every file that is gone.
+        let is_gone = query.path.is_some() && self.path.under(&self.checkout.root).symlink_metadata().is_err();
+        let ledger = self.ledger(tree, if is_gone { Time(i64::MIN) } else { *span(query).start() })?;
+        if is_gone && !ledger.paths.iter().any(|file| self.path.contains(file)) {
             let cause = format!("there is no file {}, and no call has changed one", self.path);
             return Err(NotFound.because(cause, "paths are relative to the current folder"));
         }
         let mut sessions = self.index().sessions(false)?;
-        let only = query.session.as_deref().map(|id| self.find_session(id)).transpose()?;
         sessions.retain(|(Session { id, .. }, _)| {
             only.as_ref().is_none_or(|only| only == id) && query.agent.as_ref().is_none_or(|agent| *agent == id.agent)
         });
-        Ok(self.sum_up(query, time_zone(query)?, ledger, sessions)?)
+        Ok(self.sum_up(query, zone, ledger, sessions)?)
     }
 
     fn sum_up(
@@ -145,11 +147,12 @@ impl Query<'_> {
     ) -> Result<wire::Stats> {
         let top = query.path.as_ref().map(|_| self.path.clone()).unwrap_or_default();
         let folders = Vec::from_iter(paths.iter().map(|file| folder_of(file, &top, query.depth.unwrap_or(1) as usize)));
+        let wanted = HashMap::from_iter(sessions.iter().map(|(session, _)| (Index::key_of(&session.id), session)));
+        let only = Vec::from_iter(wanted.keys().copied().filter(|_| query.session.is_some()));
         let activity = match query.path {
             Some(_) => Vec::new(),
-            None => self.index().activity(*span(query).start(), *span(query).end())?,
+            None => self.index().activity(*span(query).start(), *span(query).end(), &only)?,
         };
-        let wanted = sessions.iter().map(|(session, _)| (Index::key_of(&session.id), session)).collect();
         let (total, agents, models, by_session, by_folder, days) = Default::default();
         let mut sums =
             Sums { query, zone, wanted, total, agents, models, sessions: by_session, folders: by_folder, days };

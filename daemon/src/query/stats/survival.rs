@@ -12,12 +12,17 @@ pub enum Remover {
     Unknown,
 }
 
+/// A file, who removed lines there, and how many.
+type Removal = (usize, Remover, u64);
+
 /// A call's lines in each file. Files are known by a number.
 #[derive(Default)]
 pub struct Survival {
     files: Vec<(usize, Lines)>,
     /// Oldest first.
-    removals: Vec<(usize, Remover, u64)>,
+    removals: Vec<Removal>,
+    /// Each time that git or regent brought lines back: their file, how many, and the removals that this cancelled.
+    returns: Vec<(usize, u64, Vec<Removal>)>,
 }
 
 impl Survival {
@@ -41,11 +46,38 @@ impl Survival {
         self.removals.push((file, by, lines));
     }
 
-    /// Lines that come back, by an undo, through git or as the second half of a move, are those that left last.
-    pub fn regained(&mut self, mut lines: u64) {
-        for (.., lost) in self.removals.iter_mut().rev() {
-            let back = lines.min(*lost);
-            (*lost, lines) = (*lost - back, lines - back);
+    /// Lines that come back, by an undo, through git or as the second half of a move, are those that left last: from
+    /// that file, or else from any.
+    pub fn regained(&mut self, file: usize, by: Remover, lines: u64) {
+        let (mut left, mut cancelled) = (lines, Vec::new());
+        for is_near in [true, false] {
+            for (from, remover, lost) in self.removals.iter_mut().rev().filter(|(from, ..)| (*from == file) == is_near)
+            {
+                let back = left.min(*lost);
+                (*lost, left) = (*lost - back, left - back);
+                cancelled.extend((back > 0).then_some((*from, *remover, back)));
+            }
+        }
+        self.removals.retain(|(.., lost)| *lost > 0);
+        self.returns.extend(matches!(by, Remover::Regent | Remover::Unknown).then_some((file, lines, cancelled)));
+    }
+
+    /// Git or an undo took lines away. If just as many had come back there, it is whoever removed them first that did.
+    pub fn lost_again(&mut self, file: usize, by: Remover, lines: u64) {
+        match self.returns.iter().rposition(|(to, count, _)| (*to, *count) == (file, lines)) {
+            Some(at) => self.removals.extend(self.returns.remove(at).2.into_iter().rev()),
+            None => self.lost(file, by, lines),
+        }
+    }
+
+    /// The same text now takes more lines, or fewer. It may have been written in another file.
+    pub fn reflowed(&mut self, file: usize, lines: i64) {
+        let here = self.file(file);
+        let mut owed = lines.min(0).unsigned_abs().saturating_sub(here.written);
+        here.written = here.written.saturating_add_signed(lines);
+        for (_, other) in &mut self.files {
+            let taken = owed.min(other.written);
+            (other.written, owed) = (other.written - taken, owed - taken);
         }
     }
 
@@ -96,7 +128,7 @@ mod tests {
         let lines = settled(|it| {
             it.lost(0, Remover::Person, 2);
             it.lost(0, Remover::OtherSession, 8);
-            it.regained(8);
+            it.regained(0, Remover::Regent, 8);
             it.has(0, 7);
         });
         assert_eq!(lines, [[10, 7, 2, 1]]);

@@ -39,9 +39,9 @@ impl Index {
         session_key(session)
     }
 
-    /// Oldest first.
-    pub fn each_tally(&self, mut visit: impl FnMut(Tallied)) -> Result<()> {
-        let mut after = Some(i64::MIN);
+    /// Those after a place in the log, oldest first.
+    pub fn each_tally(&self, after: Time, mut visit: impl FnMut(Tallied)) -> Result<()> {
+        let mut after = Some(after.0);
         while let Some(place) = after {
             type Row = (i64, i64, i64, Option<i64>, Option<String>, Vec<u8>);
             let rows: Vec<Row> = self.with(async |db| {
@@ -60,19 +60,29 @@ impl Index {
         Ok(())
     }
 
-    /// The calls and the responses between two times. A response that has no time has that of its session's end.
-    pub fn activity(&self, since: Time, until: Time) -> Result<Vec<Activity>> {
+    /// The calls and the responses between two times, of these sessions or, with none, of all. A response that has no
+    /// time has that of its session's end.
+    pub fn activity(&self, since: Time, until: Time, sessions: &[i64]) -> Result<Vec<Activity>> {
         const CALLS: &str = "SELECT session, model, min(time), sum(is_call), 0, 0, 0, 0, 0, 0
              FROM tallies CROSS JOIN steps USING (place)
-             WHERE session NOT NULL AND time BETWEEN ?1 AND ?2 GROUP BY time / ?3, +session, model";
+             WHERE session NOT NULL AND time BETWEEN ?1 AND ?2
+                 AND (?4 = '[]' OR +session IN (SELECT value FROM json_each(?4)))
+             GROUP BY time / ?3, +session, model";
         const RESPONSES: &str = "SELECT session, model, min(at), 0, count(*), sum(partial),
                  sum(input), sum(output), sum(cache_read), sum(cache_write)
              FROM (SELECT *, ifnull(time, (SELECT updated FROM sessions WHERE sessions.key = session)) AS at FROM responses)
-             WHERE at BETWEEN ?1 AND ?2 GROUP BY at / ?3, session, model";
-        let mut found = Vec::new();
+             WHERE at BETWEEN ?1 AND ?2 AND (?4 = '[]' OR session IN (SELECT value FROM json_each(?4)))
+             GROUP BY at / ?3, session, model";
+        let (mut found, sessions) = (Vec::new(), format!("{sessions:?}"));
         for sql in [CALLS, RESPONSES] {
             let rows: Vec<ActivityRow> = self.with(async |db| {
-                Ok(sqlx::query_as(sql).bind(since.0).bind(until.0).bind(QUARTER_US).fetch_all(db).await?)
+                Ok(sqlx::query_as(sql)
+                    .bind(since.0)
+                    .bind(until.0)
+                    .bind(QUARTER_US)
+                    .bind(&sessions)
+                    .fetch_all(db)
+                    .await?)
             })?;
             for (session, model, time, calls, responses, partial, input, output, read, written) in rows {
                 let tokens = [input, output, read, written];

@@ -7,7 +7,9 @@ use sqlx::{Connection, SqliteConnection};
 
 use super::{Marked, call_key, commit_key, id_key, path_key, session_key, text_key, version_key};
 use crate::attribution::{lines, published};
-use crate::model::{Ref, RepoPath, Response, SessionStatus, StepRecordId, TranscriptHead, Update, Version, Writer};
+use crate::model::{
+    Ref, RepoPath, Response, SessionStatus, StepRecordId, Transcript, TranscriptHead, Update, Version, Writer,
+};
 use crate::store::{Objects, Position, Result, Tally};
 
 pub async fn take_in(
@@ -87,6 +89,7 @@ enum Table {
     LatestVersions,
     Lines,
     Tallies,
+    TallyModels,
     Responses,
 }
 
@@ -119,7 +122,7 @@ impl Table {
                 "INSERT OR IGNORE INTO session_files SELECT value->>0, value->>1, value->>2 FROM json_each(?)"
             }
             Self::Chunks => {
-                "INSERT INTO chunks SELECT value->>0, value->>1, value->>2, unhex(value->>3) FROM json_each(?)"
+                "INSERT INTO chunks SELECT value->>0, value->>1, value->>2, unhex(value->>3), value->>4 FROM json_each(?)"
             }
             Self::ChunkCalls => "INSERT OR IGNORE INTO chunk_calls SELECT value->>0, value->>1 FROM json_each(?)",
             Self::Versions => {
@@ -129,8 +132,19 @@ impl Table {
                 "INSERT OR REPLACE INTO latest_versions SELECT value->>0, value->>1 FROM json_each(?)"
             }
             Self::Lines => "INSERT OR REPLACE INTO lines SELECT value->>0, value->>1, value->>2 FROM json_each(?)",
+            // A hook may name no model, or the one that the session began with. The transcript knows, and may come later.
             Self::Tallies => {
-                "INSERT OR REPLACE INTO tallies SELECT value->>0, value->>1, value->>2, unhex(value->>3) FROM json_each(?)"
+                "INSERT OR REPLACE INTO tallies SELECT value->>0, value->>1, ifnull((
+                     SELECT model FROM chunk_calls CROSS JOIN chunks ON n = chunk
+                     WHERE call = value->>4 AND +session = value->>5 AND model NOT NULL
+                 ), value->>2), unhex(value->>3) FROM json_each(?)"
+            }
+            // An `UPDATE … FROM` would read every tally.
+            Self::TallyModels => {
+                "INSERT INTO tallies SELECT place, true, model, NULL FROM json_each(?)
+                 CROSS JOIN chunks ON n = value->>1 CROSS JOIN steps ON call = value->>0
+                 WHERE +steps.session = chunks.session
+                 ON CONFLICT DO UPDATE SET model = excluded.model WHERE model IS NOT excluded.model"
             }
             // As `Response::absorb` has it.
             Self::Responses => {
@@ -233,17 +247,31 @@ impl Batch {
         }
         let tally = Tally::of(objects, &step, &cause)?.as_ref().map(hex).transpose()?;
         let model = cause.call().and_then(|call| call.model.as_ref());
-        self.row(Table::Tallies, (step.place.0, session.is_some() && step.noted.is_none(), model, tally));
+        self.row(
+            Table::Tallies,
+            (step.place.0, session.is_some() && step.noted.is_none(), model, tally, call, session),
+        );
         Ok(())
     }
 
     fn add_chunk(&mut self, objects: &Objects, head: &TranscriptHead) -> Result<()> {
         self.last_chunk += 1;
         let subagent = head.actor.subagent.as_deref().unwrap_or_default();
-        self.row(Table::Chunks, (self.last_chunk, session_key(&head.actor.session), subagent, head.head));
-        let transcript = objects.get(head.head)?;
+        let transcript = objects.get(head.head);
+        let model = transcript.as_ref().ok().and_then(|Transcript { responses, setting, .. }| {
+            setting
+                .model
+                .clone()
+                .filter(|_| !responses.is_empty() && responses.iter().all(|it| it.model == setting.model))
+        });
+        self.row(Table::Chunks, (self.last_chunk, session_key(&head.actor.session), subagent, head.head, &model));
+        let transcript = transcript?;
         for call in transcript.calls {
-            self.row(Table::ChunkCalls, (call_key(&call), self.last_chunk));
+            let row = (call_key(&call), self.last_chunk);
+            self.row(Table::ChunkCalls, row);
+            if model.is_some() {
+                self.row(Table::TallyModels, row);
+            }
         }
         let session = &head.actor.session;
         for Response { key, time, model, tokens, is_partial } in transcript.responses {
