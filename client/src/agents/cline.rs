@@ -22,6 +22,7 @@ pub const AGENT: Agent = Agent {
             let usual = data_folder(user_home).join("settings/cline_mcp_settings.json");
             vec![places::named_by("CLINE_MCP_SETTINGS_PATH").unwrap_or(usual)]
         },
+        obstacle: Some("it starts the servers of all projects in one folder, so answers could be another project's"),
         ..servers::USUAL
     },
 };

@@ -97,7 +97,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         sender(&home)?;
     } else {
         agents.iter().try_for_each(|agent| plan(agent).map(drop))?;
-        for agent in agents.iter().filter(|_| args.mcp) {
+        for agent in agents.iter().filter(|agent| args.mcp && agent.servers.obstacle.is_none()) {
             server().and_then(|(program, home)| agent.servers.check(user_home, &program, &home))?;
         }
     }
@@ -134,6 +134,10 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     };
     let agents = Vec::from_iter(agents.iter().filter_map(|agent| {
         let installed = failed.note(agent, install(agent))?;
+        if let Some(why) = agent.servers.obstacle.filter(|_| args.mcp) {
+            warnings.push(format!("`rgt mcp` is not registered with {}: {why}", agent.title));
+            return Some(installed);
+        }
         Some(Installed { mcp: args.mcp.then(|| failed.note_server(agent, register(agent))).flatten(), ..installed })
     }));
     warnings.extend(agents.iter().flat_map(|agent| agent.warnings.clone()));

@@ -16,7 +16,6 @@ WHY = {
     "gemini": "mcp_regent_why",
     "opencode": "regent_why",
     "copilot": "regent-why",
-    "cline": "regent__why",
 }
 
 
@@ -32,9 +31,7 @@ def faults(trial: Trial) -> list[str]:
 
 def _call_faults(trial: Trial) -> list[str]:
     scenario = trial.home / "mcp.json"
-    text = (RIG / "scenarios/mcp.json").read_text().replace(WHY["claude"], WHY[trial.agent])
-    # Cline's driver cannot type into a second new session, so there the first one asks.
-    scenario.write_text(text.replace('{"session": "new"},', "") if trial.agent == "cline" else text)
+    scenario.write_text((RIG / "scenarios/mcp.json").read_text().replace(WHY["claude"], WHY[trial.agent]))
     trial.play(str(scenario.with_suffix("")))
     found = []
     if ANSWER not in (trial.home / ".agent-rig/model-requests.jsonl").read_text():

@@ -7,7 +7,7 @@ use crate::rig::{Sandbox, eventually};
 const RGT: &str = env!("CARGO_BIN_EXE_rgt");
 
 /// Each agent's file, as a person may have left it.
-const SETTINGS: [(&str, &str, &str); 8] = [
+const SETTINGS: [(&str, &str, &str); 7] = [
     (
         "claude",
         ".claude.json",
@@ -25,7 +25,6 @@ const SETTINGS: [(&str, &str, &str); 8] = [
         "{\n  \"mcp\": {\n    \"mine\": {\"type\": \"remote\"}, // why\n  },\n}\n",
     ),
     ("cursor", ".cursor/mcp.json", "{\"mcpServers\": {}}"),
-    ("cline", ".cline/data/settings/cline_mcp_settings.json", "{\n  \"mcpServers\": {}\n}\n"),
     ("copilot", ".copilot/mcp-config.json", "{}\n"),
     ("pi", ".pi/agent/mcp.json", "{ \"other\": true }"),
 ];
@@ -71,6 +70,8 @@ fn registering_is_noticed_when_stale_and_undone_to_the_byte() {
 fn it_is_registered_only_when_asked_and_never_over_anothers_entry() {
     let sandbox = Sandbox::with(&[]);
     assert!(!sandbox.home.join(".claude.json").exists() && checks(&sandbox).is_empty());
+    sandbox.ok(&["init", "--mcp", "--agent", "cline"]);
+    assert!(checks(&sandbox).is_empty());
     let refused = [
         (r#"{"mcpServers": {"regent": {"command": "other"}}}"#, "has a server called regent"),
         (r#"{"mcpServers": {"regent": {"command": "rgt", "args": ["mcp", "--home", "/other"]}}}"#, "not this home's"),

@@ -30,6 +30,8 @@ pub struct Servers {
     pub project: Option<&'static str>,
     /// Whether the running agent rewrites the file, under a lock that is a folder beside it.
     pub locks: bool,
+    /// Why `rgt init` adds no entry, if it must not.
+    pub obstacle: Option<&'static str>,
 }
 
 /// The form that most agents share.
@@ -41,6 +43,7 @@ pub const USUAL: Servers = Servers {
     joins_words: false,
     project: None,
     locks: false,
+    obstacle: None,
 };
 
 type Fields = Vec<(&'static str, Value)>;

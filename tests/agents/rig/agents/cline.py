@@ -25,7 +25,11 @@ IDLE_SECONDS = 1.5
 
 
 class Cline(Agent):
-    cannot_play = {"overwrite": "it has no tool that overwrites", "late-subagent": "it waits for its subagents"}
+    cannot_play = {
+        "overwrite": "it has no tool that overwrites",
+        "late-subagent": "it waits for its subagents",
+        "mcp": "the server is not registered with it",
+    }
     _child: TerminalChild | None = None
 
     def tool_use(self, call: Call) -> ToolUse:
