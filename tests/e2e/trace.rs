@@ -142,6 +142,7 @@ fn another_project_on_this_machine_is_not_this_one() {
     sandbox.write("../other/src/a.py", "two\n");
     let found = trace(&sandbox, format!("{}/other/src/a.py:1: no\nsrc/b.py:1: no\n", sandbox.root.display()), "");
     assert_eq!(places(&found), "src/b.py:1");
+    assert_eq!(trace(&sandbox, "/home/runner/work/_actions/a/b/v4/src/a.py:1: no", "")["in_libraries"], 1);
     assert!(found["locations"][0]["text"].as_str().unwrap().contains("[masked:"), "{found}");
 }
 
@@ -151,4 +152,74 @@ fn nothing_found_is_no_error_and_a_missing_file_is() {
     assert_eq!(places(&trace(&sandbox, b"all passed \xff\0 at example.com:443", "")), "");
     assert!(sandbox.ok(&["trace"]).contains("No line of this workspace"));
     assert!(sandbox.fails(&["trace", "gone.log"]).contains("cannot read gone.log"));
+}
+
+/// Each place with its weight, the heaviest first.
+fn weighed(sandbox: &Sandbox, text: &str) -> String {
+    let found = trace(sandbox, text, "");
+    let describe = |it: &Value| format!("{}:{} {}", it["path"].as_str().unwrap(), it["line"], it["weight"]);
+    Vec::from_iter(found["locations"].as_array().unwrap().iter().map(describe)).join(", ")
+}
+
+/// The files have nine lines each.
+fn with_files(names: &[&str]) -> Sandbox {
+    let text = "x\n".repeat(9);
+    Sandbox::with(&Vec::from_iter(names.iter().map(|name| (*name, text.as_str()))))
+}
+
+#[test]
+fn quoted_code_says_which_folder_the_tests_ran_in() {
+    let sandbox = with_files(&["src/a.js", "src/b.js", "web/src/b.js"]);
+    sandbox.write("web/src/a.js", "x.at(0)\n  return a.get(1);\n");
+    let jest = "      1 | x.at(0)\n    > 2 |   return a.get(1);\n        |   ^\n\n      at g (node_modules/x/i.js:9:1)\n      \
+        at f (src/a.js:2:14)\n      at Object.f (src/b.js:2:19)\n\n      at other (src/b.js:1:1)";
+    let found = trace(&sandbox, jest, "");
+    assert_eq!(places(&found), "web/src/a.js:2 web/src/b.js:2");
+    assert_eq!(found["unplaced"][0]["reason"], "ambiguous");
+    let vitest = " ❯ g src/b.js:2:1\n ❯ f src/a.js:2:14\n      1| x.at(0)\n      2|   return a.get(1);\n       |   ^";
+    assert_eq!(places(&trace(&sandbox, vitest, "")), "web/src/b.js:2 web/src/a.js:2");
+    // With a twin it is unknown which of the two ran, but the root's files did not.
+    sandbox.sh("cp -R web admin");
+    assert_eq!(places(&trace(&sandbox, vitest, "")), "");
+}
+
+#[test]
+fn code_and_addresses_in_a_traceback_are_no_frames() {
+    let sandbox = with_files(&["a.c"]);
+    sandbox.write("a.py", "f(x.get(1), x[a.start:3])\n");
+    sandbox.write("b.py", "self.c(1, 2)\n");
+    let text =
+        ">   f(x.get(1), x[a.start:3])\n\na.py:1: \n_ _ _\n\n>   self.c(1, 2)\nE   no db.local:5432\n\nb.py:1: OSError";
+    assert_eq!(weighed(&sandbox, text), "b.py:1 1.0, a.py:1 0.5");
+    sandbox.write("b.py", "rewritten since\n");
+    assert_eq!(weighed(&sandbox, text), "a.py:1 1.0");
+    assert_eq!(weighed(&sandbox, "a.c(3): warning C4101: no\na.c(4,1) : fatal error C1: no"), "a.c:4 1.0, a.c:3 0.05");
+}
+
+#[test]
+fn what_was_logged_or_skipped_is_no_failure() {
+    let sandbox = with_files(&["log.py", "a.js", "a.go"]);
+    assert_eq!(weighed(&sandbox, "WARNING  django.request:log.py:2 Not Found\nSKIPPED [1] log.py:8: later"), "");
+    let jest = "  console.log\n    hi\n\n      at log (a.js:2:11)\n\n  ● adds\n\n      at f (a.js:3:14)";
+    assert_eq!(weighed(&sandbox, jest), "a.js:3 1.0, a.js:2 0.05");
+    let go = "=== RUN   TestA\n    a.go:3: hi\n--- PASS: TestA (0.00s)\n=== RUN   TestB\n    a.go:4: no\n--- FAIL: TestB (0.00s)";
+    assert_eq!(weighed(&sandbox, go), "a.go:4 1.0, a.go:3 0.05");
+}
+
+#[test]
+fn a_cause_outweighs_the_error_that_wraps_it() {
+    let sandbox = with_files(&["M.java", "a.py"]);
+    let java = "AException: a\n\tat M.mid(M.java:5)\nCaused by: BException: b\n\tat M.low(M.java:3)";
+    assert_eq!(weighed(&sandbox, java), "M.java:3 1.0, M.java:5 0.4");
+    let python = "a.py:4: ValueError\n\nThe above exception was the direct cause of the following exception:\n\n\
+        a.py:5: \na.py:6: RuntimeError\n____ test_next ____\na.py:9: KeyError";
+    assert_eq!(weighed(&sandbox, python), "a.py:4 1.0, a.py:9 1.0, a.py:6 0.4, a.py:5 0.2");
+    assert_eq!(weighed(&sandbox, "a.py:1: KeyError: a\na.py:2: assert 1 == 2"), "a.py:1 1.0, a.py:2 1.0");
+}
+
+#[test]
+fn a_doctest_fails_at_its_example_and_not_at_the_line_that_is_printed() {
+    let text = "---- src/lib.rs - d (line 7) stdout ----\nthread 'main' panicked at src/lib.rs:5:1:\n\
+        ---- t stdout ----\nthread 't' panicked at src/lib.rs:3:5:";
+    assert_eq!(places(&trace(&with_files(&["src/lib.rs"]), text, "")), "src/lib.rs:7 src/lib.rs:3");
 }

@@ -12,11 +12,8 @@ use super::{Answer, Query};
 use crate::attribution::lines;
 use crate::model::*;
 use crate::store::{Bytes, Objects, Result};
-use crate::traces::{self, Mention, Placement};
+use crate::traces::{self, Mention, Placement, is_source};
 
-/// A path that fits no file is reported only if it ends like code: `example.com:443` is not.
-const SOURCES: &str =
-    "py rs go js mjs cjs jsx ts mts cts tsx vue svelte java kt scala groovy c h cc cpp cxx hpp cs rb php swift";
 /// An uncertain line's candidates share this much of its weight.
 const DOUBT: f64 = 0.5;
 
@@ -155,10 +152,6 @@ impl Query<'_> {
         })?;
         Ok(found)
     }
-}
-
-fn is_source(path: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, ending)| SOURCES.split(' ').any(|source| source == ending))
 }
 
 /// By weight, and between equals the one that wrote its line last.

@@ -19,7 +19,7 @@ const FOLDERS: [&str; 7] = [
     // Others, and copies inside a project
     r"\.m2|\.gradle|\.nuget|gems|\.conan2?|vcpkg(?:_installed)?|_deps|vendor|third[_-]party|Pods",
     // Toolchains
-    r"hostedtoolcache|Cellar|Program Files(?: \(x86\))?|[^/]+\.sdk|[^/]+\.framework",
+    r"hostedtoolcache|_actions|Cellar|Program Files(?: \(x86\))?|[^/]+\.sdk|[^/]+\.framework",
 ];
 
 static LIBRARY: LazyLock<Regex> = LazyLock::new(|| {

@@ -39,6 +39,8 @@ struct Mapper<'a, F> {
     roots: HashMap<String, HashSet<&'a str>>,
     /// The same for each folder that the relative paths of one stack may start from.
     bases: HashMap<(usize, &'a str), HashSet<&'a str>>,
+    /// Each folder that quoted code shows a tool to have run in, with the number of such quotes in each stack.
+    shown: HashMap<&'a str, HashMap<usize, usize>>,
 }
 
 /// One for each mention. They are judged together, since they tell of one checkout.
@@ -50,7 +52,8 @@ pub fn place(mentions: &[Mention], files: &impl Files) -> Vec<Placement> {
     };
     let mut modules = Vec::from_iter(files.named("go.mod").iter().filter_map(module));
     modules.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
-    let mut mapper = Mapper { files, modules, roots: HashMap::default(), bases: HashMap::default() };
+    let mut mapper =
+        Mapper { files, modules, roots: HashMap::default(), bases: HashMap::default(), shown: HashMap::default() };
     mentions.iter().for_each(|mention| mapper.survey(mention));
     // A log repeats its frames. Only a relative path depends on the stack that it is in.
     let mut known = HashMap::default();
@@ -104,6 +107,29 @@ impl<'a, F: Files> Mapper<'a, F> {
                 self.bases.entry((mention.stack, base)).or_default().insert(file);
             }
         }
+        for base in self.quoted_bases(mention) {
+            *self.shown.entry(base).or_default().entry(mention.stack).or_default() += 1;
+        }
+    }
+
+    /// Of several folders that a relative path may start from, those whose file has the quoted code.
+    fn quoted_bases(&self, mention: &Mention) -> Vec<&'a str> {
+        let mut bases = Vec::from_iter(self.bases_of(mention));
+        let (path, has_rivals) = (tidy(&mention.path), mention.quote.is_some() && bases.len() > 1);
+        bases.retain(|base| has_rivals && self.has_quote(mention, &format!("{base}{path}")));
+        if bases.iter().any(|base| self.is_here(base)) {
+            bases.retain(|base| self.is_here(base));
+        }
+        bases
+    }
+
+    fn is_here(&self, base: &str) -> bool {
+        base.is_empty() || base.trim_end_matches('/') == self.files.cwd()
+    }
+
+    fn has_quote(&self, mention: &Mention, file: &str) -> bool {
+        let text = mention.quote.as_ref().and_then(|_| self.files.text(file)).unwrap_or_default();
+        text.lines().nth(mention.line as usize - 1).is_some_and(|code| mention.fits(code))
     }
 
     fn place(&self, mention: &Mention) -> Placement {
@@ -140,11 +166,7 @@ impl<'a, F: Files> Mapper<'a, F> {
     }
 
     fn proven(&self, mention: &Mention, candidates: &[&str]) -> Placement {
-        let has_quote = |file: &&&str| {
-            let text = mention.quote.as_ref().and_then(|_| self.files.text(file)).unwrap_or_default();
-            text.lines().nth(mention.line as usize - 1).is_some_and(|code| mention.fits(code))
-        };
-        match Vec::from_iter(candidates.iter().filter(has_quote))[..] {
+        match Vec::from_iter(candidates.iter().filter(|file| self.has_quote(mention, file)))[..] {
             [only] => Placement::File((*only).into()),
             _ => Placement::Ambiguous(BTreeSet::from_iter(candidates).into_iter().map(|file| (*file).into()).collect()),
         }
@@ -297,7 +319,17 @@ impl<'a, F: Files> Mapper<'a, F> {
             // Go prints a name alone for a file in any folder.
             _ if mention.path.ends_with(".go") && !mention.path.contains('/') => {}
             _ => {
-                let is_here = |base: &str| base.is_empty() || base.trim_end_matches('/') == self.files.cwd();
+                let is_here = |base: &str| self.is_here(base);
+                let quotes = |base: &str| self.shown.get(base).and_then(|stacks| stacks.get(&mention.stack)).copied();
+                let best = self.bases_of(mention).filter_map(quotes).max();
+                if best.is_some() && keep(&|base| quotes(base) == best) {
+                    return;
+                }
+                // Another stack of the same log ran elsewhere, so this one may have too.
+                if self.bases_of(mention).any(|base| !is_here(base) && self.shown.contains_key(base)) {
+                    keep(&|base| is_here(base) || self.shown.contains_key(base));
+                    return;
+                }
                 let most = self.bases_of(mention).map(votes).max().unwrap_or(0);
                 let is_outvoted = !keep(&|base| is_here(base) && votes(base) == most);
                 if is_outvoted && !self.bases_of(mention).any(is_here) {

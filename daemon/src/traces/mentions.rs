@@ -5,21 +5,23 @@ use std::sync::LazyLock;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
+use super::context::Context;
 use super::formats::Piece;
-use super::{Mention, Role, Scope, pattern};
+use super::{Mention, Role, Scope, is_source, libraries, pattern};
 
 const LONGEST_PATH: usize = 1024;
 /// Each costs a look at the whole line, and a line with more is minified code or data.
 const MOST_IN_A_LINE: usize = 100;
 /// How many lines lie between a place and its quoted code, at most.
-const QUOTE_REACH: usize = 8;
+const QUOTE_REACH: usize = 12;
 /// The same for pytest, which prints the exception in between.
 const PYTEST_REACH: usize = 200;
 
 /// The end of a path, and its line: `a.c:3`, `a.ts(3,1)`, `A.java:[3,1]`, `a.cs:line 3`, `a.py", line 3`.
+/// Code such as `a.get(3)` has the second form too, so that one must go on as a compiler's message does.
 static END: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r#"\.[A-Za-z][A-Za-z0-9+]{0,9}(?:\?[A-Za-z0-9=&]*)?(?:(?::\[?|:line |", line )([0-9]{1,9})|\(([0-9]{1,9})[,)])"#,
+        r#"\.[A-Za-z][A-Za-z0-9+]{0,9}(?:\?[A-Za-z0-9=&]*)?(?:(?::\[?|:line |", line )([0-9]{1,9})|\(([0-9]{1,9})[0-9,]*\) ?: ?(?i:fatal|error|fail|(warning|note)))"#,
     )
 });
 /// Ends where a frame's file name starts. A class loader and a module may come before the class.
@@ -37,7 +39,9 @@ static REMARK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)(?:^|[\s\[])(?:[a-z]*warning|note|help)(?:[:\[\]]| [A-Z]+[0-9]+:)|included from|location: '")
 });
 static DIAGNOSTIC: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[\s\[])(?:error|ERROR)[\s:\[\]]|-->"));
-static GUTTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|\s)([0-9]+) \|(.*)"));
+static GUTTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|\s)([0-9]+) ?\|(.*)"));
+/// The line that Jest points at.
+static POINTED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|\s)> +([0-9]+) \|(.*)"));
 
 /// One line of output, and where a place stands in it.
 struct Spot<'a> {
@@ -54,8 +58,11 @@ pub fn find(piece: &Piece, found: &mut Vec<Mention>) {
     let mut stack = found.last().map_or(0, |last| last.stack + 1);
     // Mentions from `unsettled` on have had no line that names their Go package.
     let (mut unsettled, mut is_python) = (found.len(), false);
+    let mut context = Context::default();
     for (row, line) in lines.iter().enumerate() {
-        stack += usize::from(PYTHON_BREAK.is_match(line) || !is_python && BREAK.is_match(line));
+        context.read(line, found);
+        stack +=
+            usize::from(context.expects_wrapper() || PYTHON_BREAK.is_match(line) || !is_python && BREAK.is_match(line));
         if let Some(verdict) = GO_VERDICT.captures(line) {
             in_go_package(&mut found[unsettled..], &verdict[1]);
             unsettled = found.len();
@@ -70,9 +77,12 @@ pub fn find(piece: &Piece, found: &mut Vec<Mention>) {
             if mention.line == 0 {
                 continue;
             }
-            let was_python = std::mem::replace(&mut is_python, is_quoted || mention.path.ends_with(".py"));
-            let is_remark = spot.is_remark();
-            let stands_alone = is_remark || DIAGNOSTIC.is_match(line) || spot.is_go_log(&mention);
+            // An address in a message, or a slice in the code, does not end a traceback.
+            let was_python = is_python;
+            is_python = is_quoted || mention.path.ends_with(".py") || was_python && !is_source(&mention.path);
+            let is_remark = end.get(3).is_some() || spot.is_remark();
+            let stands_alone = (!is_python || is_quoted || is_source(&mention.path))
+                && (is_remark || DIAGNOSTIC.is_match(line) || spot.is_go_log(&mention));
             mention.role = match () {
                 () if is_remark => Role::Remark,
                 () if is_python => Role::Caller,
@@ -81,11 +91,17 @@ pub fn find(piece: &Piece, found: &mut Vec<Mention>) {
             mention.scope = spot.scope(&mention);
             mention.quote = if is_python { spot.python_quote(is_quoted) } else { spot.numbered_quote(mention.line) };
             stack += usize::from(stands_alone || was_python != is_python);
-            found.push(Mention { stack, ..mention });
-            stack += usize::from(stands_alone);
+            let is_last = mention.path.ends_with(".py") && spot.names_error();
+            found.extend(context.apply(Mention { stack, ..mention }, &line[..column]));
+            stack += usize::from(stands_alone || is_last);
         }
     }
     piece.package.iter().for_each(|package| in_go_package(&mut found[unsettled..], package));
+}
+
+/// Whether the line names a place in some code.
+fn has_place(line: &str) -> bool {
+    END.find_iter(line).any(|end| end.as_str().split(['?', ':', '"', '(']).next().is_some_and(is_source))
 }
 
 /// `go test` prints a file's name alone, and its package once the package is done.
@@ -175,6 +191,11 @@ impl Spot<'_> {
         }
     }
 
+    /// pytest puts the error after a failure's last place, which with `--tb=line` is its only one.
+    fn names_error(&self) -> bool {
+        self.rest.strip_prefix(": ").is_some_and(|rest| !rest.trim().is_empty() && !rest.starts_with("in "))
+    }
+
     fn is_go_log(&self, mention: &Mention) -> bool {
         mention.path.ends_with(".go") && self.rest.starts_with(':')
     }
@@ -198,12 +219,23 @@ impl Spot<'_> {
         scope.unwrap_or_default()
     }
 
-    /// The code in a gutter with the line's number, as gcc, clang and rustc show it. A long line is cut, and of no use.
+    /// The code in a gutter with the line's number, as compilers and Vitest show it below the place and Jest above it.
+    /// A long line is cut, and of no use.
     fn numbered_quote(&self, number: u32) -> Option<String> {
-        let below = self.lines[self.row + 1..].iter().take(QUOTE_REACH).take_while(|line| !END.is_match(line));
-        let is_diagnostic = self.line().contains("-->") || self.rest.contains(": ");
-        let found = below.filter_map(|line| GUTTER.captures(line)).find(|found| found[1].parse() == Ok(number))?;
-        Some(found[2].to_owned()).filter(|code| is_diagnostic && is_whole(code))
+        let is_numbered = |found: &regex::Captures| found[1].parse() == Ok(number);
+        let found = if self.line().contains("-->") || self.line().contains('❯') || self.rest.contains(": ") {
+            let below = self.lines[self.row + 1..].iter().take(QUOTE_REACH).take_while(|line| !has_place(line));
+            below.filter_map(|line| GUTTER.captures(line)).find(is_numbered)
+        } else if self.line()[..self.column].contains(" at ") {
+            // Jest shows the first frame that is no library's.
+            let above = self.lines[..self.row].iter().rev().take(QUOTE_REACH);
+            let mut above =
+                above.take_while(|line| !has_place(line) || libraries::tail(&line.replace('(', " ")).is_some());
+            above.find_map(|line| POINTED.captures(line)).filter(is_numbered)
+        } else {
+            None
+        };
+        Some(found?[2].to_owned()).filter(|code| is_whole(code))
     }
 
     /// A traceback and pytest's short form indent the code below its place. The long form marks it above with `>`.
@@ -213,7 +245,7 @@ impl Spot<'_> {
         let code = if is_quoted || self.rest.starts_with(": in ") {
             self.lines.get(self.row + 1)?.get(column..)?.strip_prefix("  ").filter(|code| !code.contains("File \""))?
         } else if self.rest.strip_prefix(':').is_some_and(is_footer) {
-            let above = self.lines[..self.row].iter().rev().take(PYTEST_REACH).take_while(|line| !END.is_match(line));
+            let above = self.lines[..self.row].iter().rev().take(PYTEST_REACH).take_while(|line| !has_place(line));
             above.filter_map(|line| line.get(column..)).find_map(|line| line.strip_prefix(">   "))?
         } else {
             return None;

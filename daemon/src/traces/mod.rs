@@ -1,9 +1,10 @@
 //! Finds the workspace's lines in what test runners, compilers and crashes print. Bytes in, values out.
 //!
-//! `formats` turns an input into plain lines, `mentions` finds the places in them, `mapping` says which file each
-//! is, with `libraries` keeping others' files out, and `weights` how near each is to a failure. `failures` picks
-//! the lines that are worth searching.
+//! `formats` turns an input into plain lines, `mentions` finds the places in them and `context` what they mean,
+//! `mapping` says which file each is, with `libraries` keeping others' files out, and `weights` how near each is to a
+//! failure. `failures` picks the lines that are worth searching.
 
+mod context;
 mod failures;
 mod formats;
 mod libraries;
@@ -17,6 +18,9 @@ pub use failures::failures;
 pub use formats::plain;
 pub use mapping::{Files, Placement, place};
 pub use weights::weigh;
+
+const SOURCES: &str =
+    "py rs go js mjs cjs jsx ts mts cts tsx vue svelte java kt scala groovy c h cc cpp cxx hpp cs rb php swift";
 
 /// One place that a tool printed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -32,6 +36,8 @@ pub struct Mention {
     pub role: Role,
     /// Frames of one stack share this.
     pub stack: usize,
+    /// Whether its stack is that of an error which only passes another on.
+    pub wraps: bool,
 }
 
 /// What the text around a path says of where its file is.
@@ -56,7 +62,7 @@ pub enum Role {
     Callee,
     /// A frame that called the next one, as Python has it.
     Caller,
-    /// A warning or a note.
+    /// A warning, a note, or something that a test logged.
     Remark,
 }
 
@@ -105,6 +111,11 @@ impl Mention {
         let mut places = (0..lines.len()).filter(|at| self.fits(lines[*at].as_ref()));
         places.next().filter(|_| places.next().is_none())
     }
+}
+
+/// Whether the path ends like code, as `example.com` does not.
+pub fn is_source(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, ending)| SOURCES.split(' ').any(|source| source == ending))
 }
 
 fn file_name(path: &str) -> &str {

@@ -10,6 +10,8 @@ use super::{Mention, Role, pattern};
 const CALLER: f64 = 0.5;
 /// A test shows a fault more often than it has one.
 const TEST: f64 = 0.5;
+/// An error that passes another on says less than its cause.
+const WRAPPER: f64 = 0.4;
 const REMARK: f64 = 0.05;
 
 static TEST_FILE: LazyLock<Regex> = LazyLock::new(|| {
@@ -26,7 +28,7 @@ pub fn weigh(placed: &[(&Mention, &str, usize)]) -> Vec<f64> {
         if stack[0].0.role == Role::Caller {
             order.reverse();
         }
-        let mut nearness = 1.0;
+        let mut nearness = if stack[0].0.wraps { WRAPPER } else { 1.0 };
         for at in order.into_iter().filter(|at| seen.insert((stack[*at].1, stack[*at].2))) {
             let (mention, file, _) = stack[at];
             let kind = if TEST_FILE.is_match(file) { TEST } else { 1.0 };
