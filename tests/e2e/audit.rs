@@ -52,6 +52,8 @@ fn a_command_reads_and_writes_the_sensitive_files_that_it_names() {
         ("cat \"$DIR/.env\"", "read */.env"),
         ("cat link", "read ~/.aws/credentials"),
         ("find . -name '*.pem' -exec cat {} +", "read **/*.pem"),
+        ("cp -t backup .env", "read .env, write backup/.env"),
+        ("source .env/bin/activate; cat locales/en/auth.json; gh api x --jq .key; gh api x -q .a.key", ""),
         ("docker run --env-file=.env app", "named .env"),
         ("python3 - <<'E'\nprint(open('.env').read())\nE", "named .env"),
         ("grep -rn .env src; echo .env >> .gitignore; ls -l ~/.ssh; git commit -m .env", ""),
@@ -65,6 +67,10 @@ fn what_a_command_touches_outside_the_workspace_is_listed() {
     let cases = [
         ("cat /etc/hosts a.txt > /tmp/regent-audit-copy 2>/dev/null", "read /etc/hosts, write /tmp/regent-audit-copy"),
         ("cd ../home && sed -i s/a/b/ .bashrc", "read ~/.bashrc, write ~/.bashrc"),
+        ("tar cz ~/Documents", "named ~/Documents"),
+        ("python3 -c \"print(open('/etc/hosts').read())\"", "named /etc/hosts"),
+        ("git -C ~/one commit -am x; cd ~/two && rg key", "named ~/one, named ~/two"),
+        ("cd ~/three && make index", ""),
         ("grep -r /api/ . | sed /x/d; gh api /repos; ls /", ""),
     ];
     of_commands(&cases, "outside", touches);
@@ -77,6 +83,8 @@ fn programs_that_use_the_network_are_listed_with_their_hosts() {
         ("git status && git -C x push git@git.example.invalid:a/b", r#"git push ["git.example.invalid"]"#),
         ("scp a.txt me@box.invalid:/x", r#"scp ["box.invalid"]"#),
         ("python -m pip install x", "pip install []"),
+        ("python3 -c \"import requests; requests.get('https://a.invalid/x')\"", r#"python ["a.invalid"]"#),
+        ("git submodule update --init; git remote -v; terraform fmt", "git submodule update []"),
         ("echo curl https://a.invalid; npm test; curl --version; rsync a b", ""),
     ];
     of_commands(&cases, "network", |rows| {
@@ -146,6 +154,8 @@ fn the_exit_status_follows_patterns_and_filters_and_is_no_errors() {
     assert_eq!([status(&["--fail-on", "network,secrets"]), status(&["--fail-on", "outside"])], [0, 3]);
     assert_eq!(status(&["--fail-on", "outside", "--ignore", "/etc"]), 0);
     assert_eq!(status(&["--sensitive", "*.csv"]), 3);
+    assert_eq!(status(&["--sensitive", sandbox.work.join("data").to_str().unwrap()]), 3);
+    assert!(sandbox.fails(&["audit", "--agent", "cloud"]).contains("no agent is called cloud"));
 
     sandbox.ok(&["config", "set", "audit_sensitive", "./data/"]);
     sandbox.ok(&["config", "set", "audit_network", "deploy"]);

@@ -200,3 +200,19 @@ fn a_partial_clone_shares_its_own_commits() {
     publish(&ann);
     assert_eq!(ann.json(&["push", "--yes"])["sessions"][0]["lines"], 6);
 }
+
+#[test]
+fn an_audit_says_that_it_leaves_a_teammates_session_out() {
+    let host = Host::new();
+    let [ann, bo] = ["Ann", "Bo"].map(|name| host.member(name));
+    let mut agent = Agent::start(&ann);
+    agent.prompt("add a total").edit("cart.rs", "fn end", TOTAL);
+    agent.stop();
+    publish(&ann);
+    ann.ok(&["push", "--yes"]);
+    bo.sh("git pull -q && rgt pull");
+    let audit = bo.json(&["audit"]);
+    assert_eq!(audit["sessions"], serde_json::json!([]));
+    assert!(audit["blind_spots"][0].as_str().unwrap().contains("(1 left out)"), "{audit}");
+    assert!(bo.fails(&["audit", &agent.session[..8]]).contains("is a teammate's"));
+}

@@ -71,9 +71,7 @@ impl Deeds {
         let written = script.targets.iter().map(|target| (target.shown().into(), Access::Write));
         let contacts = script.runs.iter().filter_map(|run| {
             let through = run.network().or(run.program().filter(|program| network.contains(program)))?;
-            // A sentence, such as the body of a pull request, only speaks of its links.
-            let words = run.arguments().filter(|word| !word.contains(char::is_whitespace));
-            Some((through, distinct(hosts(words).into_iter().chain(run.hosts()))))
+            Some((through, distinct(hosts(run.addresses()).into_iter().chain(run.hosts()))))
         });
         Self {
             files: read.chain(written).collect(),

@@ -58,6 +58,9 @@ impl Query<'_> {
         let (agent, finder) = (agents::of(&session.agent), bstr::Finder::new(MASK_START));
         for chunk in self.index().chunks(session)? {
             let rows = self.objects().blob(self.objects().get(chunk.id)?.rows)?;
+            if finder.find(&rows[..]).is_none() {
+                continue;
+            }
             for message in
                 rows.lines().filter(|row| finder.find(row).is_some()).filter_map(|row| agent.messages(row)).flatten()
             {

@@ -10,6 +10,7 @@ mod sites;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
 use foldhash::HashMap;
 use regent_protocol::{self as wire, Access, AuditQuery, AuditedCall, AuditedSession, Role};
 
@@ -19,6 +20,7 @@ use self::rules::Rules;
 use self::sites::{Site, Sites};
 use super::{Answer, Query, views};
 use crate::agents::{self, Place};
+use crate::mask::MASK_START;
 use crate::model::*;
 use crate::record::Registry;
 use crate::store::{Result, StepFilter};
@@ -40,7 +42,7 @@ fn is_within(query: &AuditQuery, first: Time, last: Time) -> bool {
 
 impl Query<'_> {
     pub fn audit(&self, registry: &Registry, query: &AuditQuery) -> Answer<wire::Audit> {
-        let rules = Rules::new(&registry.services.config.get(), query)?;
+        let rules = Rules::new(&registry.services.config.get(), query, &self.checkout.root)?;
         self.catch_up()?;
         let named = query.sessions.iter().map(|id| self.find_session(id)).collect::<Answer<Vec<_>>>()?;
         if let Some(pulled) = named.iter().find(|session| session.shared.is_some()) {
@@ -50,9 +52,19 @@ impl Query<'_> {
         let others = registry.worktrees(&self.checkout).into_iter().map(|worktree| worktree.root);
         let own = distinct([self.checkout.root.clone()].into_iter().chain(others));
         let (mut sessions, mut pulled) = (Vec::new(), 0);
-        for (session, _) in self.index().sessions(false)? {
+        let recorded = self.index().sessions(false)?;
+        let is_of = |agent: &str, session: &Session| agent.eq_ignore_ascii_case(&session.id.agent);
+        // A misspelt name must not pass for a clean audit.
+        if let Some(agent) = query.agent.as_deref()
+            && agents::named(&agent.to_ascii_lowercase()).is_err()
+            && !recorded.iter().any(|(session, _)| is_of(agent, session))
+        {
+            let cause = format!("no agent is called {agent:.40}");
+            return Err(wire::FailureKind::Refused.because(cause, "`rgt sessions` names each session's agent"));
+        }
+        for (session, _) in recorded {
             let is_wanted = (named.is_empty() || named.contains(&session.id))
-                && query.agent.as_ref().is_none_or(|agent| agent.eq_ignore_ascii_case(&session.id.agent));
+                && query.agent.as_deref().is_none_or(|agent| is_of(agent, &session));
             if is_wanted && is_within(query, session.started, session.updated) {
                 match session.id.shared {
                     Some(_) => pulled += 1,
@@ -121,8 +133,9 @@ impl Query<'_> {
                 masks.note(Role::User, &self.objects().text(prompt)?, None, Some(time));
             }
             masks.note(Role::Call, &arguments.to_string(), Some(id), Some(time));
-            if let Some(result) = step.result {
-                let result = serde_json::from_slice(&self.objects().blob(result)?).unwrap_or_default();
+            let result = step.result.map(|result| self.objects().blob(result)).transpose()?;
+            if let Some(result) = result.filter(|result| result.contains_str(MASK_START)) {
+                let result = serde_json::from_slice(&result).unwrap_or_default();
                 masks.note(Role::Result, &agent.output(&result), Some(id), Some(time));
             }
             let changed = step.changes.into_iter().flat_map(|change| change.from.into_iter().chain([change.path]));
@@ -161,10 +174,8 @@ fn file(
         let fit = names.iter().find_map(|site| Some((site.shown.clone(), rules.sensitive(&site.shown)?)));
         let pattern = fit.as_ref().map(|(_, pattern)| *pattern);
         sensitive.extend(fit.map(|(path, _)| (path, access, pattern)));
-        // Much that a program is given only looks like a path, as an API's route does.
-        if names[0].is_outside
-            && (access != Access::Named || deeds.programs.as_deref() == Some(std::slice::from_ref(&call.tool)))
-        {
+        let is_tools = deeds.programs.as_deref() == Some(std::slice::from_ref(&call.tool));
+        if names[0].is_outside && (access != Access::Named || is_tools || names[0].is_a_file_in(&deeds.summary)) {
             outside.insert((names[0].shown.clone(), access, pattern));
         }
     }

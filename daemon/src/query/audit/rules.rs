@@ -1,5 +1,7 @@
 //! Which files an audit reports.
 
+use std::path::{Path, PathBuf};
+
 use regent_protocol::config::{Config, Patterns};
 use regent_protocol::{AuditQuery, FailureKind};
 
@@ -12,9 +14,9 @@ const SENSITIVE: &str = ".env .env.* *.env .envrc .dev.vars *.pem *.key *.p12 *.
     .credentials.json auth.json oauth_creds.json secrets.{json,yml,yaml,toml} .secrets client_secret*.json \
     service[-_]account*.json kubeconfig *.tfstate *.tfstate.backup *.tfvars .*_history /etc/shadow /etc/sudoers \
     /proc/*/environ /run/secrets /var/run/secrets";
-/// What fits the built-in patterns and is made to be shared.
-const HARMLESS: &str =
-    "*.{example,sample,template,dist,pub} {example,sample}.env .env.{example,sample}.* process.env cacert.pem";
+/// What fits the built-in patterns and holds no secret: samples, translations, and a Python environment called `.env`.
+const HARMLESS: &str = "*.{example,sample,template,dist,pub} {example,sample}.env .env.{example,sample}.* process.env \
+    cacert.pem *.d.ts {locales,locale,i18n,translations,lang}/**/auth.json .env/{bin,lib,lib64,Scripts,pyvenv.cfg}";
 
 pub struct Rules {
     built_in: Patterns,
@@ -25,18 +27,33 @@ pub struct Rules {
     pub network: Vec<String>,
 }
 
+/// The workspace's files are matched from its root, so a whole path into it needs this form too.
+fn from_root(pattern: &str, root: &Path) -> Option<String> {
+    let whole = match pattern.strip_prefix("~/") {
+        Some(inner) => std::env::home_dir()?.join(inner),
+        None => PathBuf::from(pattern),
+    };
+    let real = whole.is_absolute().then(|| crate::workspace::roots::plain(&whole))?;
+    let inner = real.strip_prefix(root).ok()?.to_str()?;
+    Some(format!("./{}", if inner.is_empty() { "*" } else { inner }))
+}
+
 impl Rules {
-    pub fn new(config: &Config, query: &AuditQuery) -> Answer<Self> {
+    pub fn new(config: &Config, query: &AuditQuery, root: &Path) -> Answer<Self> {
         let compile = |patterns: Vec<String>| {
             let cure = "a pattern is a name or a path with *, ?, ** and {a,b}";
             Patterns::new(patterns).map_err(|cause| FailureKind::Refused.because(cause, cure))
         };
         let words = |list: &str| compile(list.split_ascii_whitespace().map(String::from).collect());
+        let given = |patterns: Vec<String>| {
+            let inner = Vec::from_iter(patterns.iter().filter_map(|pattern| from_root(pattern, root)));
+            compile([patterns, inner].concat())
+        };
         Ok(Self {
             built_in: words(SENSITIVE)?,
             harmless: words(HARMLESS)?,
-            own: compile([&config.audit_sensitive[..], &query.sensitive].concat())?,
-            ignored: compile([&config.audit_ignore[..], &query.ignore].concat())?,
+            own: given([&config.audit_sensitive[..], &query.sensitive].concat())?,
+            ignored: given([&config.audit_ignore[..], &query.ignore].concat())?,
             network: config.audit_network.clone(),
         })
     }

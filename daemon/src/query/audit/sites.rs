@@ -12,6 +12,16 @@ pub struct Site {
     pub is_outside: bool,
 }
 
+impl Site {
+    /// Whether the command spells it as a path, and it lies where files do. A subcommand or an API's route does not.
+    pub fn is_a_file_in(&self, command: &str) -> bool {
+        const TOPS: &str = "Library Users Volumes etc home media mnt opt proc root run srv tmp usr var";
+        let is_below = |top| Path::new(&self.shown).parent().is_some_and(|above| above.starts_with(format!("/{top}")));
+        let is_spelt = self.shown.rfind('/').is_none_or(|at| command.contains(&self.shown[at..]));
+        is_spelt && (self.shown.starts_with('~') || TOPS.split(' ').any(is_below))
+    }
+}
+
 pub struct Sites {
     roots: Roots,
     home: Option<PathBuf>,

@@ -15,7 +15,7 @@ use super::{Call, wrappers};
 const BLIND: &str = "echo printf cd pushd popd pwd ls eza tree find fd fdfind du df stat test [ true false : basename \
     dirname realpath readlink which type whereis export local declare readonly typeset set unset shift read let trap \
     eval exit return break continue wait disown alias sleep date seq tr expr kill pkill killall pgrep ps printenv \
-    mkdir rmdir mktemp rm unlink touch truncate chmod chown chgrp ln tee sponge xargs apply_patch applypatch rgt";
+    mkdir rmdir mktemp rm unlink touch truncate chmod chown chgrp tee sponge xargs apply_patch applypatch rgt";
 /// Programs that read each operand.
 const READERS: &str = "< cat head tail wc diff cmp comm cut nl tac rev paste join column fold fmt od hexdump xxd strings \
     file less more bat sort uniq shuf iconv base64 zcat md5 md5sum sha1sum sha256sum sha512sum shasum b3sum cksum source .";
@@ -28,10 +28,10 @@ const GIT_READERS: &str = "show diff blame annotate add grep cat-file hash-objec
 
 /// Programs that are there to use the network, and others with the commands that do.
 const NETWORK: &str = "curl wget http https xh aria2c ssh scp sftp mosh ftp lftp telnet nc ncat netcat socat ping dig \
-    nslookup host whois traceroute nmap gh glab aws gcloud gsutil az kubectl helm terraform rclone psql mysql mongosh \
+    nslookup host whois traceroute nmap gh glab aws gcloud gsutil az kubectl helm rclone psql mysql mongosh \
     redis-cli grpcurl ngrok sendmail twine vercel netlify flyctl wrangler heroku uvx pnpx";
-const NETWORK_COMMANDS: [(&str, &str); 9] = [
-    ("git", "push pull fetch clone ls-remote send-email"),
+const NETWORK_COMMANDS: [(&str, &str); 10] = [
+    ("git", "push pull fetch clone ls-remote send-email update"),
     ("npm pnpm yarn bun", "install i ci add update upgrade publish view info audit login dlx"),
     ("pip pipx uv poetry pdm pipenv conda mamba micromamba", "install download add sync lock update publish create"),
     ("cargo rustup", "install add fetch update publish search login"),
@@ -40,12 +40,21 @@ const NETWORK_COMMANDS: [(&str, &str); 9] = [
     ("docker podman", "pull push login"),
     ("apt apt-get apk dnf yum brew", "install add update upgrade"),
     ("openssl", "s_client"),
+    ("terraform tofu", "init plan apply destroy import refresh state output login"),
 ];
 
 /// A file that inline code opens by name.
 static OPENED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r#"(?:open|Path|expanduser|dotenv\w*|[rR]ead\w*|[wW]rite[fF]ile\w*|get_contents)\(\s*["']([^"'\n]+)["']"#,
+    )
+    .expect("the pattern is valid")
+});
+
+/// An address that inline code asks for.
+static REQUESTED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r#"\b(?:(?:requests|httpx|axios)\.\w+|urlopen|urlretrieve|Request|fetch)\(\s*f?["'`](https?://[^"'`\s]+)"#,
     )
     .expect("the pattern is valid")
 });
@@ -77,10 +86,6 @@ impl Run {
         (self.name != "<").then(|| word::shown(&self.name))
     }
 
-    pub fn arguments(&self) -> impl Iterator<Item = String> {
-        self.arguments.iter().map(|argument| word::shown(argument))
-    }
-
     /// The files that it reads or is given, with `*` for what is not known. What it writes is among the targets.
     pub fn files(&self) -> Vec<(PathBuf, Access)> {
         let (name, arguments) = (self.name.as_str(), &self.arguments[..]);
@@ -88,8 +93,12 @@ impl Run {
         let (read, named) = match name {
             _ if listed(BLIND, name) || wrappers::wraps(Call { name, arguments, input: "" }) => Default::default(),
             _ if listed(READERS, name) => (reader(name, arguments), Vec::new()),
-            _ if listed(FILTERS, name) => (filter(name, arguments), Vec::new()),
-            "cp" | "mv" | "install" | "rsync" | "scp" => (sources(arguments), given(arguments, "-i -F")),
+            _ if listed(FILTERS, name) => match filter(name, arguments) {
+                // These search their folder, unless something is piped in.
+                files if files.is_empty() && listed("rg ag ack", name) => (files, vec!["."]),
+                files => (files, Vec::new()),
+            },
+            "cp" | "mv" | "install" | "rsync" | "scp" => (sources(name, arguments), given(arguments, "-i -F")),
             "dd" => (arguments.iter().filter_map(|word| word.strip_prefix("if=")).collect(), Vec::new()),
             "curl" | "wget" => (uploads(arguments), Vec::new()),
             // The other operands are a command for the far machine.
@@ -97,7 +106,8 @@ impl Run {
             "git" => {
                 let (options, rest) = Options::leading(arguments, "-C -c");
                 folder = folder.map(|folder| options.values("-C").fold(folder, |at, to| word::normalise(&at, to)));
-                git(rest)
+                let (read, named) = git(rest);
+                (read, [named, vec!["."]].concat())
             }
             _ => (Vec::new(), self.words().collect()),
         };
@@ -118,7 +128,10 @@ impl Run {
 
     /// Each argument that could be a file, and each file that inline code opens.
     fn words(&self) -> impl Iterator<Item = &str> {
-        let is_left_out = |word: &str| word.contains("exclude") || word.contains("ignore");
+        let is_left_out = move |word: &str| {
+            let is_query = listed("--jq --query --template --format", word) || self.name == "gh" && word == "-q";
+            is_query || word.contains("exclude") || word.contains("ignore")
+        };
         let kept = self.arguments.iter().enumerate().filter(move |(at, _)| {
             !self.arguments[at.saturating_sub(1)..=*at].iter().any(|word| word.starts_with('-') && is_left_out(word))
         });
@@ -129,8 +142,13 @@ impl Run {
             .filter_map(|word| word.trim_start_matches('@').split(':').next());
         let plain = values
             .filter(|word| !word.starts_with('-') && (word.starts_with('/') || !word.contains(char::is_whitespace)));
+        plain.chain(self.in_code(&OPENED))
+    }
+
+    /// What the pattern's group finds in inline code.
+    fn in_code(&self, pattern: &'static Regex) -> impl Iterator<Item = &str> {
         let code = self.arguments.iter().chain([&self.code]).filter(|_| listed(INTERPRETERS, &self.name));
-        plain.chain(code.flat_map(|code| OPENED.captures_iter(code)).filter_map(|found| Some(found.get(1)?.as_str())))
+        code.flat_map(move |code| pattern.captures_iter(code)).filter_map(|found| Some(found.get(1)?.as_str()))
     }
 
     /// How it uses the network, if it is known to: `curl`, or `git push`.
@@ -140,14 +158,23 @@ impl Run {
         if super::readers::asks_for_help(Call { name, arguments: &self.arguments, input: "" }) {
             return None;
         }
-        if listed(NETWORK, name) || name == "rsync" && self.arguments.iter().any(is_remote) {
+        let is_request = self.in_code(&REQUESTED).next().is_some();
+        if listed(NETWORK, name) || is_request || name == "rsync" && self.arguments.iter().any(is_remote) {
             return Some(name.into());
         }
         let (_, commands) = NETWORK_COMMANDS.iter().find(|(names, _)| listed(names, name))?;
-        let options = Options::parse(&self.arguments, "-C -c --prefix --filter");
+        let options = Options::parse(&self.arguments, "-C -c --prefix --filter -chdir");
         let (first, second) = (*options.operands.first()?, options.operands.get(1).copied());
-        let command = if listed("mod pip tool compose", first) { second? } else { first };
-        listed(commands, command).then(|| format!("{name} {command}"))
+        let command = if listed("mod pip tool compose remote submodule", first) { second? } else { first };
+        let group = if command == first { String::new() } else { format!("{first} ") };
+        listed(commands, command).then(|| format!("{name} {group}{command}"))
+    }
+
+    /// Each argument that may be an address, and each address that inline code asks for.
+    pub fn addresses(&self) -> impl Iterator<Item = String> {
+        // A sentence, such as the body of a pull request, only speaks of its links.
+        let words = self.arguments.iter().map(String::as_str).filter(|word| !word.contains(char::is_whitespace));
+        words.filter(|_| !listed(INTERPRETERS, &self.name)).chain(self.in_code(&REQUESTED)).map(word::shown)
     }
 
     /// The machines that it names without a URL, as `ssh` and its kin do.
@@ -202,9 +229,10 @@ fn filter<'a>(name: &str, arguments: &'a [String]) -> Vec<&'a str> {
 }
 
 /// The local files that a copy is made of.
-fn sources(arguments: &[String]) -> Vec<&str> {
-    let mut options = Options::parse(arguments, "-m -o -e -F --target-directory --exclude");
-    if !options.has("--target-directory") {
+fn sources<'a>(name: &str, arguments: &'a [String]) -> Vec<&'a str> {
+    let target = if name == "rsync" { "" } else { "-t --target-directory" };
+    let mut options = Options::parse(arguments, &format!("-m -o -e -F --exclude {target}"));
+    if !options.has(target) {
         options.operands.pop();
     }
     options.operands.into_iter().filter(|word| !word.split('/').next().is_some_and(|host| host.contains(':'))).collect()
