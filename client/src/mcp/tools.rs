@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use regent_protocol::{self as wire, BlameQuery, Hits, LineRange, Lookup, Role, SearchQuery, TextRole, WhyQuery};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::reply::{Reply, who};
 use crate::error::{Error, Result};
@@ -14,6 +14,11 @@ const HITS: u32 = 8;
 const MESSAGES: usize = 30;
 /// How many messages before a step its page starts.
 const LEAD_IN: usize = 3;
+
+/// Some models give null for an argument that they leave out.
+fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> std::result::Result<T, D::Error> {
+    Option::<T>::deserialize(from).map(Option::unwrap_or_default)
+}
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Why {
@@ -56,10 +61,10 @@ pub struct Blame {
     /// The file, absolute or from the project's root.
     path: String,
     /// The first line, from 1. By default the file's start.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     first: u32,
     /// The last line. By default the file's end.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     last: u32,
 }
 
@@ -89,7 +94,8 @@ pub fn blame(reply: &mut Reply, Blame { path, first, last }: Blame) -> Result<()
         reply.candidates(cause, 200)?;
         match &cause.prompt {
             Some(prompt) if !told.insert((&cause.session, prompt)) => {
-                let words = Vec::from_iter(prompt.split_whitespace().take(6)).join(" ");
+                // Half a secret would not be known for one.
+                let words = Vec::from_iter(reply.project.mask(prompt)?.split_whitespace().take(6)).join(" ");
                 reply.section("Prompt, as above", Some(&words), 200)?
             }
             prompt => reply.section("Prompt", prompt.as_deref(), 200)?,
@@ -103,16 +109,16 @@ pub struct Search {
     /// Words, identifiers or an error message. Nothing in it is syntax.
     text: String,
     /// Only one kind of text: prompt, task, reply, thinking, command, code or error.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     role: String,
     /// Only what concerns this file or folder.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     path: String,
     /// Only this session.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     session: String,
     /// How many hits to pass over.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     offset: u32,
 }
 
@@ -130,7 +136,7 @@ pub struct Find {
     /// A line or a few lines of code. White space does not matter.
     code: String,
     /// How many hits to pass over.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     offset: u32,
 }
 
@@ -165,10 +171,10 @@ pub struct Transcript {
     /// A session or a step, as the other tools name them.
     id: String,
     /// The number of the first message, from 1.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     from: usize,
     /// Give only the message `from`, at length, starting at this character, from 1.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     character: usize,
 }
 

@@ -68,9 +68,9 @@ fn every_tool_reads_and_quotes_what_was_recorded() {
     assert!(tools.iter().all(|tool| tool["annotations"]["readOnlyHint"] == true && tool["description"].is_string()));
     let questions = [
         ("why", json!({"path": "up.py", "line": 2})),
-        ("blame", json!({"path": sandbox.work.join("up.py")})),
+        ("blame", json!({"path": sandbox.work.join("up.py"), "first": null})),
         ("transcript", json!({"id": agent.session[..8]})),
-        ("search", json!({"text": "back off", "role": "reply"})),
+        ("search", json!({"text": "back off", "role": "reply", "path": null})),
         ("find", json!({"code": "def  upload_with_backoff( attempts ):"})),
     ];
     for (tool, arguments) in questions {
@@ -84,6 +84,15 @@ fn every_tool_reads_and_quotes_what_was_recorded() {
     }
     assert!(client.call("search", json!({"text": "zebra"})).unwrap().ends_with("Nothing was found."));
     assert!(client.call("why", json!({"path": "up.py", "line": 9})).unwrap_err().contains("give a line from 1 to 2"));
+}
+
+#[test]
+fn a_prompt_is_masked_before_it_is_shortened() {
+    let sandbox = Sandbox::with(&[("a.txt", "a\n")]);
+    Agent::start(&sandbox).prompt("Sign it with the phrase zebra horse").write("a.txt", "one\na\ntwo\n");
+    sandbox.ok(&["config", "set", "mask", "zebra horse"]);
+    let answer = Client::start(&sandbox, &sandbox.work).call("blame", json!({"path": "a.txt"})).unwrap();
+    assert!(answer.contains("as above") && !answer.contains("zebra"), "{answer}");
 }
 
 #[test]
