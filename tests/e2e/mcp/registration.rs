@@ -107,3 +107,26 @@ fn what_claude_code_saves_under_its_lock_is_kept() {
     let saved: Value = serde_json::from_str(&sandbox.read(&file)).unwrap();
     assert_eq!((&saved["saved"], &saved["mcpServers"]["regent"]["command"]), (&json!(2), &json!(RGT)));
 }
+
+#[test]
+fn mixed_line_ends_are_kept() {
+    let sandbox = Sandbox::bare();
+    let text = "model = \"x\"\r\n\n[mcp_servers.y]\r\ncommand = \"y\"\n\r\n[other]\n";
+    sandbox.write(sandbox.home.join(".codex/config.toml"), text);
+    sandbox.ok(&["init", "--mcp", "--agent", "codex"]);
+    assert!(read(&sandbox, ".codex/config.toml").contains(RGT));
+    sandbox.ok(&["uninstall"]);
+    assert_eq!(read(&sandbox, ".codex/config.toml"), text);
+}
+
+#[test]
+fn a_string_that_claude_code_cut_inside_an_emoji_is_kept() {
+    let sandbox = Sandbox::bare();
+    let text = r#"{"history": ["cut \ud83d", "\ude00 whole \ud83d\ude00"]}"#;
+    sandbox.write(sandbox.home.join(".claude.json"), text);
+    sandbox.ok(&["init", "--mcp", "--agent", "claude"]);
+    let saved = read(&sandbox, ".claude.json");
+    assert!(saved.starts_with(text.trim_end_matches('}')) && saved.contains(RGT), "{saved}");
+    sandbox.ok(&["uninstall"]);
+    assert_eq!(read(&sandbox, ".claude.json"), text);
+}

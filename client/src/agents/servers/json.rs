@@ -17,18 +17,35 @@ fn parse<'a>(text: &'a str, dialect: Dialect, table: &str) -> Result<Parsed<'a>,
     }
 }
 
+/// JavaScript saves half a surrogate pair where it has cut a string, and the parser refuses that. In this copy each
+/// half is another escape of its length, so that every offset holds for the text itself.
+fn without_halves(text: &str) -> String {
+    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let is_pair = |at: usize| matches!((unit(at), unit(at + 6)), (Some(0xd800..0xdc00), Some(0xdc00..0xe000)));
+    let mut copy = text.to_owned();
+    for (at, _) in text.match_indices("\\u") {
+        if matches!(unit(at), Some(0xd800..0xe000)) && !is_pair(at) && !at.checked_sub(6).is_some_and(is_pair) {
+            copy.replace_range(at..at + 6, "\\ufffd");
+        }
+    }
+    copy
+}
+
 fn or_blank(text: &str) -> &str {
     if text.trim().is_empty() { "{}\n" } else { text }
 }
 
 pub fn entry(text: &str, dialect: Dialect, table: &str) -> Result<Option<Value>, String> {
-    let Parsed { root, .. } = parse(or_blank(text), dialect, table)?;
+    let copy = without_halves(or_blank(text));
+    let Parsed { root, .. } = parse(&copy, dialect, table)?;
     Ok(field(&root, table).and_then(|servers| field(servers, MCP_SERVER)).map(|entry| entry.clone().into()))
 }
 
 /// The text with these fields in the entry, which is made if need be.
 pub fn with(text: &str, dialect: Dialect, table: &'static str, mut fields: Fields) -> Result<String, String> {
-    let Parsed { text, root, .. } = parse(or_blank(text), dialect, table)?;
+    let text = or_blank(text);
+    let copy = without_halves(text);
+    let Parsed { root, .. } = parse(&copy, dialect, table)?;
     let servers = field(&root, table);
     let Some(entry) = servers.and_then(|servers| field(servers, MCP_SERVER)) else {
         let entry = New::Object(fields.into_iter().map(|(key, value)| (key, New::Plain(value))).collect());
@@ -45,7 +62,8 @@ pub fn with(text: &str, dialect: Dialect, table: &'static str, mut fields: Field
 }
 
 pub fn without(text: &str, dialect: Dialect, table: &str) -> Result<String, String> {
-    let Parsed { text, root, tokens } = parse(text, dialect, table)?;
+    let copy = without_halves(text);
+    let Parsed { root, tokens, .. } = parse(&copy, dialect, table)?;
     let place = |node: &Node, key: &str| node.as_object()?.properties.iter().rposition(|it| it.name.as_str() == key);
     let cut = || {
         let servers = field(&root, table)?;

@@ -14,11 +14,16 @@ fn parse(text: &str) -> Result<DocumentMut, String> {
     })
 }
 
-/// The library ends each line with a line feed alone, and the last line too.
+/// The library ends each line with a line feed alone, and the last line too. Untouched lines get their own ends back.
 fn written(document: &DocumentMut, old: &str) -> String {
     let text = document.to_string();
     let text = text.strip_suffix('\n').filter(|_| !old.is_empty() && !old.ends_with('\n')).unwrap_or(&text);
-    if old.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.into() }
+    let text = if old.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.into() };
+    let [old, new] = [old, text.as_str()].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let is_same = |(a, b): &(&&str, &&str)| a.replace("\r\n", "\n") == b.replace("\r\n", "\n");
+    let head = old.iter().zip(&new).take_while(is_same).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(is_same).count();
+    [&old[..head], &new[head..new.len() - tail], &old[old.len() - tail..]].concat().concat()
 }
 
 pub fn entry(text: &str, table: &str) -> Result<Option<Value>, String> {
