@@ -217,4 +217,14 @@ fn a_calls_model_is_the_one_that_its_transcript_names() {
         assert_eq!(rows(&stats, "models", "/lines/written"), [("model-1".into(), 3)]);
         sandbox.ok(&["reindex"]);
     }
+    assert_eq!(sandbox.json(&["why", "a.txt:1"])["model"], "model-1");
+
+    agent.prompt("more").row("assistant", Value::Null, json!({"message": row["message"]}));
+    sandbox.ok(&["log"]);
+    let input = json!({"file_path": sandbox.work.join("b.txt"), "content": "later\n"});
+    let hook = json!({"tool_name": "Write", "tool_input": input, "tool_use_id": "toolu_2", "model": null});
+    agent.fire("PreToolUse", hook.clone());
+    sandbox.write("b.txt", "later\n");
+    agent.fire("PostToolUse", hook);
+    assert_eq!(sandbox.blame("b.txt")[0]["model"], "model-1");
 }

@@ -81,7 +81,8 @@ impl<'a> Contributions<'a> {
         let (source, shown, model) = match writer {
             Some(Writer::Call(call)) => {
                 let turn = call.turn.map(|turn| (turn.id, turn.prompt));
-                (Source::Prompt(call.session, turn), wire::Origin::Agent, call.model)
+                let model = origin.step().map(|step| self.query.index().model(step)).transpose()?.flatten();
+                (Source::Prompt(call.session, turn), wire::Origin::Agent, model.or(call.model))
             }
             Some(Writer::Uncertain { .. }) => (Source::Uncertain, wire::Origin::Uncertain, None),
             Some(Writer::Operation(_)) => (Source::Regent, wire::Origin::Outside, None),

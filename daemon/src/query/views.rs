@@ -29,9 +29,11 @@ impl Query<'_> {
         self.caches.causes.get_or_insert_with(&step, || self.describe(step, excerpt).map(Arc::new))
     }
 
-    /// With its prompts whole.
+    /// With its prompts whole, and a model that was learned late.
     pub(super) fn full_cause(&self, step: Option<StepId>) -> Result<wire::Cause> {
-        step.map_or_else(|| Ok(wire::Cause::default()), |step| self.describe(step, std::convert::identity))
+        let Some(step) = step else { return Ok(wire::Cause::default()) };
+        let cause = self.describe(step, std::convert::identity)?;
+        Ok(wire::Cause { model: self.index().model(step)?.or(cause.model), ..cause })
     }
 
     fn describe(&self, step: StepId, cut: fn(String) -> String) -> Result<wire::Cause> {

@@ -115,7 +115,7 @@ fn subagents_with_the_same_task_keep_their_own_steps() {
         for row in &mut helper.rows {
             (row["sessionId"], row["agentId"], row["isSidechain"]) = (json!("s1"), json!(name), json!(true));
         }
-        sandbox.write(&sandbox.root.join(format!("transcripts/s1/subagents/agent-{name}.jsonl")), helper.text());
+        sandbox.write(sandbox.root.join(format!("transcripts/s1/subagents/agent-{name}.jsonl")), helper.text());
     }
     import_into(&sandbox, &[&past]);
     for name in ["one", "two"] {

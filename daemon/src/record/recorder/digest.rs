@@ -3,7 +3,7 @@
 use crate::agents::{Agent, Body, Message, Usage};
 use crate::model::{Response, Setting, Time, short_hash};
 
-const MAX_MODEL_BYTES: usize = 256;
+pub const MAX_MODEL_BYTES: usize = 256;
 /// Far more than any model takes. With this bound no sum overflows.
 const MAX_TOKENS: u64 = u32::MAX as u64;
 

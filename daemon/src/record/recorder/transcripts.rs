@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::digest::MAX_MODEL_BYTES;
 use super::documents::Announced;
 use super::rows::{self, Rows, tail_hash};
 use super::{Recorder, Round};
@@ -168,6 +169,11 @@ impl Recorder {
         let started = self.peek_session(round, &actor.session)?.started;
         let mut finished = Vec::new();
         for Message { time, cwd, model, body, .. } in messages {
+            // Claude Code's hooks seldom name the model, and do not say when it is changed.
+            let is_own = actor.subagent.is_none() && !matches!(body, Body::Aside { .. }) && time > Some(started);
+            if is_own && model.as_ref().is_some_and(|model| model.len() <= MAX_MODEL_BYTES) {
+                self.session(round, &actor.session)?.model.clone_from(&model);
+            }
             if let (Body::Call(input), Some(_), None) = (&body, agent.document(), &actor.subagent) {
                 self.announced.insert(input.id.clone(), Announced { turn: head.prompt.clone(), model });
             }

@@ -1,7 +1,7 @@
 //! What the index is asked for statistics.
 
-use super::{Index, session_key};
-use crate::model::{SessionId, Time};
+use super::{Index, id_key, session_key};
+use crate::model::{SessionId, StepId, Time};
 use crate::store::{Result, Tally};
 
 /// How many rows are read at a time, so that the recorder never waits long.
@@ -35,6 +35,14 @@ pub struct Activity {
 type ActivityRow = (i64, Option<String>, i64, u64, u64, u64, u64, u64, u64, u64);
 
 impl Index {
+    /// The model that made a call. Its transcript may have named it only after its Cause was written.
+    pub fn model(&self, step: StepId) -> Result<Option<String>> {
+        self.with(async |db| {
+            let query = sqlx::query_scalar("SELECT model FROM steps JOIN tallies USING (place) WHERE key = ?");
+            Ok(query.bind(id_key(step.hash)).fetch_optional(db).await?.flatten())
+        })
+    }
+
     pub fn key_of(session: &SessionId) -> i64 {
         session_key(session)
     }
