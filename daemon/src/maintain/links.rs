@@ -182,6 +182,7 @@ fn of_step(step: &Step) -> Vec<Link> {
         changes,
         passages: _,
         noted: _,
+        is_from_checkpoint: _,
         lost: _,
         tree,
         parent,

@@ -242,6 +242,8 @@ pub struct Step {
     pub passages: Vec<Passage>,
     /// The same, if it stands for a part of a commit and no call.
     pub noted: Option<super::Noted>,
+    /// It was read from Entire's checkpoints, and from no transcript on this machine.
+    pub is_from_checkpoint: bool,
     /// The worktree after it. Absent for an imported call.
     pub tree: Option<TreeId>,
     pub parent: Option<StepId>,
@@ -265,12 +267,18 @@ impl Step {
             changes: Vec::new(),
             passages: Vec::new(),
             noted: None,
+            is_from_checkpoint: false,
             tree: None,
             parent: None,
             secondary_parent: None,
             transcript: None,
             call_id: None,
         }
+    }
+
+    /// What another tool has kept in git may be anybody's, and may be for fewer readers than the code is.
+    pub fn may_be_shared(&self) -> bool {
+        self.noted.is_none() && !self.is_from_checkpoint
     }
 }
 

@@ -119,3 +119,25 @@ fn sessions_whose_rows_do_not_name_them_are_kept_apart() {
     sandbox.ok(&["init", "--agent", "claude"]);
     assert!(["c1", "c2"].iter().all(|id| sandbox.ok(&["transcript", id]).contains(&format!("task {id}"))));
 }
+
+#[test]
+fn only_what_a_transcript_on_this_machine_has_too_is_pushed() {
+    let (sandbox, mut mine) = (repository(), Past::new("mine"));
+    mine.cwd.clone_from(&sandbox.work);
+    mine.prompt("my own request").write("one.rs", ONE).save(&sandbox, &sandbox.home.join(".claude/projects/work"));
+    let continued = mine.prompt("a colleague goes on").write("two.rs", TWO).text();
+    checkpoint(&sandbox, BRANCH, "0a/0000000001/0", "mine", &[&continued]);
+    let three = "fn third_of_the_files() {\n    written_by_a_colleague()\n}\n";
+    let theirs = Past::new("theirs").prompt("a colleague asks").write("three.rs", three).text();
+    checkpoint(&sandbox, BRANCH, "0b/0000000002/0", "theirs", &[&theirs]);
+    sandbox.write("three.rs", three);
+    commit(&sandbox, 1);
+    sandbox.sh("git init -q --bare ../public.git && git remote add origin ../public.git && git push -q origin HEAD");
+    sandbox.ok(&["init", "--agent", "claude"]);
+    assert_eq!(sandbox.authors("three.rs"), ["a colleague asks"; 3]);
+
+    sandbox.ok(&["push", "--yes", "--level", "full"]);
+    let sent = sandbox.sh("git -C ../public.git cat-file --batch-all-objects --batch");
+    assert!(sent.contains("my own request") && !sent.contains("a colleague"), "{sent}");
+    assert!(sandbox.fails(&["bundle", "theirs", "--dry-run"]).contains("Entire's checkpoints"));
+}

@@ -56,6 +56,9 @@ pub struct Calls<'a> {
     open: VecDeque<Open>,
     /// The calls that are closed, each with its step and that step's parent.
     closed: HashMap<String, (StepId, Option<StepId>)>,
+    /// Whether the file being read is a checkpoint, and the calls that only checkpoints have had.
+    is_checkpoint: bool,
+    borrowed: HashSet<String>,
     seen: Seen,
     drafts: Vec<Draft>,
 }
@@ -81,14 +84,16 @@ impl<'a> Calls<'a> {
             folders: Vec::new(),
             open: VecDeque::new(),
             closed: HashMap::default(),
+            is_checkpoint: false,
+            borrowed: HashSet::default(),
             seen: Seen::default(),
             drafts: Vec::new(),
         }
     }
 
     /// The messages that follow are from this file.
-    pub fn begin(&mut self, found: &Found) {
-        self.time = found.modified;
+    pub fn begin(&mut self, found: &Found, is_checkpoint: bool) {
+        (self.time, self.is_checkpoint) = (found.modified, is_checkpoint);
         found.past.cwd.iter().for_each(|cwd| self.enter(cwd.clone()));
         let thread = self.threads.all.entry(found.past.actor.subagent.clone()).or_default();
         thread.kind = found.past.subagent_kind.clone().or(thread.kind.take());
@@ -151,12 +156,16 @@ impl<'a> Calls<'a> {
     }
 
     fn call(&mut self, subagent: Option<String>, input: CallInput) {
+        if !self.is_checkpoint {
+            self.borrowed.remove(&input.id);
+        }
         if let Some(open) = self.open.iter_mut().rfind(|open| open.input.id == input.id) {
             open.input = input;
             return;
         } else if self.closed.contains_key(&input.id) {
             return;
         }
+        self.borrowed.extend(self.is_checkpoint.then(|| input.id.clone()));
         let thread = self.threads.at_work(&subagent, self.time);
         let (time, prompt, task, model) = (self.time, thread.prompt.clone(), thread.task.clone(), thread.model.clone());
         // Only a command is costly to read, and none delegates.
@@ -287,7 +296,9 @@ impl<'a> Calls<'a> {
         let real: HashMap<PathBuf, PathBuf> = recorded.into_iter().map(|path| (path.clone(), plain(path))).collect();
         let paths = BTreeSet::from_iter(real.values().cloned());
         let roots = Roots::infer(&self.import.roots, &self.import.checkout.root, &self.folders, &paths);
+        let borrowed: HashSet<StepId> = self.borrowed.iter().filter_map(|id| Some(self.closed.get(id)?.0)).collect();
         for Draft { mut step, written, read, is_new } in std::mem::take(&mut self.drafts) {
+            step.is_from_checkpoint |= is_new && borrowed.contains(&step.cause);
             let here = |(passage, path)| Some(Passage { path: roots.path(&real[path])?, ..passage });
             step.passages = std::mem::take(&mut step.passages).into_iter().zip(&written).filter_map(here).collect();
             step.reads.extend(read.and_then(|path| roots.path(&real[&path])));

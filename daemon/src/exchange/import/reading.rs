@@ -92,7 +92,7 @@ pub fn session(import: &Import, disk: &Disk, files: &[Found]) -> Result<Option<P
             env_files: EnvFiles::default(),
             skipped: BTreeMap::new(),
         };
-        calls.begin(found);
+        calls.begin(found, disk.in_git.contains_key(&found.path));
         if let Err(error) = pass.read(disk, &mut calls)? {
             is_whole = false;
             pass.skip(format!("it cannot be read from there on: {error}"), pass.line + 1);

@@ -50,7 +50,15 @@ fn record(teller: &Teller, worktree: &Worktree, session: &SessionId) -> Answer<R
     let (mut versions, mut paths) = (Vec::new(), BTreeSet::new());
     let steps = project.index.steps(&StepFilter { session: Some(session.clone()), ..StepFilter::default() })?;
     for step in steps.into_iter().rev() {
-        let Step { cause, changes, passages, .. } = project.objects.get(step)?;
+        let step = project.objects.get(step)?;
+        if step.is_from_checkpoint {
+            let cause =
+                format!("session {:.8} came from Entire's checkpoints, so it may be somebody else's", session.id);
+            return Err(Refused.because(cause, "whoever can fetch those gets it with `rgt import`"));
+        } else if !step.may_be_shared() {
+            continue;
+        }
+        let Step { cause, changes, passages, .. } = step;
         teller.add_step(&mut record, cause)?;
         paths.extend(passages.into_iter().map(|passage| passage.path).chain(changes.iter().map(|it| it.path.clone())));
         versions.extend(changes.into_iter().map(|change| (Some(cause), change.path, change.after)));

@@ -107,9 +107,10 @@ struct Gatherer<'a, S> {
 impl<S: Shelf> Gatherer<'_, S> {
     fn session(&mut self, step: StepId) -> Result<Option<SessionId>> {
         if !self.calls.contains_key(&step) {
-            let cause = self.teller.query.checkout().project.objects.get(step)?;
-            // git-ai's notes travel by themselves, and may be anybody's.
-            let call = cause.call().filter(|call| call.session.shared.is_none() && !Noted::is_cause(&cause));
+            let project = &self.teller.query.checkout().project;
+            let (cause, record) = (project.objects.get(step)?, project.index.step(step)?);
+            let may_be_shared = record.is_none_or(|record| record.may_be_shared());
+            let call = cause.call().filter(|call| call.session.shared.is_none() && may_be_shared);
             self.calls.insert(step, call.map(|call| call.session.clone()));
         }
         Ok(self.calls[&step].clone())
@@ -135,8 +136,7 @@ impl<S: Shelf> Gatherer<'_, S> {
             let id = Id::new(hash);
             let Some(session) = self.session(id)? else { continue };
             let mut is_published = false;
-            // What came from git-ai's notes may be anybody's, and the notes carry it already.
-            if let Some((lines, step)) = added.get(&hash).zip(project.index.step(id)?.filter(|it| it.noted.is_none())) {
+            if let Some((lines, step)) = added.get(&hash).zip(project.index.step(id)?) {
                 // Recall also knows a step's lines where somebody else has written the same, in another file. That
                 // publishes nothing of the step, and neither does a brace that is only thought to be its own.
                 let paths = step.changes.iter().map(|change| &change.path);
