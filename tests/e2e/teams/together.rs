@@ -216,3 +216,20 @@ fn an_audit_says_that_it_leaves_a_teammates_session_out() {
     assert!(audit["blind_spots"][0].as_str().unwrap().contains("(1 left out)"), "{audit}");
     assert!(bo.fails(&["audit", &agent.session[..8]]).contains("is a teammate's"));
 }
+
+#[test]
+fn the_end_of_a_persons_function_does_not_go_to_a_teammates_agent() {
+    let host = Host::new();
+    let ann = host.member("Ann");
+    let total = "fn total() {\n    sum(all_the_prices)\n}\n\nfn end";
+    Agent::start(&ann).prompt("add a total").edit("cart.rs", "fn end", total);
+    publish(&ann);
+    ann.ok(&["push", "--yes"]);
+    let by_hand = "fn total() {\n    tax();\n    round()\n} // total\nfn mine() {\n    go()\n}\n\nfn end";
+    host.server.sh("git pull -q origin main");
+    host.server.write("cart.rs", CART.replace("fn end", by_hand));
+    publish(&host.server);
+    let runner = host.fresh("Runner", "--depth 1");
+    runner.ok(&["pull"]);
+    assert_eq!(prompts(&runner, "cart.rs")[7..15], ["add a total", "", "", "", "", "", "", ""]);
+}

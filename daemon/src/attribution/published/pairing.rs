@@ -12,9 +12,8 @@ use crate::model::{Mark, Passage};
 
 /// How far from the nearest line that was found another may be recognised by its place alone.
 const REACH: i64 = 8;
-/// A run that the file has more than once must be within so many lines of where it is expected, or have so much text.
+/// A run that the file has more than once must be within so many lines of where it is expected.
 const DRIFT: i64 = 24;
-const BOILERPLATE: usize = 200;
 /// The most lines between two pairs that are compared by a diff.
 const GAP: i64 = 48;
 
@@ -86,7 +85,7 @@ impl<'a> Pairing<'a> {
                 (true, true) => WITH_UNIQUE_LINE,
                 (false, true) if is_near => WITHOUT,
                 (true, false) => 2 * WITHOUT,
-                (false, _) => BOILERPLATE,
+                (false, _) => continue,
             };
             if self.weight(&free) >= enough {
                 self.pair(&free);
@@ -156,12 +155,40 @@ impl<'a> Pairing<'a> {
         }
     }
 
+    /// Whether the next pair on one side is where it was, or has only been pushed away by a few new lines.
+    fn is_held(&self, (source, line): (i64, i64), side: i64) -> bool {
+        let (next, there) = self.bounds(source)[usize::from(side > 0)];
+        let (was, is) = ((next - source) * side, (there - line) * side);
+        was == is && was <= REACH || was == 1 && (1..=DRIFT).contains(&is)
+    }
+
+    /// Whether lines that have stayed together are the step's own, and no others like them. The less they say, the more
+    /// must hold them in place.
+    fn is_sure(&self, stretch: &[(i64, i64)]) -> bool {
+        let (first, last) = (stretch[0], stretch[stretch.len() - 1]);
+        let is_unique = self.has_unique_line(stretch);
+        match (self.is_held(first, -1), self.is_held(last, 1)) {
+            (true, true) => true,
+            (false, false) => is_unique && self.weight(stretch) >= WITHOUT,
+            _ if is_unique => true,
+            _ => {
+                let beside = [(first, -1), (last, 1)].into_iter().filter(|(pair, side)| self.agrees(*pair, *side));
+                let beside = Vec::from_iter(beside.filter_map(|((source, _), side)| self.pair_of(source + side)));
+                self.weight(stretch) > 0 && self.has_unique_line(&beside)
+            }
+        }
+    }
+
+    fn pair_of(&self, source: i64) -> Option<(i64, i64)> {
+        Some((source, *self.paired.get(&source)?))
+    }
+
     /// A brace or a blank line counts only with other lines of its block, or between the very lines that it was between.
     pub fn own_lines(&self) -> Vec<(usize, Sureness)> {
         let own = Vec::from_iter(self.known.iter().filter(|(_, (_, is_own))| *is_own).map(|(source, _)| *source));
         let mut lines = Vec::new();
         for block in own.chunk_by(|a, b| a + 1 == *b) {
-            let pairs = Vec::from_iter(block.iter().filter_map(|source| Some((*source, *self.paired.get(source)?))));
+            let pairs = Vec::from_iter(block.iter().filter_map(|source| self.pair_of(*source)));
             let is_in_place = |first: &(i64, i64)| {
                 first.0 == block[0] && (-1..=block.len() as i64).all(|offset| self.agrees(*first, offset))
             };
@@ -170,7 +197,8 @@ impl<'a> Pairing<'a> {
             if self.weight(&pairs) >= enough || pairs.first().is_some_and(is_in_place) {
                 let reach = CONTEXT as i64;
                 let agreeing = |pair| (-reach..=reach).filter(|offset| self.agrees(pair, *offset)).count();
-                lines.extend(pairs.into_iter().map(|pair| (pair.1 as usize, (false, agreeing(pair)))));
+                let sure = pairs.chunk_by(|a, b| (a.0 + 1, a.1 + 1) == *b).filter(|stretch| self.is_sure(stretch));
+                lines.extend(sure.flatten().map(|pair| (pair.1 as usize, (false, agreeing(*pair)))));
             }
         }
         lines

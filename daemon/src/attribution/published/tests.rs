@@ -65,3 +65,11 @@ fn a_lone_blank_or_short_line_is_found_by_its_neighbours() {
     assert_eq!(found("import one\n+\nrun(main)\n", "# new\nimport one\n\nrun(main)\n"), "..+.");
     assert_eq!(found("a = 1\n+b = 2\n", "z = 0\na = 1\nb = 2\n"), "..+");
 }
+
+#[test]
+fn the_end_of_somebody_elses_function_is_not_that_of_a_rewritten_one() {
+    let published = "start(engine)\n+fn total() {\n+  sum(all_the_prices)\n+}\n+\nfn the_last_one() {}\n";
+    let file =
+        "start(engine)\nfn total() {\n  by_hand();\n  more()\n};;\nfn theirs() {\n  go()\n}\n\nfn the_last_one() {}\n";
+    assert_eq!(found(published, file), ".+........");
+}
