@@ -181,3 +181,16 @@ fn a_teammates_equal_lines_do_not_publish_a_private_session() {
     ann.sh("git pull -q");
     assert!(ann.ok(&["push", "--yes"]).contains("Nothing to share"));
 }
+
+#[test]
+fn a_value_that_has_left_its_env_file_stays_masked_through_new_patterns_and_erasures() {
+    let host = Host::new();
+    let ann = host.member("Ann");
+    work(&ann, "bill Initech under ticket ZX-4471 with horse-battery-staple-42 today", "bill.rs");
+    publish(&ann);
+    ann.write(".env", "PASSWORD=horse-battery-staple-42\n");
+    ann.sh("rgt push --yes && rm .env && rgt daemon stop");
+    ann.sh("rgt config set mask 'ZX-[0-9]+' && rgt push && rgt erase --yes Initech && rgt push");
+    assert!(!host.objects().1.contains("horse-battery"));
+    assert!(host.objects().0.contains("bill [erased] under ticket [masked:pattern] with [masked:value] today"));
+}

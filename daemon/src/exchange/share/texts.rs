@@ -160,11 +160,21 @@ impl<'a> Teller<'a> {
 
     /// A value that was masked when a text was first shared stays so, though it has since left its `.env` file.
     fn renewed(&self, shared: Option<&str>, stored: &str) -> String {
-        let (stored, masks) = (self.cleaned(stored), |text: &str| text.matches(MASK_START).count());
-        let is_safer = |shared: &&str| {
-            masks(shared) > masks(&stored) && shared.matches(ERASED).count() >= stored.matches(ERASED).count()
+        let stored = self.cleaned(stored);
+        let Some(shared) = shared.filter(|shared| shared.contains(MASK_START)) else { return stored };
+        let shared = self.cleaned(shared);
+        let count = |marker| [&shared, &stored].map(|text| text.matches(marker).count());
+        let ([masked, masked_here], [erased, erased_here]) = (count(MASK_START), count(ERASED));
+        if erased >= erased_here {
+            return if masked > masked_here { shared } else { stored };
+        }
+        // Only the store knows what was erased, and only the shared text what was masked.
+        let word = |word: &str| match word.trim_end() {
+            known if shared.contains(known) => word.to_owned(),
+            hidden => format!("{MASK_START}value]{}", &word[hidden.len()..]),
         };
-        shared.filter(is_safer).map(String::from).unwrap_or(stored)
+        let piece = |piece: &str| String::from_iter(piece.split_inclusive(char::is_whitespace).map(word));
+        Vec::from_iter(stored.split(ERASED).map(piece)).join(ERASED)
     }
 
     /// What the harness itself says is left out: reminders quote files, and summaries tell of other turns.
