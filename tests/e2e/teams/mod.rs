@@ -3,6 +3,7 @@
 mod bundles;
 mod notes;
 mod privacy;
+mod remotes;
 mod search;
 mod together;
 mod untrusted;

@@ -1,7 +1,5 @@
 //! `rgt push`: shares the records that explain published code, once the user has agreed to who can read them.
 
-use std::path::Path;
-
 use regent_protocol::{Draft, DraftPush, ShareLevel, SharedRemote, Sharing};
 use serde::Serialize;
 
@@ -50,6 +48,8 @@ struct Report {
     url: String,
     #[serde(rename = "ref")]
     name: String,
+    /// The committer of the records.
+    by: String,
     level: ShareLevel,
     /// The remote whose commits count as published. A retraction has none.
     code: Option<String>,
@@ -65,19 +65,38 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     let sharing: Sharing = daemon.call("sharing", &place)?.result()?;
     let (link, agreed) = (remote.link(&sharing)?, remote.terms(&sharing));
     let level = args.level.or(agreed.level).unwrap_or_default();
-    let is_agreed =
-        agreed.level.is_some_and(|agreed| level <= agreed) && (args.code.is_none() || args.code == agreed.code);
-    let terms = SharedRemote { level: Some(level), code: args.code.or(agreed.code.clone()), ..agreed };
-    link.fetch(&terms.key, &sharing.source)?;
-    let published =
-        args.retract.is_empty().then(|| published(&place.cwd.0, &remote, terms.code.as_deref())).transpose()?;
-    let ((code, tips), (name, email)) = (published.unzip(), identity(&place.cwd.0));
-    let (key, tips) = (terms.key.clone(), tips.unwrap_or_default());
+    link.fetch(&agreed.key, &sharing.source)?;
+    let (mut code, mut tips) = (None, Vec::new());
+    if args.retract.is_empty() {
+        tips = remote.tips(&sharing)?;
+        code = match args.code.as_ref().or(agreed.code.as_ref()) {
+            Some(name) => Some(Remote::find(&place.cwd.0, name, false)?),
+            // Only before the question. Later, it would share more than was agreed to.
+            None if tips.is_empty() && agreed.level.is_none() => Remote::find(&place.cwd.0, "origin", false).ok(),
+            None => None,
+        }
+        .filter(|code| code.name != remote.name);
+        tips.extend(code.as_ref().map(|code| code.tips(&sharing)).transpose()?.unwrap_or_default());
+    }
+    let kept = code.as_ref().map(Remote::kept_name);
+    let is_agreed = agreed.level.is_some_and(|agreed| level <= agreed) && (kept.is_none() || kept == agreed.code);
+    let code = args.retract.is_empty().then(|| code.as_ref().unwrap_or(&remote).shown_name());
+    let (key, (name, email)) = (agreed.key.clone(), identity(&place.cwd.0));
+    let (by, terms) = (format!("{name} <{email}>"), SharedRemote { level: Some(level), code: kept, ..agreed });
     let request = DraftPush { cwd: place.cwd, remote: terms, tips, name, email, retract: args.retract, dry_run: true };
     let mut draft = |dry_run| daemon.call("draft_push", &DraftPush { dry_run, ..request.clone() })?.result::<Draft>();
     let report = |dry_run, draft| {
         let (name, code) = (format!("refs/regent/{}", sharing.source), code.clone());
-        Report { remote: remote.shown_name(), url: remote.shown_url(), name, level, code, dry_run, draft }
+        Report {
+            remote: remote.shown_name(),
+            url: remote.shown_url(),
+            name,
+            by: by.clone(),
+            level,
+            code,
+            dry_run,
+            draft,
+        }
     };
 
     let is_first = !is_agreed && request.retract.is_empty();
@@ -85,7 +104,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         return context.conclude(&report(true, draft(true)?), render);
     } else if is_first && !args.yes {
         let preview = report(false, draft(true)?);
-        if preview.draft.sessions.is_empty() {
+        if preview.draft.sessions.is_empty() && preview.draft.withdrawn.is_empty() {
             return context.conclude(&preview, render);
         }
         ask(context, &preview)?;
@@ -103,19 +122,6 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
             audience(page, report);
         }
     })
-}
-
-/// The name of the code's remote, and the commits that it has.
-fn published(folder: &Path, remote: &Remote, named: Option<&str>) -> Result<(String, Vec<String>)> {
-    let of = |remote: &Remote| Ok((remote.shown_name(), remote.tips()?));
-    if let Some(name) = named {
-        return of(&Remote::find(folder, name, false)?);
-    }
-    let own = of(remote)?;
-    match Remote::find(folder, "origin", false) {
-        Ok(origin) if own.1.is_empty() && origin.name != remote.name => of(&origin),
-        _ => Ok(own),
-    }
 }
 
 fn ask(context: &Context, report: &Report) -> Result<()> {
@@ -136,9 +142,10 @@ fn ask(context: &Context, report: &Report) -> Result<()> {
     }
 }
 
-fn audience(page: &mut Page, Report { url, level, code, .. }: &Report) {
+fn audience(page: &mut Page, Report { url, by, level, code, .. }: &Report) {
     page.whole_block("Level", [Line::new(STRONG, level.to_string()).plain(format!(": {}", meaning(*level)))]);
     page.whole_block("For", code.iter().map(|code| Line::new(PLAIN, format!("the lines in commits that {code} has"))));
+    page.whole_block("As", [Line::new(PLAIN, by)]);
     let readers = Line::new(DOUBT, format!("anyone who can read {url}"));
     page.whole_block("Readers", [readers, Line::new(PLAIN, "If that repository is public, so are the records.")]);
 }
@@ -146,7 +153,7 @@ fn audience(page: &mut Page, Report { url, level, code, .. }: &Report) {
 fn render(page: &mut Page, report: &Report) {
     let Report { remote, level, code, dry_run, draft, .. } = report;
     if let Some(code) = code {
-        if draft.sessions.is_empty() {
+        if draft.sessions.is_empty() && draft.withdrawn.is_empty() {
             page.line(Line::new(
                 PLAIN,
                 match draft.unchanged {
@@ -160,7 +167,7 @@ fn render(page: &mut Page, report: &Report) {
             spell_out(page, &draft.sessions);
             page.gap();
             page.line(Line::new(FAINT, "Nothing was sent. With --json, this prints the records themselves."));
-        } else {
+        } else if !draft.sessions.is_empty() {
             summarise(page, "Shared", &draft.sessions);
             page.whole_block("With", [Line::new(PLAIN, format!("{remote}, at level {level}"))]);
         }

@@ -24,8 +24,12 @@ const TRANSPORT: [&str; 9] = [
     "core.askpass",
 ];
 const OF_A_REMOTE: [&str; 5] = ["proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs"];
+/// How many of a remote's tips tell whether a branch is of its history.
+const MOST_COMPARED: usize = 1_000;
 /// What the remote is called in regent's repository.
 const ALIAS: &str = "regent-records";
+/// Its URL there. It is rewritten to the real one, which git therefore does not rewrite a second time.
+const STAND_IN: &str = "regent-records:";
 
 pub struct Remote {
     pub name: String,
@@ -83,6 +87,25 @@ fn without_credentials(text: &str) -> String {
     Vec::from_iter([first.to_owned()].into_iter().chain(parts.map(host_on))).join("://")
 }
 
+/// Where `insteadOf` and `pushInsteadOf` send a URL.
+fn rewritten(root: &Path, url: &str, to_push: bool) -> Result<String> {
+    let listed = answer(with_settings(root, &[(format!("remote.{ALIAS}.url"), url.into())]).args(["remote", "-v"]))?;
+    let (start, end) = (format!("{ALIAS}\t"), if to_push { " (push)" } else { " (fetch)" });
+    let listed = listed.unwrap_or_default();
+    Ok(listed.lines().find_map(|line| line.strip_prefix(&start)?.strip_suffix(end)).unwrap_or(url).to_owned())
+}
+
+/// Settings go by the environment, since they may hold tokens.
+fn with_settings(folder: &Path, settings: &[(String, String)]) -> Command {
+    let mut git = git(folder);
+    let given = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0usize);
+    for (at, (key, value)) in (given..).zip(settings) {
+        git.env(format!("GIT_CONFIG_KEY_{at}"), key).env(format!("GIT_CONFIG_VALUE_{at}"), value);
+    }
+    git.env("GIT_CONFIG_COUNT", (given + settings.len()).to_string());
+    git
+}
+
 impl Remote {
     /// `name` is a remote of the repository around `folder`, or a URL.
     pub fn find(folder: &Path, name: &str, to_push: bool) -> Result<Self> {
@@ -98,7 +121,9 @@ impl Remote {
                 let url = path.to_string_lossy().into_owned();
                 Ok(Self { name: url.clone(), url, root })
             }
-            (None, _) if name.contains(':') => Ok(Self { name: name.into(), url: name.into(), root }),
+            (None, _) if name.contains(':') => {
+                Ok(Self { name: name.into(), url: rewritten(&root, name, to_push)?, root })
+            }
             (None, _) => {
                 let cure = match answer(git(&root).arg("remote"))?.unwrap_or_default().replace('\n', ", ") {
                     none if none.is_empty() => "add one with `git remote add`, or give a URL".into(),
@@ -113,6 +138,11 @@ impl Remote {
         without_credentials(&self.name)
     }
 
+    /// The name to keep on disk, where a token has no place. The user of an ssh URL is no secret, and is needed.
+    pub fn kept_name(&self) -> String {
+        if self.name.starts_with("ssh://") { self.name.clone() } else { self.shown_name() }
+    }
+
     pub fn shown_url(&self) -> String {
         without_credentials(&self.url)
     }
@@ -121,7 +151,7 @@ impl Remote {
     pub fn terms(&self, sharing: &Sharing) -> SharedRemote {
         let key = sha256(self.shown_url().as_bytes())[..16].to_owned();
         let known = sharing.remotes.iter().find(|known| known.key == key).cloned();
-        SharedRemote { key, name: self.name.clone(), ..known.unwrap_or_default() }
+        SharedRemote { key, name: self.kept_name(), ..known.unwrap_or_default() }
     }
 
     fn failure(&self, what: &str, output: &Output) -> Error {
@@ -134,16 +164,32 @@ impl Remote {
     }
 
     /// The commits that this remote has, or had when it was last fetched, as far as they are known here.
-    pub fn tips(&self) -> Result<Vec<String>> {
-        let listed = run(git(&self.root).args(["ls-remote", "--heads", "--tags", "--", &self.name]))?;
+    pub fn tips(&self, sharing: &Sharing) -> Result<Vec<String>> {
+        let mut list = with_settings(&self.root, &self.settings(&sharing.repository.0)?);
+        let listed =
+            run(list.arg("--git-dir").arg(&sharing.repository.0).args(["ls-remote", "--heads", "--tags", ALIAS]))?;
         if !listed.status.success() {
             return Err(self.failure("reach", &listed));
         }
         let listed = String::from_utf8_lossy(&listed.stdout).into_owned();
+        let mut tips = self.known_commits(listed.lines().filter_map(|line| line.split('\t').next()).collect())?;
         let tracking = ["for-each-ref", "--format=%(objectname)", &format!("refs/remotes/{}/", self.name)];
-        // A remote with no branch at all is not the one that these were fetched from.
+        // These may have been fetched from another repository: before `set-url`, or beside a push URL. One with no
+        // branch at all is not that, and neither is one whose history is unrelated.
         let tracked = answer(git(&self.root).args(tracking))?.filter(|_| !listed.is_empty()).unwrap_or_default();
-        let ids = BTreeSet::from_iter(listed.lines().chain(tracked.lines()).filter_map(|line| line.split('\t').next()));
+        let mut gone = BTreeSet::from_iter(tracked.lines().filter(|id| !tips.iter().any(|tip| tip == id)));
+        if !tips.is_empty() {
+            let is_related = |id: &&str| {
+                let base = answer(git(&self.root).args(["merge-base", id]).args(tips.iter().take(MOST_COMPARED)));
+                base.is_ok_and(|base| base.is_some())
+            };
+            gone.retain(is_related);
+        }
+        tips.extend(self.known_commits(gone)?);
+        Ok(tips)
+    }
+
+    fn known_commits(&self, ids: BTreeSet<&str>) -> Result<Vec<String>> {
         let asked = || -> std::io::Result<File> {
             let mut file = tempfile::tempfile()?;
             file.write_all(String::from_iter(ids.iter().map(|id| format!("{id}^{{commit}}\n"))).as_bytes())?;
@@ -168,6 +214,11 @@ impl Remote {
         let alone = alone.map_err(|error| {
             Error::new(format!("cannot lock {}: {error}", lock.display()), "make its folder writable")
         })?;
+        Ok(Link { remote: self, repository, settings: self.settings(repository)?, _alone: alone })
+    }
+
+    /// What regent's repository needs to reach this remote.
+    fn settings(&self, repository: &Path) -> Result<Vec<(String, String)>> {
         let list = |git: &mut Command| -> Result<Vec<(String, String)>> {
             let all = answer(git.args(["config", "--list", "-z"]))?.unwrap_or_default();
             let pairs = all.split_terminator('\0').map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
@@ -186,27 +237,23 @@ impl Remote {
             }
         }
         let fixed = [
-            (&*format!("remote.{ALIAS}.url"), &*self.url),
+            (&*format!("remote.{ALIAS}.url"), STAND_IN),
+            (&*format!("url.{}.insteadOf", self.url), STAND_IN),
             ("core.hooksPath", "/dev/null"),
             ("gc.autoDetach", "false"),
             ("maintenance.autoDetach", "false"),
         ]
         .map(|(key, value)| (key.to_owned(), value.to_owned()));
         settings.extend(fixed);
-        Ok(Link { remote: self, repository, settings, _alone: alone })
+        Ok(settings)
     }
 }
 
 impl Link<'_> {
-    /// Settings go by the environment, since they may hold tokens. A relative URL starts at the user's worktree.
+    /// A relative URL starts at the user's worktree.
     fn git(&self) -> Command {
-        let mut git = git(&self.remote.root);
-        let given = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0usize);
-        for (at, (key, value)) in (given..).zip(&self.settings) {
-            git.env(format!("GIT_CONFIG_KEY_{at}"), key).env(format!("GIT_CONFIG_VALUE_{at}"), value);
-        }
-        git.env("GIT_CONFIG_COUNT", (given + self.settings.len()).to_string()).env_remove("GIT_OBJECT_DIRECTORY");
-        git.arg("--git-dir").arg(self.repository);
+        let mut git = with_settings(&self.remote.root, &self.settings);
+        git.env_remove("GIT_OBJECT_DIRECTORY").arg("--git-dir").arg(self.repository);
         git
     }
 

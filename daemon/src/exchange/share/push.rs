@@ -67,7 +67,6 @@ pub fn draft(registry: &Registry, query: &Query, request: &DraftPush) -> Answer<
     for id in &request.retract {
         let session = outbox.own_session(id)?;
         let name = record::name(&session.agent, &session.id);
-        draft.withdrawn.extend(outbox.files.contains_key(&format!("{name}{RECORD}")).then(|| session.id.clone()));
         draft.retracted.push(session.id);
         terms.retracted.insert(name.clone());
         outbox.retracted.insert(name);
@@ -169,7 +168,11 @@ impl Outbox<'_> {
         let stored = self.files.iter().map(|(file, entry)| (file.clone(), Content::Stored(entry.clone())));
         let (mut files, mut takes_back) = (BTreeMap::from_iter(stored), false);
         for name in &self.retracted {
-            if files.remove(&format!("{name}{RECORD}")).is_some() {
+            if let Some(Content::Stored(entry)) = files.remove(&format!("{name}{RECORD}")) {
+                // It may have been retracted from another remote, long ago.
+                let session = self.exchange.record(name, &entry).map_or(name.clone(), |record| record.session);
+                draft.retracted.extend((!draft.retracted.contains(&session)).then(|| session.clone()));
+                draft.withdrawn.push(session);
                 files.insert(format!("{name}{RETRACTED}"), Content::New(String::new()));
                 takes_back = true;
             }
