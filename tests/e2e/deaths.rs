@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::rig::{Agent, Process, Sandbox};
+use crate::rig::{Process, Sandbox};
 
 const FILES: &[(&str, &str)] = &[("a.txt", "one\n")];
 
@@ -14,6 +14,7 @@ fn state(sandbox: &Sandbox) -> Value {
 #[cfg(target_os = "linux")]
 mod with_a_known_process {
     use super::*;
+    use crate::rig::Agent;
 
     fn run_by(agent: &mut Agent, process: Process) {
         agent.process = Some(process);

@@ -115,7 +115,7 @@ fn reflow(objects: &Objects, step: StepId, change: &FileChange, blames: [&BlameM
     let before = blames[0].labels().zip(carry.removed).map(|(label, is_removed)| (label, -i64::from(!is_removed)));
     let after = blames[1].labels().zip(carry.fates).map(|(label, fate)| (label, i64::from(fate != Fate::New)));
     for (label, lines) in before.chain(after) {
-        if let Some(author) = author(&label) {
+        if let Some(author) = author(label) {
             *counts.entry(author).or_default() += lines;
         }
     }
