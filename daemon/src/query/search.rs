@@ -15,6 +15,9 @@ use crate::words::{Excerpt, Pattern, Probe};
 const WINDOW: usize = 1500;
 /// So many are read at a time, and ranked again by what only reading shows.
 const BLOCK: usize = 12;
+/// After so many texts that have the terms and not the phrase, the phrase no longer comes first. The index proposes
+/// long texts by chance, and they come last.
+const MOST_MISSES: usize = 6;
 /// The rank that scores half a point.
 const MIDDLING_RANK: f64 = 5000.0;
 
@@ -71,9 +74,12 @@ fn matches(searcher: &mut Searcher, pattern: &Pattern, query: &SearchQuery) -> R
     let (mut found, mut done, mut said) = (Vec::<Found>::new(), HashSet::default(), HashSet::default());
     // The texts that were read for the phrase and have only its terms. They wait for their own tier.
     let (tiers, mut apart) = (pattern.tiers(), Vec::new());
+    let is_spent = |apart: &[i64]| !query.phrase && apart.len() >= MOST_MISSES;
     for (tier, points) in tiers.iter().zip((0..tiers.len()).rev()).filter(|(tier, _)| tier.is_phrase || !query.phrase) {
         if found.len() >= wanted(query) {
             break;
+        } else if tier.is_phrase && is_spent(&apart) {
+            continue;
         } else if !tier.is_phrase {
             for id in apart.drain(..) {
                 done.remove(&id);
@@ -99,7 +105,7 @@ fn matches(searcher: &mut Searcher, pattern: &Pattern, query: &SearchQuery) -> R
                 }
             }
             found[first..].sort_by(|a, b| b.score.total_cmp(&a.score));
-            Ok(found.len() < wanted(query))
+            Ok(found.len() < wanted(query) && !is_spent(&apart))
         })?;
     }
     // An earlier block stays ahead, so that no page depends on the next.
