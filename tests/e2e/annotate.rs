@@ -135,7 +135,8 @@ fn with_the_setting_a_turns_files_are_marked_once_no_call_is_running() {
     busy.finish_bash(&running, 0);
     busy.stop();
     let marker = marker(&sandbox, &call);
-    eventually(|| sandbox.read("a.py").contains(&marker));
+    eventually(|| sandbox.steps().iter().any(|step| !step["operation"].is_null()));
+    assert!(sandbox.read("a.py").contains(&marker));
     assert_eq!(sandbox.read("earlier.py"), "earlier_call()\n");
     assert_eq!(sandbox.json(&["stats"])["total"]["lines"]["alive"], 5);
 }
@@ -181,7 +182,8 @@ fn with_the_setting_a_file_waits_while_another_turn_goes_by_its_line_numbers() {
     assert_eq!(sandbox.sh("grep -n 'def main' a.py"), "8:def main():\n");
     reader.prompt("rename").bash("grep -n 'def main' a.py");
     agent.stop();
-    eventually(|| sandbox.read("b.py").contains("rgt:"));
+    eventually(|| sandbox.steps().iter().any(|step| !step["operation"].is_null()));
+    assert!(sandbox.read("b.py").contains("rgt:"));
     let rename = reader.bash("sed '8s/main/start/' a.py > new && mv new a.py");
     reader.stop();
     let marker = marker(&sandbox, &call);
