@@ -229,7 +229,7 @@ def projects(stage: Stage) -> None:
         for line in ("projects", "status", "blame FILE"):
             interfaces.command(stage.table, subjects[0], line)
         stage.table.memory(first.call("daemon")["pid"])
-        ids = [project["id"] for project in first.call("projects")["projects"] if str(first.work) not in str(project)]
+        ids = [one["project"] for one in first.call("projects")["projects"] if str(first.work) not in str(one)]
         stage.table.time("rpc forget", lambda: first.call("forget", project=ids.pop()))
         stage.table.time("rgt uninstall", lambda: subjects[0].rgt("uninstall"), after=first.enrol)
 
