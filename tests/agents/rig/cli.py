@@ -80,11 +80,19 @@ def _parse_arguments() -> argparse.Namespace:
     add("--latency", type=float, default=0.2, help="seconds that the model takes to answer (default: 0.2)")
     add("--no-trust", action="store_true", help="decline the agent's trust prompts")
     args = parser.parse_args()
-    if args.home == Path(pwd.getpwuid(os.getuid()).pw_dir).resolve():
+    if args.home == _real_home():
         parser.error("--home must be a scratch folder, not your real home")
     if not all("=" in pair for pair in args.env):
         parser.error("--env takes NAME=VALUE")
     return args
+
+
+def _real_home() -> Path | None:
+    """The account's home. A user id with no account, as in a container, has none."""
+    try:
+        return Path(pwd.getpwuid(os.getuid()).pw_dir).resolve()
+    except KeyError:
+        return None
 
 
 def _environment(args: argparse.Namespace) -> dict[str, str]:
