@@ -27,7 +27,8 @@ pub fn plain(text: &str) -> String {
 }
 
 fn piece(text: &str, package: Option<&str>) -> Piece {
-    Piece { text: plain(text), package: package.map(String::from) }
+    // Text that was copied from a web page or a chat has no-break spaces.
+    Piece { text: plain(text).replace('\u{a0}', " "), package: package.map(String::from) }
 }
 
 pub fn pieces(text: &str) -> Vec<Piece> {

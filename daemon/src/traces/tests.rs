@@ -68,6 +68,7 @@ fn each_way_to_print_a_place_is_read() {
         "test\tRun tests\t2027-01-02T03:04:05Z ##[error]src/a b/x.py(3,9): error",
         r#"{"level":"error","stack":"Error\n    at f (/app/src/a b/x.py:3:9)"}"#,
         "../src/a b/x.py:3:9: error: no",
+        "\u{a0}\u{a0}File\u{a0}\"/ci/shop/src/a\u{a0}b/x.py\",\u{a0}line\u{a0}3",
     ] {
         assert_eq!(mapped(&["src/a b/x.py", "b/x.py", "x.py"], text), "src/a b/x.py:3", "{text}");
     }
