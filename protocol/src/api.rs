@@ -3,23 +3,7 @@
 use jsonrpsee::core::{RpcResult, SubscriptionResult};
 use jsonrpsee::proc_macros::rpc;
 
-use crate::annotate::*;
-use crate::audit::*;
-use crate::backup::*;
-use crate::browse::*;
-use crate::export::*;
-use crate::health::*;
-use crate::import::*;
-use crate::maintenance::*;
-use crate::report::*;
-use crate::request::*;
-use crate::response::*;
-use crate::restore::*;
-use crate::search::*;
-use crate::share::*;
-use crate::states::*;
-use crate::stats::*;
-use crate::trace::*;
+use crate::*;
 
 /// Declares the trait as it is written, and for the reference a function that lists its methods.
 macro_rules! described {

@@ -3,18 +3,17 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{OsPath, Outcome};
+use crate::{Filter, OsPath, Outcome};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct AuditQuery {
     pub cwd: OsPath,
-    /// None means all.
+    /// With none here and no `session`, all. `model` picks the sessions that used it, with all their calls.
     #[serde(default)]
     pub sessions: Vec<String>,
-    pub agent: Option<String>,
-    pub since: Option<Timestamp>,
-    pub until: Option<Timestamp>,
+    #[serde(flatten)]
+    pub only: Filter,
     /// Patterns to add to the setting `audit_sensitive`.
     #[serde(default)]
     pub sensitive: Vec<String>,

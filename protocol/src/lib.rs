@@ -1,11 +1,16 @@
 //! What regent's programs say to each other: JSON-RPC 2.0, one JSON value a line, on a Unix socket.
+//!
+//! In results, paths of files are relative to the workspace root, with `\xNN` for bytes that are not UTF-8. Text is as
+//! it was recorded: a client must not let it act as escape codes or markup.
 
 mod annotate;
 #[cfg(feature = "server")]
 mod api;
 mod audit;
 mod backup;
+mod blame;
 mod browse;
+mod cause;
 #[cfg(feature = "config")]
 pub mod config;
 mod error;
@@ -14,18 +19,21 @@ mod health;
 mod home;
 mod import;
 mod maintenance;
+mod notice;
 mod path;
 mod relocate;
 mod report;
 mod request;
-mod response;
 mod restore;
 #[cfg(feature = "schema")]
 pub mod schema;
 mod search;
+mod sessions;
 mod share;
 mod states;
 mod stats;
+mod status;
+mod steps;
 mod trace;
 
 pub use annotate::*;
@@ -33,23 +41,28 @@ pub use annotate::*;
 pub use api::RegentServer;
 pub use audit::*;
 pub use backup::*;
+pub use blame::*;
 pub use browse::*;
+pub use cause::*;
 pub use error::{Failure, FailureKind};
 pub use export::*;
 pub use health::*;
 pub use home::Home;
 pub use import::*;
 pub use maintenance::*;
+pub use notice::*;
 pub use path::OsPath;
 pub use relocate::relocate;
 pub use report::*;
 pub use request::*;
-pub use response::*;
 pub use restore::*;
 pub use search::*;
+pub use sessions::*;
 pub use share::*;
 pub use states::*;
 pub use stats::*;
+pub use status::*;
+pub use steps::*;
 pub use trace::*;
 
 /// The version of all three programs.

@@ -206,3 +206,16 @@ pub enum SparedBecause {
     /// `undo` would bring its work back.
     Undo,
 }
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Object {
+    pub id: String,
+    /// `blob`, `tree`, `blame`, `step`, `transcript` or `tombstone`.
+    pub kind: String,
+    /// A blob is a string, or an array of bytes when it is not UTF-8. Other kinds are their fields.
+    pub content: serde_json::Value,
+    /// Whether secrets were masked in it on the way out.
+    #[serde(default)]
+    pub masked: bool,
+}

@@ -1,9 +1,8 @@
 //! What `search` and `find` are asked, and what they answer.
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cause, OsPath};
+use crate::{Cause, Filter, OsPath};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -17,14 +16,10 @@ pub struct SearchQuery {
     /// For `search`: only these kinds of text. None means all.
     #[serde(default)]
     pub roles: Vec<TextRole>,
-    pub agent: Option<String>,
-    /// Any part of a model's name.
-    pub model: Option<String>,
-    pub session: Option<String>,
+    #[serde(flatten)]
+    pub only: Filter,
     /// Only code in this file or folder, and the other texts of the turns that changed it.
     pub path: Option<OsPath>,
-    pub since: Option<Timestamp>,
-    pub until: Option<Timestamp>,
     /// Every recorded project, wherever `cwd` is. It does not go with `path`.
     #[serde(default)]
     pub all_projects: bool,

@@ -2,10 +2,9 @@
 
 use std::ops::AddAssign;
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{OsPath, Session};
+use crate::{Filter, OsPath, Session};
 
 /// Lines are filtered by when they were written, whenever they were removed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -14,12 +13,8 @@ pub struct StatsQuery {
     pub cwd: OsPath,
     /// Only this file or folder, and the calls that changed it. Tokens belong to no file, and are then left out.
     pub path: Option<OsPath>,
-    pub agent: Option<String>,
-    /// Only models whose name contains this.
-    pub model: Option<String>,
-    pub session: Option<String>,
-    pub since: Option<Timestamp>,
-    pub until: Option<Timestamp>,
+    #[serde(flatten)]
+    pub only: Filter,
     /// For the days: `Europe/Paris`, `+01:00` or a POSIX rule. By default the daemon's own.
     pub time_zone: Option<String>,
     /// How many levels of folders below `path`, or the root, get rows of their own. By default 1.

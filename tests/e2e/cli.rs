@@ -38,6 +38,35 @@ fn blame_takes_lines_ranges_steps_and_sessions() {
 }
 
 #[test]
+fn each_command_reads_the_filters_alike() {
+    let (sandbox, [_, second]) = history();
+    for (command, list) in
+        [(&["log"][..], "steps"), (&["search", "two"], "hits"), (&["stats"], "sessions"), (&["audit"], "sessions")]
+    {
+        let found = |filter: &[&str]| sandbox.json(&[command, filter].concat())[list].as_array().unwrap().len();
+        let all = found(&["--agent", "claude"]);
+        assert!(all > 0, "{command:?}");
+        assert_eq!([found(&["--agent", "Claude"]), found(&["--model", "SCRIPTED"])], [all; 2], "{command:?}");
+        let none = [["--agent", "codex"], ["--model", "opus"], ["--until", "yesterday"]];
+        assert_eq!(none.map(|filter| found(&filter)), [0; 3], "{command:?}");
+        assert!(found(&["--session", &second]) < all, "{command:?}");
+        assert!(sandbox.fails(&[command, &["--agent", "cloud"]].concat()).contains("no agent is called cloud"));
+    }
+    assert!(sandbox.fails(&["search", "a", "--path", "c.txt"]).contains("there is no file c.txt"));
+}
+
+#[test]
+fn man_pages_have_their_commands_examples() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.ok(&["man", "man1"]);
+    let page = |name: &str| std::fs::read_to_string(sandbox.work.join("man1").join(name)).unwrap();
+    assert!(
+        page("rgt-undo.1").contains("Take back the last") && page("rgt-undo.1").contains("EXAMPLES\n.nf\nrgt undo")
+    );
+    assert!(page("rgt-config-set.1").contains("Change a setting") && page("git-rgt.1").contains("rgt.1"));
+}
+
+#[test]
 fn log_filters_by_path_session_agent_and_time() {
     let (sandbox, [_, second]) = history();
     let tools = |arguments: &[&str]| {

@@ -1,11 +1,11 @@
-//! The first page of `rgt --help`: the commands, grouped by task.
+//! What help adds to the options: the commands grouped by task, and each one's examples.
 
 use std::fmt::Write;
 
 use clap::Command;
 use clap::builder::StyledStr;
 
-const GROUPS: &[(&str, &[&str])] = &[
+pub(super) const GROUPS: &[(&str, &[&str])] = &[
     ("Start", &["init", "import", "status", "doctor"]),
     ("Ask about code", &["why", "blame", "find", "trace", "annotate"]),
     ("Read the history", &["log", "show", "diff", "sessions", "transcript", "search", "ui"]),
@@ -36,41 +36,14 @@ pub fn grouped(command: Command) -> Command {
     command.help_template(template)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// What a command's help says after its options: a note, which may be empty, and the command lines of its examples.
+pub fn note_and_examples(command: &Command) -> (String, Vec<String>) {
+    let text = command.get_after_help().map(StyledStr::to_string).unwrap_or_default();
+    let (note, examples) = text.split_once("Examples:\n").unwrap_or((&text, ""));
+    (note.trim().into(), examples.lines().map(|line| line.trim().into()).collect())
+}
 
-    fn built() -> Command {
-        let mut command = crate::cli::command().disable_help_subcommand(true);
-        command.build();
-        command
-    }
-
-    #[test]
-    fn each_command_is_in_one_group() {
-        for name in built().get_subcommands().map(Command::get_name) {
-            assert_eq!(GROUPS.iter().filter(|(_, names)| names.contains(&name)).count(), 1, "{name}");
-        }
-    }
-
-    #[test]
-    fn each_command_has_examples_that_it_accepts() {
-        for one in built().get_subcommands() {
-            let (name, help) = (one.get_name(), one.get_after_help().map(StyledStr::to_string).unwrap_or_default());
-            let examples = help.lines().skip_while(|line| *line != "Examples:").skip(1);
-            let mut count = 0;
-            for example in examples.take_while(|line| !line.is_empty()) {
-                let words = shlex::split(example).unwrap_or_else(|| panic!("{example} is no shell command"));
-                for program in
-                    words.split(|word| word == "|").filter(|words| words.first().is_some_and(|word| word == "rgt"))
-                {
-                    let arguments = program.iter().take_while(|word| !word.starts_with(['<', '>']));
-                    let parsed = crate::cli::command().try_get_matches_from(arguments);
-                    let parsed = parsed.unwrap_or_else(|error| panic!("{example}: {error}"));
-                    count += usize::from(parsed.subcommand_name() == Some(name));
-                }
-            }
-            assert!(count > 0, "{name} has no example");
-        }
-    }
+/// The command line in short, as `--help` has it.
+pub fn usage(command: &Command) -> String {
+    command.clone().render_usage().to_string().trim_start_matches("Usage: ").into()
 }

@@ -7,7 +7,7 @@ use regent_protocol::{Access, Audit, AuditQuery, AuditedCall, AuditedSession, Ma
 
 use super::{Context, ask, here};
 use crate::error::Result;
-use crate::input::date;
+use crate::input::filter::Filter;
 use crate::term::theme::{self, BAD, DOUBT, FAINT, GOOD, PLAIN, STRONG};
 use crate::term::{Line, Page};
 use crate::view::{self, count, facts, short};
@@ -22,15 +22,6 @@ pub struct Args {
     /// The sessions to audit [default: all]
     #[arg(value_name = "SESSION")]
     sessions: Vec<String>,
-    /// Only this agent's sessions
-    #[arg(long, value_name = "NAME")]
-    agent: Option<String>,
-    /// Only calls from this time on: 2027-01-02, yesterday, "2 hours ago", 3d
-    #[arg(long, value_name = "DATE")]
-    since: Option<String>,
-    /// Only calls up to this time; a date includes its whole day
-    #[arg(long, value_name = "DATE")]
-    until: Option<String>,
     /// Also count these files as sensitive; may be repeated
     #[arg(long, value_name = "PATTERN")]
     sensitive: Vec<String>,
@@ -43,6 +34,8 @@ pub struct Args {
     /// List every session and every call, and not a summary
     #[arg(long)]
     full: bool,
+    #[command(flatten)]
+    filter: Filter,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -69,10 +62,10 @@ impl Kind {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let Args { sessions, agent, since, until, sensitive, ignore, fail_on, full } = args;
-    let (since, until) = date::span(since.as_deref(), until.as_deref(), &jiff::Zoned::now())?;
-    let shows_all = full || !sessions.is_empty();
-    let answer = ask("audit", &AuditQuery { cwd: here()?.cwd, sessions, agent, since, until, sensitive, ignore })?;
+    let Args { sessions, sensitive, ignore, fail_on, full, filter } = args;
+    let only = filter.read()?;
+    let shows_all = full || !sessions.is_empty() || only.session.is_some();
+    let answer = ask("audit", &AuditQuery { cwd: here()?.cwd, sessions, only, sensitive, ignore })?;
     let audit: Audit = answer.result()?;
     context.present(&answer, |page, audit| render(page, audit, shows_all, full))?;
     let is_found = audit.sessions.iter().any(|session| fail_on.iter().any(|kind| kind.count(session) > 0));

@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long, value_name = "REV", conflicts_with = "at")]
     rev: Option<String>,
     /// Only the lines that this session wrote, or may have written
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "SESSION")]
     session: Option<String>,
     /// Do not ask git about lines that are older than the record
     #[arg(long)]
@@ -102,8 +102,10 @@ impl RawBlame<'_> {
 const WHO_WIDTH: usize = 12;
 const PROMPT_WIDTH: usize = 32;
 
-/// The gutter gives up its prompt before the code gets narrower than this.
+/// The prompt shrinks, to a fifth of the terminal, before the code gets narrower than this.
 const CODE_WIDTH: usize = 60;
+/// In a narrower terminal the gutter has no prompt.
+const LEAST_WIDTH: usize = 70;
 
 pub(super) fn render(page: &mut Page, blame: &Blame) {
     let Some(last) = blame.runs.last() else {
@@ -116,7 +118,8 @@ pub(super) fn render(page: &mut Page, blame: &Blame) {
     let mut widths = [widest(0), widest(1).min(WHO_WIDTH), widest(2), widest(3).min(PROMPT_WIDTH)];
     if let Some(width) = page.width() {
         let rest = widths[..3].iter().sum::<usize>() + digits + 7;
-        widths[3] = widths[3].min(width.saturating_sub(rest + CODE_WIDTH).max(width / 5));
+        let room = if width < LEAST_WIDTH { 0 } else { width.saturating_sub(rest + CODE_WIDTH).max(width / 5) };
+        widths[3] = widths[3].min(room);
     }
 
     let mut next_line = None;
@@ -125,7 +128,7 @@ pub(super) fn render(page: &mut Page, blame: &Blame) {
             page.gap();
         }
         next_line = Some(run.line as usize + run.text.len());
-        let cells = cells.into_iter().zip(widths).map(|(cell, width)| cell.fit(width));
+        let cells = cells.into_iter().zip(widths).filter(|(_, width)| *width > 0).map(|(cell, width)| cell.fit(width));
         let mut gutter = Line::join(cells, &Line::new(PLAIN, " "));
         let width = gutter.width();
         let cause = &blame.causes[run.cause];

@@ -33,6 +33,7 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Report {
+    dry_run: bool,
     /// Absent in a dry run.
     file: Option<String>,
     level: ShareLevel,
@@ -44,7 +45,7 @@ pub fn run(context: &Context, Args { sessions, output, level, dry_run, backup }:
         return super::backup::make(context, &file);
     }
     let cwd = here()?.cwd;
-    let request = MakeBundle { name: share::user_name(&cwd.0), cwd, sessions, level, dry_run };
+    let request = MakeBundle { name: share::user_name(&cwd.0), cwd: cwd.clone(), sessions, level, dry_run };
     let Bundle { sessions, content } = ask("bundle", &request)?.result()?;
     let file = output.filter(|_| !dry_run);
     match &file {
@@ -52,7 +53,8 @@ pub fn run(context: &Context, Args { sessions, output, level, dry_run, backup }:
         Some(file) => write(file, &content)?,
         None => {}
     }
-    context.conclude(&Report { file: file.map(|file| file.display().to_string()), level, sessions }, render)
+    let file = file.map(|file| cwd.0.join(file).display().to_string());
+    context.conclude(&Report { dry_run, file, level, sessions }, render)
 }
 
 /// It replaces an earlier bundle, and no other file.
@@ -66,7 +68,7 @@ fn write(file: &std::path::Path, content: &str) -> Result<()> {
         .map_err(|error| Error::new(format!("cannot write {}: {error}", file.display()), "name another file"))
 }
 
-fn render(page: &mut Page, Report { file, level, sessions }: &Report) {
+fn render(page: &mut Page, Report { file, level, sessions, .. }: &Report) {
     let Some(file) = file else { return share::spell_out(page, sessions) };
     share::summarise(page, "Bundled", sessions);
     page.whole_block(

@@ -27,16 +27,23 @@ enum Action {
     /// Show every setting; this is what `rgt config` alone does
     List,
     /// Print one setting's value
-    Get { key: String },
+    Get {
+        /// A setting, as `rgt config` lists them
+        key: String,
+    },
     /// Change a setting; it takes effect at once
     Set {
+        /// A setting, as `rgt config` lists them
         key: String,
         /// As in TOML; text needs no quotes, and a list can be given as several values
         #[arg(required = true, allow_negative_numbers = true)]
         value: Vec<String>,
     },
     /// Give a setting its default again
-    Unset { key: String },
+    Unset {
+        /// A setting, or any other key that is in the file
+        key: String,
+    },
     /// Print where the file is
     Path,
 }
@@ -88,7 +95,10 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         None => drop(known?),
     }
     let after = settings(&document).map_err(|why| match settings(&before) {
-        Ok(_) => Error::new(format!("`{key}` cannot have that value: {}", gist(&why)), "the file is as it was"),
+        Ok(_) => Error::new(
+            format!("`{key}` cannot have that value: {}", gist(&why, &key)),
+            format!("give another; nothing was changed, and `rgt config get {key}` shows what it has now"),
+        ),
         Err(_) => broken(why),
     })?;
     if document.to_string() != before.to_string() {
@@ -114,10 +124,13 @@ fn read(path: &Path) -> Result<DocumentMut> {
     text.parse().map_err(|error: toml_edit::TomlError| located(error.to_string(), "correct that file, or remove it"))
 }
 
-/// A parser's message without its picture of a line that was never written.
-fn gist(message: &str) -> String {
+/// A parser's message without its picture of a line that was never written, or the key that has been named already.
+fn gist(message: &str, key: &str) -> String {
     let gist = message.trim_end().rsplit_once("^\n").filter(|_| message.starts_with("TOML"));
-    gist.map_or(message, |(_, gist)| gist).replace("expected u8", "expected a whole number from 0 to 255")
+    let gist = gist.map_or(message, |(_, gist)| gist);
+    let gist =
+        gist.strip_prefix(&format!("`{key}`: ")).map_or(gist.replacen(&format!("`{key}` "), "it ", 1), String::from);
+    gist.replace("expected u8", "expected a whole number from 0 to 255")
 }
 
 /// Every setting, by its dotted key, if the daemon would accept the document.

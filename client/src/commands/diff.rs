@@ -12,7 +12,7 @@ use crate::term::theme::FAINT;
 use crate::view::{count, diff, short, step};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  rgt diff\n  rgt diff --session @ --stat")]
+#[command(after_help = "Examples:\n  rgt diff\n  rgt diff --session @ --stat\n  rgt diff b4276dc3 --disk -- src")]
 pub struct Args {
     /// A step or a session, whose own work is shown [default: --turn @]
     #[arg(group = "subject")]
@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(long, value_name = "STEP", group = "subject", num_args = 0..=1, default_missing_value = "@")]
     turn: Option<String>,
     /// Show all that this session did; @ is the last one that changed a file
-    #[arg(long, value_name = "ID", group = "subject", num_args = 0..=1, default_missing_value = "@")]
+    #[arg(long, value_name = "SESSION", group = "subject", num_args = 0..=1, default_missing_value = "@")]
     session: Option<String>,
     /// Compare the state that ID left with the files as they are now
     #[arg(long, requires = "id")]
@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long)]
     exact: bool,
     /// Only these files and folders
-    #[arg(last = true)]
+    #[arg(last = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
 

@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(long, group = "target", value_name = "PATH")]
     file: Option<PathBuf>,
     /// This session's prompts, calls, results and transcript; its changes to files stay
-    #[arg(long, group = "target", value_name = "ID")]
+    #[arg(long, group = "target", value_name = "SESSION")]
     session: Option<String>,
     /// Show what would be erased, and change nothing
     #[arg(long, short = 'n')]

@@ -3,18 +3,16 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use jiff::Zoned;
 use regent_protocol::{Log, LogQuery, Origin, Step};
 
 use super::{Context, ask, here};
 use crate::error::Result;
-use crate::input::{date, target};
+use crate::input::filter::Filter;
+use crate::input::target;
 use crate::term::theme::{FAINT, PLAIN, STRONG};
 use crate::term::{Line, Page};
 use crate::view::{self, cause, facts, graph, spaced, step, workspace};
 
-const DEFAULT_LIMIT: u32 = 20;
-const DEFAULT_JSON_LIMIT: u32 = 50;
 const TOOL_WIDTH: usize = 20;
 
 #[derive(clap::Args)]
@@ -22,23 +20,13 @@ const TOOL_WIDTH: usize = 20;
 pub struct Args {
     /// Only steps that changed this file, or a file in this folder
     path: Option<PathBuf>,
-    /// Only this session's steps
-    #[arg(long, value_name = "ID")]
-    session: Option<String>,
-    /// Only this agent's steps
-    #[arg(long, value_name = "NAME")]
-    agent: Option<String>,
-    /// Only steps from this time on: 2027-01-02, yesterday, "2 hours ago", 3d
-    #[arg(long, value_name = "DATE")]
-    since: Option<String>,
-    /// Only steps up to this time; a date includes its whole day
-    #[arg(long, value_name = "DATE")]
-    until: Option<String>,
-    /// The most steps to list, or 0 for all [default: 20, or 50 with --json]
-    #[arg(short = 'n', long, value_name = "N")]
-    limit: Option<u32>,
+    /// The most steps to list, or 0 for all
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 50)]
+    limit: u32,
     #[command(flatten)]
     layout: Layout,
+    #[command(flatten)]
+    filter: Filter,
 }
 
 #[derive(Clone, Copy, Default, clap::Args)]
@@ -55,11 +43,9 @@ pub(super) struct Layout {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
-    let (since, until) = date::span(args.since.as_deref(), args.until.as_deref(), &Zoned::now())?;
-    let cwd = here()?.cwd;
+    let (only, cwd) = (args.filter.read()?, here()?.cwd);
     let path = args.path.map(|path| target::absolute(&cwd.0, &path));
-    let limit = args.limit.unwrap_or(if context.json { DEFAULT_JSON_LIMIT } else { DEFAULT_LIMIT });
-    let answer = ask("log", &LogQuery { cwd, path, session: args.session, agent: args.agent, since, until, limit })?;
+    let answer = ask("log", &LogQuery { cwd, path, only, limit: args.limit })?;
     context.present(&answer, |page, log| render(page, log, args.layout))
 }
 

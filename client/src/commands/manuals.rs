@@ -1,10 +1,14 @@
 //! `rgt completions` and `rgt man`: the command line, described for shells and for `man`.
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use clap_complete::Shell;
+use clap_mangen::roff::{Roff, roman};
+use regent_protocol::VERSION;
 
 use super::Context;
+use crate::cli::help;
 use crate::error::{Error, Result};
 
 #[derive(clap::Args)]
@@ -13,6 +17,7 @@ use crate::error::{Error, Result};
   rgt completions fish > ~/.config/fish/completions/rgt.fish
   rgt completions zsh > ~/.zfunc/_rgt")]
 pub struct Completions {
+    /// The shell that will read them
     shell: Shell,
 }
 
@@ -31,7 +36,36 @@ pub fn completions(context: &Context, mut command: clap::Command, args: Completi
 }
 
 pub fn man(command: clap::Command, Man { folder }: Man) -> Result<()> {
-    std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(command, &folder)).map_err(|error| {
+    let mut command = command.disable_help_subcommand(true);
+    command.build();
+    let write = || {
+        std::fs::create_dir_all(&folder)?;
+        // git answers `git rgt --help` with this page.
+        std::fs::write(folder.join("git-rgt.1"), ".so man1/rgt.1\n")?;
+        write_pages(&command, &folder)
+    };
+    write().map_err(|error| {
         Error::new(format!("cannot write to {}: {error}", folder.display()), "name a folder that you can write to")
     })
+}
+
+fn write_pages(command: &clap::Command, folder: &Path) -> io::Result<()> {
+    let (note, examples) = help::note_and_examples(command);
+    let about = command.get_about().map(ToString::to_string).unwrap_or_default();
+    let described = command.clone().long_about(format!("{about}.\n\n{note}").trim().to_owned());
+    let described = described.override_usage(help::usage(command)).after_help(None);
+    let man = clap_mangen::Man::new(described).source(format!("regent {VERSION}")).manual("regent manual");
+    // An empty date would shift the header's other fields.
+    let (man, mut page) = (man.date(r#""""#), Vec::new());
+    man.render(&mut page)?;
+    if !examples.is_empty() {
+        let mut roff = Roff::new();
+        roff.control("SH", ["EXAMPLES"]).control("nf", []);
+        for example in examples {
+            roff.text([roman(example)]);
+        }
+        roff.control("fi", []).to_writer(&mut page)?;
+    }
+    std::fs::write(folder.join(man.get_filename()), page)?;
+    command.get_subcommands().filter(|one| one.get_name() != "help").try_for_each(|one| write_pages(one, folder))
 }

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anstyle::Style;
-use jiff::Zoned;
 use regent_protocol::{Cause, Hit, Hits, Origin, SearchQuery, TextRole};
 
 use super::{Context, ask, here};
 use crate::error::{Error, Result};
-use crate::input::{date, target, text};
+use crate::input::filter::Filter;
+use crate::input::{target, text};
 use crate::term::theme::{BAD, COMMAND, FAINT, MATCH, PLAIN, STRONG, THINKING};
 use crate::term::{Line, Page};
 use crate::view::{cause, facts, spaced};
@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long)]
     phrase: bool,
     /// Only these kinds of text
-    #[arg(long, value_name = "ROLE", value_delimiter = ',')]
+    #[arg(long, help_heading = "Filters", value_name = "ROLE", value_delimiter = ',')]
     role: Vec<Role>,
     #[command(flatten)]
     scope: Scope,
@@ -42,7 +42,7 @@ pub struct FindArgs {
     #[arg(allow_hyphen_values = true)]
     code: Option<String>,
     /// Read the code from this file
-    #[arg(short, long, conflicts_with = "code")]
+    #[arg(long, conflicts_with = "code")]
     file: Option<PathBuf>,
     #[command(flatten)]
     scope: Scope,
@@ -63,33 +63,20 @@ enum Role {
 
 #[derive(clap::Args)]
 struct Scope {
-    /// Only this agent's
-    #[arg(long, value_name = "NAME")]
-    agent: Option<String>,
-    /// Only those of a model with this in its name
-    #[arg(long, value_name = "NAME")]
-    model: Option<String>,
-    /// Only this session's
-    #[arg(long, value_name = "ID")]
-    session: Option<String>,
-    /// Only code in this file or folder, and the turns that changed it
-    #[arg(long)]
-    path: Option<PathBuf>,
-    /// Only from this time on: 2027-01-02, yesterday, "2 hours ago", 3d
-    #[arg(long, value_name = "DATE")]
-    since: Option<String>,
-    /// Only up to this time; a date includes its whole day
-    #[arg(long, value_name = "DATE")]
-    until: Option<String>,
-    /// Look in every recorded project
-    #[arg(long, conflicts_with = "path")]
-    all_projects: bool,
     /// The most hits to list, or 0 for all
     #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
     limit: u32,
     /// Pass over this many hits
     #[arg(long, value_name = "N", default_value_t = 0)]
     offset: u32,
+    /// Look in every recorded project
+    #[arg(long, conflicts_with = "path")]
+    all_projects: bool,
+    /// Only code in this file or folder, and the turns that changed it
+    #[arg(long, help_heading = "Filters")]
+    path: Option<PathBuf>,
+    #[command(flatten)]
+    filter: Filter,
 }
 
 impl From<Role> for TextRole {
@@ -108,24 +95,10 @@ impl From<Role> for TextRole {
 
 impl Scope {
     fn query(self, text: String) -> Result<SearchQuery> {
-        let Self { agent, model, session, path, since, until, all_projects, limit, offset } = self;
-        let ((since, until), cwd) = (date::span(since.as_deref(), until.as_deref(), &Zoned::now())?, here()?.cwd);
-        let (path, phrase, roles) = (path.map(|path| target::absolute(&cwd.0, &path)), false, Vec::new());
-        Ok(SearchQuery {
-            cwd,
-            text,
-            phrase,
-            roles,
-            agent,
-            model,
-            session,
-            path,
-            since,
-            until,
-            all_projects,
-            limit,
-            offset,
-        })
+        let Self { limit, offset, all_projects, path, filter } = self;
+        let (only, cwd) = (filter.read()?, here()?.cwd);
+        let path = path.map(|path| target::absolute(&cwd.0, &path));
+        Ok(SearchQuery { cwd, text, only, path, all_projects, limit, offset, ..SearchQuery::default() })
     }
 }
 

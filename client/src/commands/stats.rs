@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use jiff::Zoned;
 use jiff::fmt::temporal::DateTimePrinter;
+use jiff::tz::TimeZone;
 use regent_protocol::{Figures, Group, Lines, Stats, StatsQuery};
 
 use super::{Context, ask, here};
 use crate::error::{Error, Result};
-use crate::input::{date, target};
+use crate::input::filter::Filter;
+use crate::input::target;
 use crate::term::theme::{FAINT, PLAIN, STRONG};
 use crate::term::{Line, Page};
 use crate::view::figures::{self, number, rounded, share};
@@ -29,27 +30,14 @@ pub struct Args {
     /// Show all rows of this grouping, and no other; --json always has every one
     #[arg(long, value_name = "WHAT")]
     by: Option<By>,
-    /// Only this agent's work
-    #[arg(long, value_name = "NAME")]
-    agent: Option<String>,
-    /// Only the work of models whose name contains this
-    #[arg(long, value_name = "NAME")]
-    model: Option<String>,
-    /// Only this session's work
-    #[arg(long, value_name = "ID")]
-    session: Option<String>,
-    /// Only work from this time on: 2027-01-02, yesterday, "2 hours ago", 3d
-    #[arg(long, value_name = "DATE")]
-    since: Option<String>,
-    /// Only work up to this time; a date includes its whole day
-    #[arg(long, value_name = "DATE")]
-    until: Option<String>,
-    /// How many levels of folders get rows of their own [default: 1]
-    #[arg(long, value_name = "N")]
-    depth: Option<u32>,
+    /// How many levels of folders get rows of their own
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    depth: u32,
     /// Print CSV, for a spreadsheet
     #[arg(long, conflicts_with = "json")]
     csv: bool,
+    #[command(flatten)]
+    filter: Filter,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -74,13 +62,12 @@ fn groupings(stats: &Stats, only: Option<By>) -> impl Iterator<Item = (By, &'sta
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
-    let Args { path, by, agent, model, session, since, until, depth, csv } = args;
-    let (cwd, now) = (here()?.cwd, Zoned::now());
-    let (since, until) = date::span(since.as_deref(), until.as_deref(), &now)?;
+    let Args { path, by, depth, csv, filter } = args;
+    let (only, cwd) = (filter.read()?, here()?.cwd);
     // A zone that was read from a file has no name.
-    let time_zone = DateTimePrinter::new().time_zone_to_string(now.time_zone()).ok();
+    let time_zone = DateTimePrinter::new().time_zone_to_string(&TimeZone::system()).ok();
     let path = path.map(|path| target::absolute(&cwd.0, &path));
-    let answer = ask("stats", &StatsQuery { cwd, path, agent, model, session, since, until, time_zone, depth })?;
+    let answer = ask("stats", &StatsQuery { cwd, path, only, time_zone, depth: Some(depth) })?;
     if csv {
         let failed = |error: csv::Error| Error::new(error.to_string(), "this is a bug: please report it");
         return context.terminal.print_bytes(&spreadsheet(&answer.result()?, by).map_err(failed)?);

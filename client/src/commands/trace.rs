@@ -15,6 +15,7 @@ use crate::view::{self, cause, count, facts};
 #[command(after_help = "Examples:\n  pytest 2>&1 | rgt trace\n  rgt trace ci.log reports/*.xml")]
 pub struct Args {
     /// Files with test output, a stack trace, a compiler's errors or JUnit XML [default: standard input]
+    #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Read the line numbers against the files as they were after this step
     #[arg(long, value_name = "STEP")]

@@ -9,12 +9,12 @@ const DAY_FORMATS: [&str; 8] =
     ["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%B %d, %Y", "%b %d, %Y"];
 
 /// The first instant of what `text` names.
-pub fn since(text: &str, now: &Zoned) -> Result<Timestamp> {
+fn since(text: &str, now: &Zoned) -> Result<Timestamp> {
     period(text, now).map(|(first, _)| first).ok_or_else(|| unreadable("--since", text))
 }
 
 /// The last instant of what `text` names, so that a bare date includes its day.
-pub fn until(text: &str, now: &Zoned) -> Result<Timestamp> {
+fn until(text: &str, now: &Zoned) -> Result<Timestamp> {
     period(text, now).map(|(_, last)| last).ok_or_else(|| unreadable("--until", text))
 }
 

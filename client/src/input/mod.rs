@@ -1,5 +1,6 @@
-//! Reading what people type on the command line: places in files, and dates.
+//! Reading what people type on the command line: places in files, dates and filters.
 
-pub mod date;
+mod date;
+pub mod filter;
 pub mod target;
 pub mod text;

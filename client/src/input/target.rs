@@ -27,10 +27,14 @@ impl Target {
             readings.push((path(rest), Some(lines)));
             readings.extend(split_position(rest).map(|(rest, lines)| (path(rest), Some(lines))));
         }
-        let (path, lines) = readings[readings.iter().position(|(path, _)| exists(path)).unwrap_or(readings.len() - 1)];
+        // What follows the name of a file was meant as a position, whatever it looks like.
+        let mistyped = word.to_str().and_then(|word| word.rsplit_once(':')).filter(|(_, rest)| !rest.contains('/'));
+        let mistyped = mistyped.map(|(name, lines)| (Path::new(name), Some(lines).filter(|it| !it.is_empty())));
+        let existing = readings.iter().copied().chain(mistyped).find(|(path, _)| exists(path));
+        let (path, lines) = existing.unwrap_or(readings[readings.len() - 1]);
         let lines = lines.map(|lines| match lines.split_once(['-', ',']) {
-            Some(_) => parse_range(lines),
-            None => line_number(lines).map(|line| LineRange { first: line, last: Some(line) }),
+            Some(_) if !lines.starts_with('-') => parse_range(lines),
+            _ => line_number(lines).map(|line| LineRange { first: line, last: Some(line) }),
         });
         let lines = lines.transpose().map_err(|why| {
             Error::usage(format!("bad position in `{}`: {why}", word.display()), "write PATH:12 or PATH:12-20")
@@ -112,6 +116,9 @@ mod tests {
         assert_eq!(read("a.rs:3-9", &[]), "a.rs 3..Some(9)");
         assert_eq!(read("a.rs:3-", &[]), "a.rs 3..None");
         assert_eq!(read("a.rs:0", &[]), "bad position in `a.rs:0`: lines are numbered from 1");
+        assert_eq!(read("a.rs:L3", &["a.rs"]), "bad position in `a.rs:L3`: `L3` is not a line number");
+        assert_eq!(read("a.rs:-1", &["a.rs"]), "bad position in `a.rs:-1`: `-1` is not a line number");
+        assert_eq!(read("a.rs:", &["a.rs"]), "a.rs");
     }
 
     #[test]

@@ -27,10 +27,10 @@ const INSTRUCTIONS: &str = "The recorded history of this project: which prompt w
 )]
 pub struct Args {
     /// A folder of the project to answer for [default: the current one]
-    #[arg(long, value_name = "FOLDER")]
+    #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
     /// regent's home, for an agent that passes no environment on
-    #[arg(long, value_name = "FOLDER")]
+    #[arg(long, value_name = "DIR")]
     home: Option<PathBuf>,
 }
 

@@ -128,7 +128,8 @@ pub fn search(reply: &mut Reply, Search { text, role, path, session, offset }: S
     let roles =
         Vec::from_iter(role.map_err(|error| Error::usage(error.to_string(), "correct `role`, or leave it out"))?);
     let path = given(path).map(|path| reply.project.path(&path)).transpose()?;
-    hits(reply, "search", SearchQuery { text, roles, path, session: given(session), offset, ..SearchQuery::default() })
+    let only = wire::Filter { session: given(session), ..wire::Filter::default() };
+    hits(reply, "search", SearchQuery { text, roles, path, only, offset, ..SearchQuery::default() })
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -13,3 +13,4 @@ mod time;
 pub use line::Line;
 pub use output::{ColorChoice, Terminal};
 pub use page::Page;
+pub use time::now;

@@ -2,8 +2,6 @@
 
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 
-use jiff::Zoned;
-
 use super::theme::{BAD, COMMAND, DOUBT, PLAIN};
 use super::{Line, Page, line, pager};
 use crate::error::{Error, Result};
@@ -33,7 +31,7 @@ impl Terminal {
             let set = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&set| set > 0);
             set.or_else(|| terminal_size::terminal_size().map(|(width, _)| width.0.into())).unwrap_or(80)
         });
-        Page::new(Zoned::now(), width, self.colors(self.is_interactive))
+        Page::new(super::now(), width, self.colors(self.is_interactive))
     }
 
     pub fn print(&self, page: &Page) -> Result<()> {

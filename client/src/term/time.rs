@@ -1,6 +1,7 @@
 //! Times as a reader wants them.
 
-use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, Zoned};
 
 use super::Page;
 
@@ -9,6 +10,13 @@ const DAY: i64 = 86_400;
 /// Each unit, with the least count at which it takes over from the next.
 const UNITS: [(&str, i64, i64); 6] =
     [("y", 365 * DAY, 1), ("mo", 30 * DAY, 2), ("w", 7 * DAY, 2), ("d", DAY, 1), ("h", 3600, 1), ("m", 60, 1)];
+
+/// `Zoned::now()` lists the whole time zone database to find the local zone's name, which takes a millisecond.
+pub fn now() -> Zoned {
+    let rules = std::fs::read("/etc/localtime").ok().filter(|_| std::env::var_os("TZ").is_none());
+    let zone = rules.and_then(|rules| TimeZone::tzif("Local", &rules).ok());
+    Timestamp::now().to_zoned(zone.unwrap_or_else(TimeZone::system))
+}
 
 impl Page {
     /// `now`, `5m`, `3d`, `11mo`: four columns at most.

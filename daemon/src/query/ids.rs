@@ -1,15 +1,48 @@
-//! Turns the ids that people type into the things that they name.
+//! Turns the ids and names that people type into the things that they name.
 
 use regent_protocol::FailureKind::{Ambiguous, NotFound};
+use regent_protocol::Filter;
 
 use super::{Answer, Query};
+use crate::agents;
 use crate::model::{Action, Id, Kind, Prefix, SessionId, Step, Writer};
 use crate::store::StepFilter;
 
 impl Query<'_> {
+    /// A misspelt name is an error: it must not pass for an empty history, or for a clean audit.
+    pub fn resolve(&self, only: &Filter) -> Answer<StepFilter> {
+        if let Some(agent) = &only.agent
+            && agents::named(&agent.to_ascii_lowercase()).is_err()
+            && !self.index().has_agent(agent)?
+        {
+            let cause = format!("no agent is called {agent:.40}");
+            return Err(NotFound.because(cause, "`rgt sessions` names each session's agent"));
+        }
+        Ok(StepFilter {
+            session: only.session.as_deref().map(|id| self.find_session(id)).transpose()?,
+            agent: only.agent.clone(),
+            model: only.model.clone(),
+            since: only.since.map(Into::into),
+            until: only.until.map(Into::into),
+            ..StepFilter::default()
+        })
+    }
+
+    /// For when nothing was found at the query's path, which may be misspelt.
+    pub(super) fn require_known_path(&self) -> Answer<()> {
+        let filter = StepFilter { path: Some(self.path.clone()), limit: Some(1), ..StepFilter::default() };
+        if self.path.under(&self.checkout.root).symlink_metadata().is_ok() || !self.index().steps(&filter)?.is_empty() {
+            return Ok(());
+        }
+        let cause = format!("there is no file {}, and no step has changed one", self.path);
+        Err(NotFound.because(cause, "paths are relative to the current folder"))
+    }
+
     pub fn find_step(&self, id: &str) -> Answer<Step> {
         let unknown = || NotFound.because(format!("no step is called {id:.70}"), "`rgt log` lists the steps");
-        if id == "@" {
+        if id.is_empty() {
+            return Err(NotFound.because("the step's id is empty", "`rgt log` lists the steps"));
+        } else if id == "@" {
             return self.latest_step();
         }
         let mut steps = Vec::new();
@@ -52,7 +85,10 @@ impl Query<'_> {
     /// A step or a call stands for its session.
     pub fn find_session(&self, id: &str) -> Answer<SessionId> {
         let unknown = || NotFound.because(format!("no session is called {id:.70}"), "`rgt sessions` lists them");
-        let mut sessions = if id.is_empty() { return Err(unknown()) } else { self.index().sessions_starting(id)? };
+        if id.is_empty() {
+            return Err(NotFound.because("the session's id is empty", "`rgt sessions` lists them"));
+        }
+        let mut sessions = self.index().sessions_starting(id)?;
         if sessions.iter().any(|session| session.id == id) {
             sessions.retain(|session| session.id == id);
             if sessions.iter().any(|session| session.shared.is_none()) {

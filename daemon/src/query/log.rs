@@ -1,6 +1,6 @@
 //! `log` and `show`.
 
-use regent_protocol::{self as wire, FailureKind, LogQuery};
+use regent_protocol::{self as wire, LogQuery};
 
 use super::{Answer, Query};
 use crate::agents;
@@ -11,21 +11,13 @@ impl Query<'_> {
         self.catch_up()?;
         let path = query.path.as_ref().map(|_| self.path.clone());
         let filter = StepFilter {
-            path: path.clone(),
-            session: query.session.as_deref().map(|id| self.find_session(id)).transpose()?,
-            agent: query.agent.clone(),
-            since: query.since.map(Into::into),
-            until: query.until.map(Into::into),
+            path,
             limit: (query.limit > 0).then(|| query.limit.saturating_add(1)),
-            ..StepFilter::default()
+            ..self.resolve(&query.only)?
         };
         let mut records = self.index().steps(&filter)?;
-        if records.is_empty()
-            && self.path.under(&self.checkout.root).symlink_metadata().is_err()
-            && self.index().steps(&StepFilter { path, limit: Some(1), ..StepFilter::default() })?.is_empty()
-        {
-            let cause = format!("there is no file {}, and no step has changed one", self.path);
-            return Err(FailureKind::NotFound.because(cause, "paths are relative to the current folder"));
+        if records.is_empty() {
+            self.require_known_path()?;
         }
         let more = query.limit > 0 && records.len() > query.limit as usize;
         records.truncate(records.len() - usize::from(more));

@@ -8,7 +8,7 @@ use regent_protocol::{self as wire, FailureKind, Hits, SearchQuery};
 use super::{Answer, Caches, Query};
 use crate::model::{RepoPath, short_hash};
 use crate::record::Registry;
-use crate::store::{Candidate, Result, Searcher, Text, TextFilter, TextKind};
+use crate::store::{Candidate, Result, Searcher, StepFilter, Text, TextFilter, TextKind};
 use crate::words::{Excerpt, Pattern, Probe};
 
 /// So many texts are ranked against each other at a time, so that a common word costs no more than a rare one.
@@ -128,17 +128,14 @@ impl Query<'_> {
         look: impl Fn(&mut Searcher) -> Result<Vec<Found>>,
     ) -> Answer<Hits> {
         self.catch_up()?;
-        let filter = TextFilter {
-            kinds,
-            session: query.session.as_deref().map(|id| self.find_session(id)).transpose()?,
-            agent: query.agent.clone(),
-            model: query.model.clone(),
-            path: query.path.as_ref().map(|_| self.path.clone()),
-            since: query.since.map(Into::into),
-            until: query.until.map(Into::into),
-        };
+        let StepFilter { session, agent, model, since, until, .. } = self.resolve(&query.only)?;
+        let path = query.path.as_ref().map(|_| self.path.clone());
+        let filter = TextFilter { kinds, session, agent, model, path, since, until };
         let masker = self.masker()?;
         let found = self.checkout.project.texts.search(self.index(), &masker, &filter, look)?;
+        if found.is_empty() && filter.path.is_some() {
+            self.require_known_path()?;
+        }
         let (page, more) = page(found, query);
         let mut hits = page.into_iter().map(|found| self.hit(found)).collect::<Result<Vec<_>>>()?;
         for prompt in hits.iter_mut().filter_map(|hit| hit.cause.prompt.as_mut()) {
@@ -205,7 +202,7 @@ pub fn in_projects(
                 all.hits.extend(hits.into_iter().map(|hit| wire::Hit { root: Some(root.clone()), ..hit }));
                 (all.more, answered) = (all.more || more, true);
             }
-            // The session is another project's.
+            // The session or the agent is another project's.
             Err(failure) if failure.kind == FailureKind::NotFound => unknown = Some(failure),
             Err(failure) if matches!(failure.kind, FailureKind::Refused | FailureKind::Ambiguous) => {
                 return Err(failure);

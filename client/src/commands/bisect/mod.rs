@@ -25,7 +25,10 @@ use crate::term::{Line, Page};
 use crate::view::{cause, count, short, spaced, step};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  rgt bisect -- cargo test")]
+#[command(
+    after_help = "Exit status, as in git: 0 if the step was found, 2 if skipped states leave several, and otherwise 1.\n\n\
+    Examples:\n  rgt bisect -- cargo test\n  rgt bisect --good b4276dc3 --with tests/test_login.py -- pytest"
+)]
 pub struct Args {
     /// A step after which the test passed [default: where recording began]
     #[arg(long, value_name = "STEP")]

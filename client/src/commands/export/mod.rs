@@ -13,19 +13,19 @@ use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
-    /// One Agent Trace record for each commit
+    /// one Agent Trace record for each commit
     AgentTrace,
-    /// Flat rows for DuckDB or a warehouse
+    /// flat rows for DuckDB or a warehouse
     Jsonl,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Table {
-    /// Each step, and each file that it changed
+    /// each step, and each file that it changed
     Steps,
-    /// All that was said in each session
+    /// all that was said in each session
     Messages,
-    /// How many of today's lines each step wrote in each file
+    /// how many of today's lines each step wrote in each file
     Lines,
 }
 

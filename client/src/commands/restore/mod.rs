@@ -8,7 +8,7 @@ pub mod revert;
 pub mod rewind;
 pub mod undo;
 
-use regent_protocol::{LaterWork, Log, LogQuery, Manner, RestoreStatus, Restored, UncertainChoice};
+use regent_protocol::{Filter, LaterWork, Log, LogQuery, Manner, RestoreStatus, Restored, UncertainChoice};
 use serde::Serialize;
 
 pub use self::report::named;
@@ -32,7 +32,7 @@ pub struct Preview {
     dry_run: bool,
 }
 
-/// What to do about later work in the same files.
+// What to do about later work in the same files.
 #[derive(Default, clap::Args)]
 #[group(multiple = false)]
 pub struct Others {
@@ -123,8 +123,8 @@ fn call(method: &'static str, request: &impl Serialize) -> Result<crate::daemon:
 /// The daemon died. The next one finishes the operation or rolls it back, and its log tells which.
 fn aftermath(lost: Error, started: jiff::Timestamp) -> Error {
     let recent = || -> Result<Log> {
-        ask("log", &LogQuery { cwd: here()?.cwd, since: Some(started), limit: RECENT_STEPS, ..LogQuery::default() })?
-            .result()
+        let only = Filter { since: Some(started), ..Filter::default() };
+        ask("log", &LogQuery { cwd: here()?.cwd, path: None, only, limit: RECENT_STEPS })?.result()
     };
     let step = recent().map(|log| log.steps.into_iter().find(|step| step.cause.operation.is_some()));
     let (outcome, cure) = match step.map(|step| step.and_then(|step| step.cause.step)) {

@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(long, group = "what", value_name = "STEP")]
     turn: Option<String>,
     /// All that this session did
-    #[arg(long, group = "what", value_name = "ID")]
+    #[arg(long, group = "what", value_name = "SESSION")]
     session: Option<String>,
     #[command(flatten)]
     others: Others,

@@ -37,14 +37,17 @@ struct Deed {
 }
 
 fn is_within(query: &AuditQuery, first: Time, last: Time) -> bool {
-    query.since.is_none_or(|since| last >= since.into()) && query.until.is_none_or(|until| first <= until.into())
+    query.only.since.is_none_or(|since| last >= since.into())
+        && query.only.until.is_none_or(|until| first <= until.into())
 }
 
 impl Query<'_> {
     pub fn audit(&self, registry: &Registry, query: &AuditQuery) -> Answer<wire::Audit> {
         let rules = Rules::new(&registry.services.config.get(), query, &self.checkout.root)?;
         self.catch_up()?;
-        let named = query.sessions.iter().map(|id| self.find_session(id)).collect::<Answer<Vec<_>>>()?;
+        let only = self.resolve(&query.only)?;
+        let mut named = query.sessions.iter().map(|id| self.find_session(id)).collect::<Answer<Vec<_>>>()?;
+        named.extend(only.session.clone());
         if let Some(pulled) = named.iter().find(|session| session.shared.is_some()) {
             let cause = format!("session {} is a teammate's, and its record here lacks what an audit needs", pulled.id);
             return Err(wire::FailureKind::NotRecorded.because(cause, "audit it on the machine where it ran"));
@@ -52,20 +55,14 @@ impl Query<'_> {
         let others = registry.worktrees(&self.checkout).into_iter().map(|worktree| worktree.root);
         let own = distinct([self.checkout.root.clone()].into_iter().chain(others));
         let (mut sessions, mut pulled) = (Vec::new(), 0);
-        let recorded = self.index().sessions(false)?;
-        let is_of = |agent: &str, session: &Session| agent.eq_ignore_ascii_case(&session.id.agent);
-        // A misspelt name must not pass for a clean audit.
-        if let Some(agent) = query.agent.as_deref()
-            && agents::named(&agent.to_ascii_lowercase()).is_err()
-            && !recorded.iter().any(|(session, _)| is_of(agent, session))
-        {
-            let cause = format!("no agent is called {agent:.40}");
-            return Err(wire::FailureKind::Refused.because(cause, "`rgt sessions` names each session's agent"));
-        }
-        for (session, _) in recorded {
-            let is_wanted = (named.is_empty() || named.contains(&session.id))
-                && query.agent.as_deref().is_none_or(|agent| is_of(agent, &session));
-            if is_wanted && is_within(query, session.started, session.updated) {
+        let used_the_model = |session: &Session| -> Result<bool> {
+            let (session, model) = (Some(session.id.clone()), only.model.clone());
+            let filter = StepFilter { session, model, limit: Some(1), ..StepFilter::default() };
+            Ok(filter.model.is_none() || !self.index().steps(&filter)?.is_empty())
+        };
+        for (session, _) in self.index().sessions(false)? {
+            let is_wanted = (named.is_empty() || named.contains(&session.id)) && only.has_agent_of(&session.id);
+            if is_wanted && is_within(query, session.started, session.updated) && used_the_model(&session)? {
                 match session.id.shared {
                     Some(_) => pulled += 1,
                     None => sessions.push(self.audit_session(session, &own, &rules, query)?),

@@ -46,7 +46,7 @@ struct Sums<'a> {
 }
 
 fn span(query: &StatsQuery) -> std::ops::RangeInclusive<Time> {
-    query.since.map_or(Time(i64::MIN), Time::from)..=query.until.map_or(Time(i64::MAX), Time::from)
+    query.only.since.map_or(Time(i64::MIN), Time::from)..=query.only.until.map_or(Time(i64::MAX), Time::from)
 }
 
 impl<'a> Sums<'a> {
@@ -54,7 +54,7 @@ impl<'a> Sums<'a> {
         let is_model = |part: &String| model.is_some_and(|model| model.to_lowercase().contains(&part.to_lowercase()));
         self.wanted.contains_key(&session)
             && span(self.query).contains(&time)
-            && self.query.model.as_ref().is_none_or(is_model)
+            && self.query.only.model.as_ref().is_none_or(is_model)
     }
 
     /// To every grouping but the folders.
@@ -123,7 +123,7 @@ fn folder_of(file: &RepoPath, top: &RepoPath, depth: usize) -> Option<RepoPath> 
 impl Query<'_> {
     pub fn stats(&self, query: &StatsQuery) -> Answer<wire::Stats> {
         let (tree, zone) = (self.catch_up()?.tree, time_zone(query)?);
-        let only = query.session.as_deref().map(|id| self.find_session(id)).transpose()?;
+        let only = self.resolve(&query.only)?;
         // Only the whole ledger knows every file that is gone.
         let is_gone = query.path.is_some() && self.path.under(&self.checkout.root).symlink_metadata().is_err();
         let ledger = self.ledger(tree, if is_gone { Time(i64::MIN) } else { *span(query).start() })?;
@@ -133,7 +133,7 @@ impl Query<'_> {
         }
         let mut sessions = self.index().sessions(false)?;
         sessions.retain(|(Session { id, .. }, _)| {
-            only.as_ref().is_none_or(|only| only == id) && query.agent.as_ref().is_none_or(|agent| *agent == id.agent)
+            only.session.as_ref().is_none_or(|only| only == id) && only.has_agent_of(id)
         });
         Ok(self.sum_up(query, zone, ledger, sessions)?)
     }
@@ -148,7 +148,7 @@ impl Query<'_> {
         let top = query.path.as_ref().map(|_| self.path.clone()).unwrap_or_default();
         let folders = Vec::from_iter(paths.iter().map(|file| folder_of(file, &top, query.depth.unwrap_or(1) as usize)));
         let wanted = HashMap::from_iter(sessions.iter().map(|(session, _)| (Index::key_of(&session.id), session)));
-        let only = Vec::from_iter(wanted.keys().copied().filter(|_| query.session.is_some()));
+        let only = Vec::from_iter(wanted.keys().copied().filter(|_| query.only.session.is_some()));
         let activity = match query.path {
             Some(_) => Vec::new(),
             None => self.index().activity(*span(query).start(), *span(query).end(), &only)?,

@@ -14,6 +14,8 @@ pub struct StepFilter {
     pub path: Option<RepoPath>,
     pub session: Option<SessionId>,
     pub agent: Option<String>,
+    /// Any part of its name.
+    pub model: Option<String>,
     pub since: Option<Time>,
     pub until: Option<Time>,
     /// Only steps that come before this place in the log.
@@ -25,6 +27,12 @@ pub struct StepFilter {
     pub after: Option<Time>,
     /// Only steps of this kind. It does not go with `path`.
     pub marked: Option<Marked>,
+}
+
+impl StepFilter {
+    pub fn has_agent_of(&self, session: &SessionId) -> bool {
+        self.agent.as_ref().is_none_or(|agent| agent.eq_ignore_ascii_case(&session.agent))
+    }
 }
 
 /// The rare kinds of step, which can be found without reading the others. The discriminant is in the index.
@@ -144,6 +152,11 @@ impl Index {
         })
     }
 
+    pub fn has_agent(&self, name: &str) -> Result<bool> {
+        let query = "SELECT EXISTS (SELECT 1 FROM sessions WHERE agent = ? COLLATE NOCASE)";
+        self.with(async |db| Ok(sqlx::query_scalar(query).bind(name).fetch_one(db).await?))
+    }
+
     pub fn ref_count(&self) -> Result<u64> {
         self.with(async |db| Ok(sqlx::query_scalar::<_, i64>("SELECT count(*) FROM refs").fetch_one(db).await? as u64))
     }
@@ -176,7 +189,12 @@ impl Index {
                 None => sql.push("steps WHERE true"),
             };
             if let Some(agent) = &filter.agent {
-                sql.push(" AND +session IN (SELECT key FROM sessions WHERE agent = ").push_bind(agent).push(")");
+                sql.push(" AND +session IN (SELECT key FROM sessions WHERE agent = ").push_bind(agent);
+                sql.push(" COLLATE NOCASE)");
+            }
+            if let Some(model) = &filter.model {
+                sql.push(" AND (SELECT instr(lower(model), lower(").push_bind(model);
+                sql.push(")) FROM tallies WHERE tallies.place = steps.place)");
             }
             let numbers = [
                 (" AND session = ", filter.session.as_ref().map(session_key)),
