@@ -20,6 +20,7 @@ mod ignoring;
 mod import;
 mod init;
 mod lsp;
+mod manual;
 mod mcp;
 mod more_agents;
 mod neutral;
