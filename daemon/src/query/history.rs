@@ -25,7 +25,7 @@ pub struct Spot {
 
 impl Spot {
     fn text(&self) -> &[u8] {
-        lines::split(&self.content)[self.line]
+        lines::nth(&self.content, self.line)
     }
 }
 
@@ -50,9 +50,9 @@ impl Query<'_> {
             if let Some((change, after)) = self.search(&changes, &spot, |change| (change.after, &change.path))? {
                 spot = Spot { label: spot.label, ..after };
                 let old = self.objects().content(change.before.map(|file| file.content))?;
-                let carried = lines::carry(&old, &spot.content).fates[spot.line].source();
-                let line = carried.or_else(|| {
-                    lines::likeliest_predecessor(&old, &spot.content, spot.line).filter(|_| touch.is_none())
+                let carry = lines::carry(&old, &spot.content);
+                let line = carry.fates[spot.line].source().or_else(|| {
+                    lines::likeliest_predecessor(&old, &spot.content, &carry, spot.line).filter(|_| touch.is_none())
                 });
                 if let Some((line, before)) = line.zip(change.before) {
                     let (path, label) =
@@ -75,7 +75,7 @@ impl Query<'_> {
                 None if earlier.is_some() => LineChange::Replaced,
                 None => LineChange::Written,
             };
-            let text = lines::shown(lines::split(&self.shown(&spot.content)?)[spot.line]);
+            let text = lines::shown(lines::nth(&self.shown(&spot.content)?, spot.line));
             let (path, line) = (spot.path.to_string(), spot.line as u32 + 1);
             history.versions.push(wire::LineVersion {
                 change,

@@ -22,6 +22,7 @@ mod report;
 mod revisions;
 mod search;
 mod sheet;
+mod shown;
 mod stats;
 mod status;
 mod trace;
@@ -55,6 +56,7 @@ pub struct Caches {
     causes: Cache<StepId, Arc<wire::Cause>, quick_cache::UnitWeighter, foldhash::fast::RandomState>,
     commits: commits::Commits,
     sheets: sheet::Sheets,
+    masked: shown::Masked,
     /// How many lines each BlameMap gives to agents.
     agent_lines: Cache<BlameId, u64, quick_cache::UnitWeighter, foldhash::fast::RandomState>,
 }
@@ -63,7 +65,13 @@ impl Default for Caches {
     fn default() -> Self {
         let causes = Cache::with(4096, 4096, quick_cache::UnitWeighter, Default::default(), Default::default());
         let agent_lines = Cache::with(64, 50_000, quick_cache::UnitWeighter, Default::default(), Default::default());
-        Self { causes, agent_lines, commits: commits::Commits::default(), sheets: sheet::Sheets::default() }
+        Self {
+            causes,
+            agent_lines,
+            commits: commits::Commits::default(),
+            sheets: sheet::Sheets::default(),
+            masked: Default::default(),
+        }
     }
 }
 
@@ -73,6 +81,7 @@ impl Caches {
         self.causes.clear();
         self.commits.clear();
         self.sheets.clear();
+        self.masked.clear();
     }
 }
 
@@ -111,7 +120,7 @@ impl<'a> Query<'a> {
 
     /// A file's content as an answer may show it. Its lines are those of the content, one for one.
     pub fn shown<'b>(&self, content: &'b [u8]) -> Result<Cow<'b, [u8]>> {
-        Ok(if self.exact { Cow::Borrowed(content) } else { self.masker()?.file(content) })
+        Ok(if self.exact { Cow::Borrowed(content) } else { self.caches.masked.file(self.masker()?, content) })
     }
 
     pub fn checkout(&self) -> &Checkout {

@@ -157,9 +157,9 @@ pub fn align_widely(old: &[u8], new: &[u8]) -> Vec<Option<usize>> {
 
 /// For a new line, the removed line of the same hunk that it most resembles or plainly replaced. `None` for a pure
 /// insertion, and for a line that was carried.
-pub fn likeliest_predecessor(old: &[u8], new: &[u8], line: usize) -> Option<usize> {
+pub fn likeliest_predecessor(old: &[u8], new: &[u8], carry: &Carry, line: usize) -> Option<usize> {
     const RESEMBLES: f32 = 0.4;
-    let Carry { fates, removed, .. } = carry(old, new);
+    let Carry { fates, removed, .. } = carry;
     if fates.get(line) != Some(&Fate::New) {
         return None;
     }

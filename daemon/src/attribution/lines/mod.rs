@@ -26,5 +26,5 @@ pub use diff::{Region, hunks};
 pub use line::{BOM, fingerprint, is_trivial, key, weight};
 pub use moves::{Move, Print, find_moves};
 pub use resemblance::similarity;
-pub use text::{count, is_binary, shown, split, without_ending};
+pub use text::{count, is_binary, nth, shown, split, without_ending};
 pub use unified::{unified_as, unified_from};

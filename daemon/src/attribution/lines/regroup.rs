@@ -46,7 +46,10 @@ impl<'a> Regrouping<'a> {
         plain: Vec<Option<usize>>,
     ) -> Self {
         let mut blind = vec![None; region.new.len()];
-        for (old, new) in versions.equal_runs(region, WhitespaceMode::IgnoreAll).iter().flat_map(Region::pairs) {
+        // It only chooses among pairs, and a minified file's one line is slow to compare.
+        let has_choice = region.old.len() * region.new.len() > 1;
+        let runs = if has_choice { versions.equal_runs(region, WhitespaceMode::IgnoreAll) } else { Vec::new() };
+        for (old, new) in runs.iter().flat_map(Region::pairs) {
             blind[new - region.new.start] = Some(old);
         }
         let tokens = old.span(region.old.clone()).len() + new.span(region.new.clone()).len();

@@ -16,9 +16,14 @@ pub fn split(content: &[u8]) -> Vec<&[u8]> {
     content.lines_with_terminator().collect()
 }
 
+/// One of those, or nothing past the end.
+pub fn nth(content: &[u8], index: usize) -> &[u8] {
+    content.lines_with_terminator().nth(index).unwrap_or_default()
+}
+
 /// The number of lines that [`split`] gives.
 pub fn count(content: &[u8]) -> usize {
-    content.lines_with_terminator().count()
+    memchr::memchr_iter(b'\n', content).count() + usize::from(content.last().is_some_and(|last| *last != b'\n'))
 }
 
 /// A line as clients see it: without its ending, and as UTF-8.

@@ -81,7 +81,7 @@ fn any_bytes_give_a_consistent_answer() {
         for (line, source) in new.iter().zip(align(&before, &after)) {
             assert!(source.is_none_or(|source| key(old[source]) == key(line)), "seed {seed}");
         }
-        let predecessor = likeliest_predecessor(&before, &after, rng.random_range(0..=new.len()));
+        let predecessor = likeliest_predecessor(&before, &after, &carry, rng.random_range(0..=new.len()));
         assert!(predecessor.is_none_or(|source| source < old.len()), "seed {seed}");
     }
 }

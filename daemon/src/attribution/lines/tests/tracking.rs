@@ -88,9 +88,10 @@ fn align_pairs_equal_keys_only() {
 fn predecessors() {
     let (before, after) =
         (b"top\nlimit = 10\nretry(twice)\nend\n", b"top\nfresh()\nretry(thrice)\nlimit = 20\nend\nmore\n");
-    let found: Vec<_> = (0..7).map(|line| likeliest_predecessor(before, after, line)).collect();
+    let found: Vec<_> = (0..7).map(|line| likeliest_predecessor(before, after, &carry(before, after), line)).collect();
     assert_eq!(found, [None, None, Some(2), Some(1), None, None, None]);
-    assert_eq!(likeliest_predecessor(b"top\nold\nend\n", b"top\nunlike\nend\n", 1), Some(1));
+    let (before, after) = (b"top\nold\nend\n", b"top\nunlike\nend\n");
+    assert_eq!(likeliest_predecessor(before, after, &carry(before, after), 1), Some(1));
 }
 
 #[test]
