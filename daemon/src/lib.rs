@@ -9,6 +9,7 @@ pub mod fuzz;
 mod maintain;
 mod mask;
 mod model;
+mod pool;
 mod query;
 mod record;
 mod restore;

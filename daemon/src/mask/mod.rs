@@ -26,8 +26,12 @@ pub use dotenv::env_values;
 pub use erase::{ERASED, Eraser, marks, spellings};
 pub use folders::Folders;
 use regex::bytes::{Regex, RegexBuilder};
+use regex_automata::util::syntax;
+use regex_automata::{Input, meta};
 pub use spans::MASK_START;
 use spans::Spans;
+
+use crate::pool::Pool;
 
 /// Replaces secrets by `[masked:KIND]`. What it has masked, it leaves alone.
 #[derive(Clone, Debug, Default)]
@@ -94,22 +98,31 @@ impl Masker {
 
 /// One pass of one automaton finds every token and cue; the rest of the text costs nothing more.
 fn find_built_in(text: &[u8], spans: &mut Spans) {
-    static ANY: LazyLock<Regex> = LazyLock::new(|| {
+    static ANY: LazyLock<meta::Regex> = LazyLock::new(|| {
         let formats = formats::FORMATS.map(|(_, pattern, _)| pattern);
-        formats::compile(&[formats.as_slice(), &context::CUES, &forms::CUES].concat().join("|"))
+        meta::Regex::builder()
+            .configure(meta::Config::new().utf8_empty(false))
+            .syntax(syntax::Config::new().unicode(false).utf8(false))
+            .build(&[formats.as_slice(), &context::CUES, &forms::CUES].concat().join("|"))
+            .expect("the built-in patterns are valid")
     });
-    let (mut at, mut handled) = (0, 0);
-    while let Some(found) = ANY.find_at(text, at) {
-        if !context::is_cue(found.as_bytes()) {
-            at = formats::at_token(text, found.range(), spans);
-            continue;
+    // Each grows to a megabyte, and a `Regex` would keep one for each of nine threads.
+    static CACHES: Pool<meta::Cache> = Pool::new(|| ANY.create_cache());
+    CACHES.with(|cache| {
+        let (mut at, mut handled) = (0, 0);
+        while let Some(range) = ANY.search_with(cache, &Input::new(text).range(at..)).map(|found| found.range()) {
+            let found = &text[range.clone()];
+            if !context::is_cue(found) {
+                at = formats::at_token(text, range, spans);
+                continue;
+            }
+            if range.start >= handled {
+                handled = context::at_cue(text, handled, range.clone(), spans);
+            }
+            // The search goes on inside a value or a URL, where a token may lie.
+            at = if found.starts_with(b"://") { range.start + 3 } else { range.end };
         }
-        if found.start() >= handled {
-            handled = context::at_cue(text, handled, found.range(), spans);
-        }
-        // The search goes on inside a value or a URL, where a token may lie.
-        at = if found.as_bytes().starts_with(b"://") { found.start() + 3 } else { found.end() };
-    }
+    });
 }
 
 /// `None` if there is nothing to mask.

@@ -9,7 +9,7 @@ use regent_protocol::config::Config;
 use super::entry::{Entry, RawHook, Understood};
 use super::lineage;
 use super::living::Living;
-use super::project::Run;
+use super::run::Run;
 use super::spool::Lookout;
 use super::tails::Tails;
 use crate::agents::{self, EventKind};
@@ -221,6 +221,7 @@ impl Capture {
             time: jiff::Timestamp::now().into(),
             findings,
             hook: None,
+            outrun: false,
             admitted: Vec::new(),
             saved: None,
             pinned: Vec::new(),

@@ -9,8 +9,10 @@ use regent_protocol::{HOOK_DEADLINE, Notice};
 use tokio::sync::Notify;
 
 use super::capture::{Capture, Look};
+use super::deferral;
 use super::entry::{RawHook, Understood, is_overdue};
-use super::project::{Project, Run, stopped};
+use super::project::Project;
+use super::run::{Run, stopped};
 use super::spool::Lookout;
 use super::tails::{MAX_TAILS, Tails};
 use crate::agents::EventKind;
@@ -34,7 +36,7 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    /// Returns once the event is in the journal.
+    /// Returns once the event is on disk.
     pub(super) fn hook(&self, hook: &Arc<RawHook>, understood: &Arc<Understood>) -> Result<()> {
         if self.project.pauses.hide(hook.time, &understood.event.kind) {
             // The end of a session on record says nothing private, and without it the session would seem to have died.
@@ -45,8 +47,12 @@ impl Checkout {
         }
         if !hook.late {
             // Opening a worktree takes long enough for another agent to spool a call.
-            self.with_scanner(|_| ())?;
+            let sweep = self.with_scanner(|scanner| scanner.last_sweep)?;
             self.drain();
+            if deferral::is_worthwhile(hook, understood, sweep) {
+                self.project.glances.outdate();
+                return self.defer(hook, understood);
+            }
         }
         // These rows may be gone a moment after the answer.
         let (done, wait) = matches!(understood.event.kind, EventKind::Compacting).then(|| sync_channel(1)).unzip();

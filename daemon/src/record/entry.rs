@@ -28,6 +28,8 @@ pub struct Entry {
     pub time: Time,
     pub findings: Findings,
     pub hook: Option<Arc<RawHook>>,
+    /// The hook was answered ahead of its barrier, and a file changed after that.
+    pub outrun: bool,
     /// The files that a late call names, and that the rules let be recorded.
     pub admitted: Vec<RepoPath>,
     /// The file that an editor reports having just saved.

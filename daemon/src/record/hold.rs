@@ -5,7 +5,8 @@
 use std::sync::Arc;
 use std::sync::mpsc::{SyncSender, sync_channel};
 
-use super::project::{Project, stopped};
+use super::project::Project;
+use super::run::stopped;
 use crate::model::{BlobId, WorktreeId};
 use crate::store::{At, Result};
 

@@ -46,6 +46,7 @@ struct Routes {
 
 impl Intake {
     pub fn new(registry: Registry) -> Self {
+        spool::Pledge::forfeit_all(&registry.services.home);
         Self {
             rejects: Rejects::load(&registry.services.home),
             registry,

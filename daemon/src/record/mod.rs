@@ -3,6 +3,7 @@
 
 mod capture;
 mod checkout;
+mod deferral;
 mod echoes;
 mod entry;
 mod glance;
@@ -24,6 +25,8 @@ pub mod recall;
 mod recorder;
 mod registry;
 mod rejects;
+mod run;
+mod services;
 mod spool;
 mod tails;
 
@@ -33,6 +36,8 @@ pub use entry::intent;
 pub use hold::Hold;
 pub use intake::Intake;
 pub use operate::{Ending, Operated};
-pub use project::{Project, STACK_BYTES, Services, TurnEnd};
+pub use project::Project;
 pub use recorder::{PastSession, PulledSession, Secrets, rows};
 pub use registry::Registry;
+pub use run::STACK_BYTES;
+pub use services::{Services, TurnEnd};

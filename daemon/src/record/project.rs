@@ -1,73 +1,29 @@
-//! One open project: its store, and the journal and thread of its recorder.
+//! One open project: its store, and the run of its recorder.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Arc, OnceLock, Weak};
-use std::thread::JoinHandle;
+use std::sync::Arc;
+use std::sync::mpsc::sync_channel;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use regent_protocol::{Home, Notice};
-use tokio::runtime::Handle;
-use tokio::sync::{Notify, broadcast};
+use regent_protocol::Notice;
+use tokio::sync::Notify;
 use uuid::Uuid;
 
-use super::capture::Capture;
-use super::entry::{Delivery, Entry, Task, Understood};
 use super::glance::Glances;
 use super::living::Living;
 use super::meters::{Latencies, Sizes};
 use super::pauses::Pauses;
 use super::recorder::{Recorder, Secrets};
-use crate::model::{RepoPath, SessionId, StepRecordId, Time, Turn, Worktree, WorktreeId};
-use crate::settings::Settings;
-use crate::store::{At, Error, Index, Journal, Objects, Result, Scratch, TextIndex};
-use crate::workspace::transaction::Transaction;
+use super::run::{Run, stopped};
+use super::services::Services;
+use crate::model::{RepoPath, StepRecordId, Time, Worktree, WorktreeId};
+use crate::store::{At, Index, Objects, Result, Scratch, TextIndex};
 
 /// How long written data may wait for the disk and the index.
 const SYNC_DELAY: Duration = Duration::from_millis(500);
-/// How many entries may wait for the recorder before hooks do.
-const BACKLOG: usize = 4096;
 const PATHS_IN_A_NOTICE: usize = 1000;
-/// Trees are read and written by recursion, and a path can hold 2,048 folders. Only what is used takes memory.
-pub const STACK_BYTES: usize = 32 << 20;
-
-/// What all projects share.
-pub struct Services {
-    pub home: Home,
-    pub config: Settings,
-    pub runtime: Handle,
-    pub notices: broadcast::Sender<Notice>,
-    /// Applies the spool. The intake sets it, which is made later.
-    pub drain: OnceLock<Box<dyn Fn() + Send + Sync>>,
-    /// The roots that subscribers have named.
-    pub followed: Mutex<Vec<Weak<PathBuf>>>,
-    /// Told of each turn's end while the setting `annotate` is on.
-    pub turn_ends: tokio::sync::mpsc::UnboundedSender<TurnEnd>,
-}
-
-pub struct TurnEnd {
-    pub root: PathBuf,
-    pub session: SessionId,
-    pub turn: Option<Turn>,
-    pub time: Time,
-}
-
-impl Services {
-    /// Keeps a worktree's project from being released, for as long as the result is held.
-    pub fn follow(&self, root: &Path) -> Arc<PathBuf> {
-        let (root, mut followed) = (Arc::new(root.to_owned()), self.followed.lock());
-        followed.retain(|root| root.strong_count() > 0);
-        followed.push(Arc::downgrade(&root));
-        root
-    }
-
-    pub(super) fn is_followed(&self, root: &Path) -> bool {
-        self.followed.lock().iter().filter_map(Weak::upgrade).any(|followed| *followed == root)
-    }
-}
 
 pub struct Project {
     pub id: Uuid,
@@ -101,18 +57,6 @@ enum Stage {
     Idle,
     Running(Arc<Run>),
     Closed,
-}
-
-/// One life of the recorder and of the captures that feed it. A failure ends it; the next use starts another.
-pub struct Run {
-    /// Numbering an entry and queueing it are one act, so the recorder sees entries in order.
-    outlet: Mutex<Option<(Journal, SyncSender<Delivery>)>>,
-    thread: Mutex<Option<JoinHandle<()>>>,
-    pub captures: Mutex<HashMap<WorktreeId, Arc<Mutex<Option<Capture>>>>>,
-}
-
-pub fn stopped(path: &Path) -> Error {
-    Error::Io { path: path.to_owned(), source: std::io::Error::other("its recorder has stopped") }
 }
 
 impl Project {
@@ -189,40 +133,7 @@ impl Project {
             Stage::Closed => return Err(stopped(&self.folder)),
         }
         *self.fault.lock() = None;
-        let (mut journal, entries) = Journal::open::<Entry>(&self.folder.join("journal"), self.index.catch_up()?)?;
-        let mut recorder = Recorder::load(self.clone())?;
-        for (number, entry) in entries {
-            let understood = entry.hook.as_deref().and_then(|hook| Understood::from(hook).ok()?);
-            match catch_unwind(AssertUnwindSafe(|| recorder.apply(number, &entry, understood.as_ref()))) {
-                Ok(Ok(())) => {}
-                Ok(Err(error)) if error.is_transient() => return Err(error),
-                // It would fail for ever, and hold up all that comes after. Its changes are found again by the sweep.
-                failed => {
-                    let cause =
-                        failed.ok().and_then(Result::err).map_or("a bug in regent".into(), |error| error.to_string());
-                    self.report(format!("an event could not be recorded: {cause}"));
-                    recorder = Recorder::load(self.clone())?;
-                }
-            }
-            journal.release(number)?;
-        }
-        // Before any barrier can take half an operation for somebody's work.
-        if let Err(stop) = Transaction::recover(&self.folder, |step| Ok(self.index.step(step)?.is_some())) {
-            self.report(format!("an interrupted rewind, revert or restore cannot be put right: {stop}"));
-        }
-        let (sender, deliveries) = sync_channel(BACKLOG);
-        let run = Arc::new(Run {
-            outlet: Mutex::new(Some((journal, sender))),
-            thread: Mutex::default(),
-            captures: Mutex::default(),
-        });
-        let (project, served) = (self.clone(), run.clone());
-        let thread = std::thread::Builder::new().name("recorder".into()).stack_size(STACK_BYTES).spawn(move || {
-            if let Err(error) = served.serve(recorder, deliveries) {
-                project.report(format!("recording is held up: {error}"));
-            }
-        });
-        *run.thread.lock() = Some(thread.at(&self.folder)?);
+        let run = Run::start(self)?;
         *stage = Stage::Running(run.clone());
         Ok(run)
     }
@@ -316,72 +227,5 @@ impl Project {
         self.index.close();
         self.texts.close();
         self.note_written();
-    }
-}
-
-impl Run {
-    /// Journals the entry, if there is one, and queues it. `done` is told when the recorder has got that far.
-    pub(super) fn deliver(
-        &self,
-        entry: Option<Entry>,
-        event: Option<Arc<Understood>>,
-        done: Option<SyncSender<()>>,
-    ) -> Result<()> {
-        let mut outlet = self.outlet.lock();
-        let (journal, sender) = outlet.as_mut().ok_or_else(|| stopped(Path::new("the project")))?;
-        let entry = entry.map(|entry| Ok::<_, Error>((journal.append(&entry)?, entry))).transpose()?;
-        // If the recorder has just failed, the entry is safe in the journal, and `done` is dropped.
-        if sender.send(Delivery { entry, event, done, task: None }).is_err() {
-            *outlet = None;
-        }
-        Ok(())
-    }
-
-    pub(super) fn assign(&self, task: Task) -> Result<()> {
-        let delivery = Delivery { entry: None, event: None, done: None, task: Some(task) };
-        let sent = self.outlet.lock().as_ref().and_then(|(_, sender)| sender.send(delivery).ok());
-        sent.ok_or_else(|| stopped(Path::new("the project")))
-    }
-
-    /// Returns once all that was delivered has been attributed.
-    pub(super) fn wait(&self) -> Result<()> {
-        let (done, wait) = sync_channel(1);
-        self.deliver(None, None, Some(done))?;
-        wait.recv().map_err(|_| stopped(Path::new("the project")))
-    }
-
-    fn serve(&self, mut recorder: Recorder, deliveries: Receiver<Delivery>) -> Result<()> {
-        let mut applied = None;
-        for Delivery { entry, event, done, task } in deliveries {
-            if let Some((number, entry)) = entry {
-                recorder.apply(number, &entry, event.as_deref())?;
-                applied = Some(number);
-            }
-            // Whoever holds the lock is about to bring another delivery, and may be waiting for room.
-            if let Some((journal, _)) =
-                self.outlet.try_lock_for(Duration::from_millis(1)).as_deref_mut().and_then(Option::as_mut)
-                && let Some(number) = applied.take()
-            {
-                journal.release(number)?;
-            }
-            // The asker may have hung up.
-            done.into_iter().for_each(|done| done.send(()).unwrap_or_default());
-            task.into_iter().try_for_each(|task| task(&mut recorder))?;
-        }
-        Ok(())
-    }
-
-    fn is_alive(&self) -> bool {
-        self.thread.lock().as_ref().is_some_and(|thread| !thread.is_finished())
-    }
-
-    /// Lets the recorder finish its queue, and waits for it.
-    pub(super) fn stop(&self) {
-        *self.outlet.lock() = None;
-        // Held throughout, so that no second run starts while this one still writes.
-        let mut thread = self.thread.lock();
-        if thread.take().is_some_and(|thread| thread.join().is_err()) {
-            tracing::error!("the recorder panicked");
-        }
     }
 }

@@ -3,7 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use regent_protocol::Home;
+use regent_protocol::{Home, Hook};
+use uuid::Uuid;
+
+use super::entry::RawHook;
+use crate::store::{At, Result};
 
 /// No hook lives this long.
 const ABANDONED: Duration = Duration::from_secs(60);
@@ -52,6 +56,38 @@ impl<'a> Lookout<'a> {
         let before = std::mem::replace(&mut self.seen, waiting(self.home));
         self.turns = turns;
         self.seen.iter().any(|path| before.binary_search(path).is_err())
+    }
+}
+
+/// A copy of an event that is answered before it is in the journal. Unless redeemed, it joins the spool.
+pub struct Pledge(Option<PathBuf>);
+
+impl Pledge {
+    pub fn make(home: &Home, project: Uuid, hook: &RawHook) -> Result<Self> {
+        let RawHook { id, time, agent, payload, .. } = hook;
+        let copy =
+            Hook { id: *id, time: time.timestamp(), agent: agent.clone(), payload: payload.clone(), oversized: None };
+        let partial = home.spool().join(format!("{id}-{project}.partial"));
+        let path = partial.with_extension("pledge");
+        std::fs::write(&partial, serde_json::to_vec(&copy).expect("a hook is plain data")).at(&partial)?;
+        std::fs::rename(&partial, &path).at(&path).map(|()| Self(Some(path)))
+    }
+
+    pub fn redeem(mut self) -> Result<()> {
+        self.0.take().map_or(Ok(()), |path| std::fs::remove_file(&path).at(&path))
+    }
+
+    /// Those that the last daemon left.
+    pub fn forfeit_all(home: &Home) {
+        files(home, "pledge").for_each(|path| drop(Self(Some(path))));
+    }
+}
+
+impl Drop for Pledge {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.0.take().map(|path| std::fs::rename(&path, path.with_extension("json"))) {
+            tracing::error!(%error, "an event that was answered has to wait for the next daemon");
+        }
     }
 }
 

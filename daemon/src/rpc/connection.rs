@@ -5,6 +5,7 @@
 use std::io::{self, IoSlice};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use jsonrpsee::core::RpcResult;
 use jsonrpsee::core::traits::IdProvider;
 use jsonrpsee::types::error::{OVERSIZED_REQUEST_CODE, SERVER_IS_BUSY_CODE, TOO_MANY_SUBSCRIPTIONS_CODE};
 use jsonrpsee::types::{ErrorCode, ErrorObject, Id, Params, SubscriptionId};
@@ -12,7 +13,8 @@ use jsonrpsee::{
     BoundedSubscriptions, ConnectionId, Extensions, MethodCallback, MethodResponse, MethodSink, Methods,
     SubscriptionState,
 };
-use regent_protocol::{BlameQuery, MAX_REQUEST_BYTES};
+use regent_protocol::MAX_REQUEST_BYTES;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use tokio::io::{AsyncWriteExt, BufReader};
@@ -53,10 +55,10 @@ impl<'a> Request<'a> {
         })
     }
 
-    /// None for any other request, and for one with a mistake.
-    fn as_blame(&self) -> Option<(&Id<'a>, BlameQuery)> {
-        let is_blame = self.jsonrpc.as_deref() == Some("2.0") && self.method.as_ref()? == "blame";
-        let params = self.params.filter(|_| is_blame)?.get();
+    /// None for a request of another method, and for one with a mistake.
+    fn of<T: DeserializeOwned>(&self, method: &str) -> Option<(&Id<'a>, T)> {
+        let is_it = self.jsonrpc.as_deref() == Some("2.0") && self.method.as_ref()? == method;
+        let params = self.params.filter(|_| is_it)?.get();
         let query = match params.starts_with('[') {
             true => serde_json::from_str(params).map(|(query,)| query),
             false => serde_json::from_str(params),
@@ -88,6 +90,16 @@ enum Message {
 }
 
 impl Message {
+    fn answering(id: &Id, result: RpcResult<Pieces>) -> Self {
+        match result {
+            Ok(result) => {
+                let start = format!(r#"{{"jsonrpc":"2.0","id":{},"result":"#, serde_json::json!(id));
+                Self::Pieces([vec![start.as_bytes().into()], result, vec![b"}"[..].into()]].concat())
+            }
+            Err(error) => Self::Json(MethodResponse::error(id.clone(), error).into_json()),
+        }
+    }
+
     fn parts(&self) -> Vec<&[u8]> {
         match self {
             Self::Json(json) => vec![json.get().as_bytes()],
@@ -112,7 +124,7 @@ struct Connection {
     peer: Peer,
     id: ConnectionId,
     methods: Methods,
-    /// Answers a `blame` that is in no batch. jsonrpsee would copy the answer and parse it once more.
+    /// Answers a `blame` or `hook` that is in no batch. jsonrpsee would copy their long texts and parse them once more.
     server: Option<Server>,
     outgoing: mpsc::Sender<Message>,
     subscriptions: BoundedSubscriptions,
@@ -223,16 +235,16 @@ impl Connection {
             return self.batch(line).await.map(Message::Json);
         }
         let request = Request::parse(line);
-        if let (Ok(request), Some(server)) = (&request, &self.server)
-            && let Some((id, query)) = request.as_blame()
-        {
-            return Some(match server.blame_json(query).await {
-                Ok(result) => {
-                    let start = format!(r#"{{"jsonrpc":"2.0","id":{},"result":"#, serde_json::json!(id));
-                    Message::Pieces([vec![start.as_bytes().into()], result, vec![b"}"[..].into()]].concat())
-                }
-                Err(error) => Message::Json(MethodResponse::error(id.clone(), error).into_json()),
-            });
+        if let (Ok(request), Some(server)) = (&request, &self.server) {
+            if let Some((id, query)) = request.of("blame") {
+                return Some(Message::answering(id, server.blame_json(query).await));
+            }
+            if let Some((id, hook)) = request.of("hook") {
+                return Some(Message::answering(
+                    id,
+                    server.take_hook(hook, self.peer).map(|()| vec![b"null"[..].into()]),
+                ));
+            }
         }
         self.call(request, false).await.map(Message::Json)
     }

@@ -28,11 +28,19 @@ pub async fn trim_after_work(core: Arc<Core>) {
     loop {
         core.worked.notified().await;
         tokio::time::sleep(DELAY).await;
-        // SAFETY: it takes no pointer, and locks the heap itself.
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        #[expect(unsafe_code, reason = "no safe crate offers malloc_trim")]
-        unsafe {
-            libc::malloc_trim(0);
+        let core = core.clone();
+        if tokio::task::spawn_blocking(move || trim(&core)).await.is_err() {
+            return;
         }
+    }
+}
+
+fn trim(core: &Core) {
+    core.intake.registry.rest();
+    // SAFETY: it takes no pointer, and locks the heap itself.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "no safe crate offers malloc_trim")]
+    unsafe {
+        libc::malloc_trim(0);
     }
 }

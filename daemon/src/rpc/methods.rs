@@ -1,5 +1,6 @@
 //! Each method, as a call into the blocking core.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -44,11 +45,21 @@ impl Server {
         work: impl FnOnce(&Core) -> Result<T, Failure> + Send + 'static,
     ) -> RpcResult<T> {
         let core = self.0.clone();
-        let outcome = tokio::task::spawn_blocking(move || work(&core)).await;
+        self.conclude(tokio::task::spawn_blocking(move || work(&core)).await.ok())
+    }
+
+    /// On this very thread: an agent waits, and each thread that has to be woken adds to that.
+    pub(super) fn take_hook(&self, hook: Hook, sender: Peer) -> RpcResult<()> {
+        let work = AssertUnwindSafe(|| Ok(self.0.intake.hook(hook, sender.0).map(drop)?));
+        self.conclude(tokio::task::block_in_place(|| catch_unwind(work)).ok())
+    }
+
+    /// There is no outcome after a panic.
+    fn conclude<T>(&self, outcome: Option<Result<T, Failure>>) -> RpcResult<T> {
         self.0.worked.notify_one();
         match outcome {
-            Ok(result) => Ok(result?),
-            Err(_) => Err(ErrorObjectOwned::owned(
+            Some(result) => Ok(result?),
+            None => Err(ErrorObjectOwned::owned(
                 ErrorCode::InternalError.code(),
                 "the daemon failed on this request",
                 Some(serde_json::json!({ "cure": "this is a bug: please report it, with the daemon's log" })),
@@ -95,8 +106,7 @@ impl RegentServer for Server {
     }
 
     async fn hook(&self, extensions: &Extensions, hook: Hook) -> RpcResult<()> {
-        let sender = extensions.get::<Peer>().and_then(|peer| peer.0);
-        self.run(move |core| Ok(core.intake.hook(hook, sender).map(drop)?)).await
+        self.take_hook(hook, extensions.get().copied().unwrap_or(Peer(None)))
     }
 
     async fn event(&self, extensions: &Extensions, event: serde_json::Value) -> RpcResult<()> {

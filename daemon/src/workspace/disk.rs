@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::{FileType, Mode, OFlags, Stat};
 
-use crate::model::{self, BlobId, Content, Time, short_hash};
+use crate::model::{self, BlobId, Content, Time};
 use crate::store::{Objects, Result};
 
 /// What `lstat` says of a file, in 64 bits. [`Stamp::UNKNOWN`] matches no file.
@@ -27,7 +27,11 @@ impl Stamp {
             stat.st_ctime.into(),
             stat.st_ctime_nsec.into(),
         ];
-        Self(short_hash(&[fields.map(|field| (field as i64).to_le_bytes()).as_flattened()]))
+        // A sweep makes one for each file, so this is cheaper than a general hash. No change to one field can go unseen.
+        Self(fields.into_iter().fold(0, |stamp: u64, field| {
+            let mixed = (stamp ^ field as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            (mixed ^ mixed >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(31)
+        }))
     }
 
     pub fn at(path: &Path) -> Self {

@@ -8,6 +8,7 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 use regent_protocol::config::{Barrier, Config};
@@ -103,6 +104,8 @@ pub struct Scanner {
     /// Paths whose recorded content may not be the one in the picture.
     forgotten: BTreeSet<RepoPath>,
     last_complete: Time,
+    /// How long it took. Zero while the watcher is trusted.
+    pub last_sweep: Duration,
 }
 
 impl Scanner {
@@ -150,6 +153,7 @@ impl Scanner {
             blind: true,
             identity: (0, 0),
             forgotten: BTreeSet::new(),
+            last_sweep: Duration::ZERO,
             // The end of that barrier is on record, and it proves only what came before its start.
             last_complete: recorded.map(|recorded| recorded.seen.plus_ms(-1000)).unwrap_or_default(),
         })
@@ -192,7 +196,11 @@ impl Scanner {
             Some(paths) => suspects.extend(paths.iter().filter_map(|path| RepoPath::within(&root, path))),
             // Lost events may include a renamed folder, which needs its watches back.
             None if self.folders.sweep.is_none() => suspects.extend([RepoPath::default()]),
-            None if reach >= Reach::Everything || git != self.git => suspects.extend(self.folders.sweep()),
+            None if reach >= Reach::Everything || git != self.git => {
+                let began = Instant::now();
+                suspects.extend(self.folders.sweep());
+                self.last_sweep = began.elapsed();
+            }
             None => {
                 // Whether a file counts that is not known yet, or is asked about, depends on the rules as they are now.
                 let in_question =

@@ -1,11 +1,12 @@
 //! File events, and the barrier that proves that none is still on its way.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
-use notify::event::EventKindMask;
+use notify::event::{EventKind, EventKindMask};
 use notify::{ErrorKind, PathOp, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::{Condvar, Mutex};
 
@@ -26,7 +27,8 @@ pub struct Watcher {
     inner: RecommendedWatcher,
     heard: Arc<(Mutex<Heard>, Condvar)>,
     cookies: PathBuf,
-    count: u64,
+    /// Names the cookie. After a barrier has failed, its event must not be taken for the next one's.
+    failures: u64,
 }
 
 impl Watcher {
@@ -39,10 +41,14 @@ impl Watcher {
         let handle = move |event: notify::Result<notify::Event>| {
             let mut heard = shared.0.lock();
             let mut event = event.ok().filter(|event| !event.need_rescan());
-            if let Some(cookie) = event.as_mut().and_then(|event| event.paths.pop_if(|path| path.starts_with(&folder)))
+            if let Some(notify::Event { kind, paths, .. }) = &mut event
+                && let Some(cookie) = paths.pop_if(|path| path.starts_with(&folder))
             {
-                heard.cookie = Some(cookie);
-                shared.1.notify_one();
+                if matches!(kind, EventKind::Access(_)) {
+                    heard.cookie = Some(cookie);
+                    drop(heard);
+                    shared.1.notify_one();
+                }
                 return;
             }
             match event {
@@ -58,7 +64,7 @@ impl Watcher {
         let config = notify::Config::default().with_event_kinds(kinds).with_follow_symlinks(false);
         let mut inner = RecommendedWatcher::new(handle, config)?;
         inner.watch(&cookies, RecursiveMode::NonRecursive)?;
-        Ok(Self { inner, heard, cookies, count: 0 })
+        Ok(Self { inner, heard, cookies, failures: 0 })
     }
 
     /// Returns false if the system has no watches left. A path that is gone or unreadable is passed over.
@@ -88,17 +94,23 @@ impl Watcher {
 
     /// Every path that changed before this call, or none if events were lost.
     pub fn barrier(&mut self) -> Option<HashSet<PathBuf>> {
-        self.count += 1;
-        let cookie = self.cookies.join(format!("{}-{}", std::process::id(), self.count));
-        // A link is made in one system call, and gives one event.
-        let made = std::os::unix::fs::symlink("cookie", &cookie).is_ok();
+        let cookie = self.cookies.join(self.failures.to_string());
+        self.heard.0.lock().cookie = None;
+        // Closing it gives an event. That changes nothing on disk, so it never waits for the file system's journal.
+        let made = File::options().create(true).append(true).open(&cookie).is_ok();
         let mut heard = self.heard.0.lock();
         let pending = |heard: &mut Heard| made && !heard.lost && heard.cookie.as_ref() != Some(&cookie);
         let timed_out = self.heard.1.wait_while_for(&mut heard, pending, COOKIE_WAIT).timed_out();
         let Heard { dirty, lost, .. } = std::mem::take(&mut *heard);
         drop(heard);
-        let removed = made && std::fs::remove_file(&cookie).is_ok();
-        (removed && !timed_out && !lost).then_some(dirty)
+        if made && !timed_out && !lost {
+            return Some(dirty);
+        }
+        self.failures += 1;
+        if let Some(error) = std::fs::remove_file(&cookie).err().filter(|_| made) {
+            tracing::warn!(%error, "a cookie could not be removed");
+        }
+        None
     }
 
     /// Drops what was heard, so that the next event wakes again.

@@ -153,3 +153,31 @@ fn a_clock_that_jumped_loses_no_event_and_swaps_none() {
         assert_eq!(column(steps["steps"].as_array().unwrap().iter().rev(), "tool_call_id"), ids, "{hours} hours");
     }
 }
+
+#[test]
+fn a_post_hook_that_is_answered_ahead_of_a_long_sweep_loses_nothing() {
+    let sandbox = Sandbox::configured("barrier = \"sweep\"", &[("a.txt", "end\n")]);
+    sandbox.sh("mkdir many && cd many && seq 12000 | xargs touch && rgt status");
+    let mut agent = hooks_only(&sandbox);
+    let first = agent.prompt("First").bash("sh -c 'echo one >> a.txt; echo two > b.txt'");
+    let second = agent.bash("rm b.txt");
+    let third = agent.prompt("Third").bash("echo three >> a.txt");
+    sandbox.kill_daemon();
+    assert_eq!(sandbox.authors("a.txt"), ["baseline", "First", "Third"]);
+    assert_eq!(calls(&sandbox), ["outside".into(), first.id, second.id.clone(), third.id]);
+    assert!(sandbox.json(&["show", &second.id])["diff"].as_str().unwrap().ends_with("-two\n"));
+    eventually(|| sandbox.sh("ls $REGENT_HOME/spool").is_empty());
+}
+
+#[test]
+fn an_event_that_a_dead_daemon_had_answered_is_taken_as_late() {
+    let sandbox = Sandbox::with(&[("a.txt", "end\n")]);
+    let mut agent = hooks_only(&sandbox);
+    let call = agent.prompt("Shell").begin_bash("echo made > b.txt");
+    sandbox.without_daemon(|| {
+        agent.finish_bash(&call, 5);
+        sandbox.sh("cd $REGENT_HOME/spool && for file in *.json; do mv $file ${file%json}pledge; done");
+    });
+    assert_eq!(sandbox.json(&["show", &call.id])["outcome"], "succeeded");
+    assert_eq!(sandbox.authors("b.txt"), ["Shell"]);
+}

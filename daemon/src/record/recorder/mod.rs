@@ -100,7 +100,8 @@ impl Round<'_> {
 
     /// Whether the agent went on before the barrier had run, or with none at all.
     fn is_late(&self) -> bool {
-        self.entry.hook.as_ref().is_some_and(|hook| hook.late || is_overdue(hook.time, self.entry.time))
+        let Entry { hook, outrun, time, .. } = self.entry;
+        *outrun || hook.as_ref().is_some_and(|hook| hook.late || is_overdue(hook.time, *time))
     }
 
     /// When the changes were found. With no barrier, they are rebuilt from the event.

@@ -49,6 +49,19 @@ impl Registry {
         self.enrolments().into_iter().filter_map(fault).collect()
     }
 
+    /// Empties the caches of all but the projects that were used last.
+    pub fn rest(&self) {
+        const WARM: usize = 4;
+        let mut open = Vec::from_iter(self.enrolments().into_iter().filter_map(|(_, _, open)| open));
+        open.sort_by_cached_key(|project| project.used.lock().elapsed());
+        for project in open.into_iter().skip(WARM).filter(|project| !project.upkeep.is_locked()) {
+            project.objects.rest();
+            if let Err(error) = project.index.rest().and_then(|()| project.texts.rest()) {
+                tracing::warn!(%error, "an index kept its cache");
+            }
+        }
+    }
+
     /// The worktrees of this one's project that are still where they were.
     pub fn worktrees(&self, checkout: &Checkout) -> Vec<Checkout> {
         let roots = self.projects.lock().get(&checkout.project.id).map(|enrolment| enrolment.roots.clone());

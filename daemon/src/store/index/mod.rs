@@ -77,6 +77,11 @@ impl Index {
         Ok(self.runtime.block_on(sqlx::Connection::close(self.state.into_inner().db))?)
     }
 
+    /// Gives back the memory of its cache, unless it is in use.
+    pub fn rest(&self) -> Result<()> {
+        self.state.try_lock().map_or(Ok(()), |mut state| self.runtime.block_on(shrink(&mut state.db)))
+    }
+
     pub fn size(&self) -> u64 {
         size_of_files(&self.path)
     }
@@ -129,6 +134,10 @@ async fn database(options: SqliteConnectOptions, schema: sqlx::migrate::Migrator
         other => other.into(),
     })?;
     Ok(db)
+}
+
+async fn shrink(db: &mut SqliteConnection) -> Result<()> {
+    Ok(sqlx::query("PRAGMA shrink_memory").execute(db).await.map(drop)?)
 }
 
 async fn connect(path: &Path) -> sqlx::Result<State> {

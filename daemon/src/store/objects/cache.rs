@@ -68,6 +68,10 @@ impl Cache {
 pub struct Pass<'a>(&'a Cache);
 
 impl Objects {
+    pub fn rest(&self) {
+        self.cache.clear();
+    }
+
     /// For work that reads most of the store.
     pub fn pass(&self) -> Pass<'_> {
         self.cache.0.lock().passes += 1;

@@ -82,6 +82,13 @@ impl TextIndex {
         }
     }
 
+    /// Gives back the memory of its cache, unless it is in use.
+    pub fn rest(&self) -> Result<()> {
+        let mut state = self.state.try_lock();
+        let state = state.as_deref_mut().and_then(Option::as_mut);
+        state.map_or(Ok(()), |state| self.runtime.block_on(super::shrink(&mut state.db)))
+    }
+
     pub fn is_closed(&self) -> bool {
         self.is_closed.load(Ordering::Relaxed)
     }
