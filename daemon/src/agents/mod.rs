@@ -53,14 +53,18 @@ pub trait Agent: Sync {
     /// What a call is aimed at, for a person: its file, command or pattern.
     fn summary(&self, tool: &str, arguments: &Value) -> Option<String>;
 
-    /// The plan that a call puts to the person, if it is such a call.
-    fn plan(&self, tool: &str, arguments: &Value) -> Option<String>;
+    /// The plan that a call puts to the person, if it is such a call. Some agents give plans as replies or files.
+    fn plan(&self, _tool: &str, _arguments: &Value) -> Option<String> {
+        None
+    }
 
     /// A call's output, from the result in its hook.
     fn output(&self, result: &Value) -> String;
 
     /// JSON pointers to where a result may hold a copy of a whole file.
-    fn file_copies(&self) -> &'static [&'static str];
+    fn file_copies(&self) -> &'static [&'static str] {
+        &[]
+    }
 
     /// Whether only the transcript tells how a command ended. One that has had no post hook by the end of its turn
     /// is then still running, and was not refused.
@@ -83,7 +87,9 @@ pub trait Agent: Sync {
     fn messages(&self, row: &[u8]) -> Option<Vec<Message>>;
 
     /// When a row of a transcript was written, if it says.
-    fn row_time(&self, row: &[u8]) -> Option<Time>;
+    fn row_time(&self, row: &[u8]) -> Option<Time> {
+        json::timestamp(row)
+    }
 
     /// For a transcript that is one document, written anew as it grows: how it is made into rows.
     fn document(&self) -> Option<ToRows> {

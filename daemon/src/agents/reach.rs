@@ -11,7 +11,7 @@ use crate::attribution::Intent;
 const PATH_KEYS: &str = "path paths file files file_path file_paths filePath absolute_path dir_path include glob";
 
 /// Whether it is a tool of `rgt mcp`. Each agent joins a server's name to a tool's in its own way.
-pub fn is_own_tool(tool: &str) -> bool {
+fn is_own_tool(tool: &str) -> bool {
     let name = tool.strip_prefix("mcp").map_or(tool, |rest| rest.trim_start_matches('_'));
     let own = name.strip_prefix(MCP_SERVER).and_then(|rest| rest.strip_prefix("__").or(rest.strip_prefix(['_', '-'])));
     own.is_some_and(|own| MCP_TOOLS.contains(&own))

@@ -10,7 +10,6 @@ use serde_json::Value;
 
 use super::{Agent, BadPayload, Copied, Event, Forking, Message, Past, Place, Source, Unresumable};
 use crate::attribution::Intent;
-use crate::model::Time;
 
 pub const NAME: &str = "claude";
 
@@ -57,9 +56,5 @@ impl Agent for Claude {
 
     fn identify(&self, source: Source) -> Vec<Past> {
         Vec::from_iter(transcript::identify(source))
-    }
-
-    fn row_time(&self, row: &[u8]) -> Option<Time> {
-        super::json::timestamp(row)
     }
 }

@@ -39,10 +39,6 @@ impl Agent for Cline {
         tools::output(result)
     }
 
-    fn file_copies(&self) -> &'static [&'static str] {
-        &[]
-    }
-
     fn likeness(&self, call: &CallInput) -> Option<u64> {
         Some(short_hash(&[call.tool.as_bytes(), call.arguments.to_string().as_bytes()]))
     }

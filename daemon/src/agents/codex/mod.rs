@@ -15,7 +15,6 @@ use serde_json::Value;
 
 use super::{Agent, BadPayload, Copied, Event, Forking, Message, Past, Place, Source, Unresumable, json};
 use crate::attribution::Intent;
-use crate::model::Time;
 
 pub const NAME: &str = "codex";
 
@@ -34,17 +33,8 @@ impl Agent for Codex {
         tools::summary(tool, arguments)
     }
 
-    /// Its plans are replies.
-    fn plan(&self, _: &str, _: &Value) -> Option<String> {
-        None
-    }
-
     fn output(&self, result: &Value) -> String {
         result.as_str().map_or_else(|| result.to_string(), String::from)
-    }
-
-    fn file_copies(&self) -> &'static [&'static str] {
-        &[]
     }
 
     fn hides_response_ids(&self) -> bool {
@@ -57,10 +47,6 @@ impl Agent for Codex {
 
     fn messages(&self, row: &[u8]) -> Option<Vec<Message>> {
         transcript::messages(row)
-    }
-
-    fn row_time(&self, row: &[u8]) -> Option<Time> {
-        json::timestamp(row)
     }
 
     fn fork(&self, forking: &Forking) -> Result<Copied, Unresumable> {

@@ -63,10 +63,6 @@ impl Agent for Copilot {
         transcript::messages(json::parse(row).ok()?)
     }
 
-    fn row_time(&self, row: &[u8]) -> Option<Time> {
-        json::timestamp(row)
-    }
-
     fn shares_transcript(&self) -> bool {
         true
     }

@@ -46,10 +46,6 @@ impl Agent for Cursor {
         tools::output(result)
     }
 
-    fn file_copies(&self) -> &'static [&'static str] {
-        &[]
-    }
-
     fn messages(&self, row: &[u8]) -> Option<Vec<Message>> {
         transcript::messages(&json::parse(row).ok()?)
     }

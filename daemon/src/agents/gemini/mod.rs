@@ -37,11 +37,6 @@ impl Agent for Gemini {
         keys.iter().find_map(|key| arguments[key].as_str()).map(String::from)
     }
 
-    /// It writes a plan to a file, and only names that when it asks for approval.
-    fn plan(&self, _: &str, _: &Value) -> Option<String> {
-        None
-    }
-
     fn output(&self, result: &Value) -> String {
         transcript::text(result.get("llmContent").unwrap_or(result))
     }
@@ -60,10 +55,6 @@ impl Agent for Gemini {
 
     fn messages(&self, row: &[u8]) -> Option<Vec<Message>> {
         transcript::messages(json::parse(row).ok()?)
-    }
-
-    fn row_time(&self, row: &[u8]) -> Option<Time> {
-        json::timestamp(row)
     }
 
     fn fork(&self, forking: &Forking) -> Result<Copied, Unresumable> {

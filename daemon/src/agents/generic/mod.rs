@@ -37,16 +37,8 @@ impl Agent for Generic {
         aims.iter().find_map(|aim| arguments.pointer(aim)?.as_str()).map(String::from)
     }
 
-    fn plan(&self, _: &str, _: &Value) -> Option<String> {
-        None
-    }
-
     fn output(&self, result: &Value) -> String {
         events::text_of(result)
-    }
-
-    fn file_copies(&self) -> &'static [&'static str] {
-        &[]
     }
 
     fn messages(&self, row: &[u8]) -> Option<Vec<Message>> {

@@ -33,10 +33,6 @@ impl Agent for OpenCode {
         tools::summary(arguments)
     }
 
-    fn plan(&self, _: &str, _: &Value) -> Option<String> {
-        None
-    }
-
     fn output(&self, result: &Value) -> String {
         tools::output(result)
     }

@@ -8,7 +8,6 @@ use serde_json::Value;
 
 use super::{Agent, BadPayload, Event, Message, Past, Place, Source, blocks, json};
 use crate::attribution::Intent;
-use crate::model::Time;
 
 pub const NAME: &str = "pi";
 
@@ -27,10 +26,6 @@ impl Agent for Pi {
         blocks::first(arguments, &["command", "pattern", "path"]).map(String::from)
     }
 
-    fn plan(&self, _: &str, _: &Value) -> Option<String> {
-        None
-    }
-
     fn output(&self, result: &Value) -> String {
         blocks::text(result)
     }
@@ -41,10 +36,6 @@ impl Agent for Pi {
 
     fn messages(&self, row: &[u8]) -> Option<Vec<Message>> {
         transcript::messages(json::parse(row).ok()?)
-    }
-
-    fn row_time(&self, row: &[u8]) -> Option<Time> {
-        json::timestamp(row)
     }
 
     fn identify(&self, source: Source) -> Vec<Past> {
