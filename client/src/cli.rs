@@ -16,7 +16,7 @@ use crate::term::{ColorChoice, Terminal};
 const ADVICE: &str =
     "Start with `rgt init` in a project, then ask `rgt why PATH:LINE`.\n`rgt COMMAND --help` has examples.";
 
-/// Which prompt wrote this line? Version control and provenance for AI coding agents.
+/// Which prompt wrote this line? Version control and provenance for coding agents.
 #[derive(Parser)]
 #[command(name = "rgt", version, after_help = ADVICE)]
 struct Cli {

@@ -25,6 +25,11 @@ impl Error {
         Self { status: 2, ..Self::new(cause, cure) }
     }
 
+    /// Something that no input should bring about.
+    pub fn bug(error: impl std::fmt::Display) -> Self {
+        Self::new(error.to_string(), "this is a bug: please report it")
+    }
+
     pub fn with_code(self, code: i32) -> Self {
         Self { code: Some(code), ..self }
     }

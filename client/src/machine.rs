@@ -5,8 +5,10 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use crate::daemon::launch;
 use crate::error::{Error, Result};
 
+pub const INSTALL_TOGETHER: &str = "install rgt, rgt-send and regentd in one folder";
 const MAX_LINKS: usize = 40;
 
 pub fn user() -> Result<directories::BaseDirs> {
@@ -15,6 +17,12 @@ pub fn user() -> Result<directories::BaseDirs> {
 
 pub fn is_program(file: &Path) -> bool {
     file.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}
+
+/// Another of regent's programs.
+pub fn beside_rgt(name: &str) -> Result<PathBuf> {
+    let program = launch::sibling(name).ok().filter(|program| program.is_file());
+    program.ok_or_else(|| Error::new(format!("{name} is not beside rgt"), INSTALL_TOGETHER))
 }
 
 /// The first of this name on the PATH.

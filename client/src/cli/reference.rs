@@ -61,7 +61,7 @@ fn row(argument: &Arg) -> String {
     let choices = Vec::from_iter(argument.get_possible_values().iter().map(choice)).join(", ");
     let default = argument.get_default_values().first().filter(|_| takes_value);
     let default = default.map(|value| format!(" [default: {}]", value.display())).unwrap_or_default();
-    let choices = if choices.is_empty() { choices } else { format!(": {choices}") };
+    let choices = if choices.is_empty() { choices } else { format!(" [values: {choices}]") };
     format!("| `{}` | {}{choices}{default} |\n", name.trim(), plain(argument.get_help()))
 }
 

@@ -45,7 +45,7 @@ pub fn run(context: &Context, Args { sessions, output, level, dry_run, backup }:
         return super::backup::make(context, &file);
     }
     let cwd = here()?.cwd;
-    let request = MakeBundle { name: share::user_name(&cwd.0), cwd: cwd.clone(), sessions, level, dry_run };
+    let request = MakeBundle { name: share::user_name(&cwd.0), cwd, sessions, level, dry_run };
     let Bundle { sessions, content } = ask("bundle", &request)?.result()?;
     let file = output.filter(|_| !dry_run);
     match &file {
@@ -53,7 +53,7 @@ pub fn run(context: &Context, Args { sessions, output, level, dry_run, backup }:
         Some(file) => write(file, &content)?,
         None => {}
     }
-    let file = file.map(|file| cwd.0.join(file).display().to_string());
+    let file = file.map(|file| file.canonicalize().unwrap_or(file).display().to_string());
     context.conclude(&Report { dry_run, file, level, sessions }, render)
 }
 

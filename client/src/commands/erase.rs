@@ -33,16 +33,16 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
-    let (cwd, can_ask) = (here()?.cwd, io::stdin().is_terminal());
-    if !(args.yes || args.dry_run || can_ask) {
+    let cwd = here()?.cwd;
+    if !args.yes && !args.dry_run {
         let cure = "add --yes to erase, or --dry-run to see what would go";
-        return Err(Error::usage("erasing cannot be undone, and there is no terminal to ask on", cure));
+        context.terminal.require_person("erasing cannot be undone", cure)?;
     }
     let target = match (args.file, args.session, args.text.filter(|text| text != "-")) {
         (Some(path), ..) => EraseTarget::File(OsPath(cwd.0.join(path))),
         (_, Some(id), _) => EraseTarget::Session(id),
         (.., Some(text)) => EraseTarget::Text(text),
-        _ => EraseTarget::Text(read_text(context, can_ask)?),
+        _ => EraseTarget::Text(read_text(context, io::stdin().is_terminal())?),
     };
     let mut request = Erase { cwd, target, dry_run: true };
     if !args.yes && !args.dry_run {

@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use indicatif::{ProgressBar, ProgressStyle};
-use regent_protocol::{Home, Import, Imported, ImportedAgent, ImportedNotes, Notice, OsPath, Skipped, is_backup};
+use regent_protocol::{Home, Import, Imported, ImportedAgent, ImportedNotes, OsPath, Skipped, is_backup};
 
+use super::progress::ask_showing_progress;
 use super::{Context, here, home};
 use crate::agents::AGENTS;
-use crate::daemon;
 use crate::error::{Error, Result};
 use crate::term::theme::{DOUBT, FAINT, GOOD, PLAIN};
 use crate::term::{Line, Page};
@@ -59,23 +58,7 @@ pub(super) fn folders(user_home: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec
 }
 
 pub(super) fn ask(home: &Home, request: &Import) -> Result<Imported> {
-    let bar = progress("Reading transcripts {wide_bar} {bytes}/{total_bytes}");
-    let answer = daemon::reach(home)?.0.call_with_notices("import", request, |notice| {
-        if let Notice::Importing { root, done, total } = notice
-            && request.cwd.0.starts_with(root)
-        {
-            bar.set_length(total);
-            bar.set_position(done);
-        }
-    });
-    bar.finish_and_clear();
-    answer?.result()
-}
-
-/// The bar draws itself only on a terminal, and only from its first update on.
-pub(super) fn progress(template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).expect("the template is valid");
-    ProgressBar::no_length().with_style(style.progress_chars("━╸ "))
+    ask_showing_progress(home, "import", request, &request.cwd.0)
 }
 
 pub(super) fn render(page: &mut Page, imported: &Imported) {

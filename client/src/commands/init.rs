@@ -2,15 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use regent_protocol::{
-    Enrolled, Home, Import, Imported, Notice, OsPath, PastProject, PastProjects, Place, TranscriptFolders,
-};
+use regent_protocol::{Enrolled, Home, Import, Imported, OsPath, PastProject, PastProjects, Place, TranscriptFolders};
 use serde::Serialize;
 
 use super::failures::Failures;
+use super::progress::ask_showing_progress;
 use super::{Context, here, home, import};
 use crate::agents::{self, AGENTS, Agent, Changes, Sender};
-use crate::daemon::{self, launch};
+use crate::daemon;
 use crate::error::{Error, Result};
 use crate::term::theme::{DOUBT, FAINT, GOOD, PLAIN, STRONG};
 use crate::term::{Line, Page};
@@ -191,9 +190,7 @@ fn refuse_too_wide(cwd: &Path, user_home: &Path) -> Result<()> {
 }
 
 fn sender(home: &Home) -> Result<Sender> {
-    let program = launch::sibling("rgt-send").ok().filter(|program| program.is_file()).ok_or_else(|| {
-        Error::new("the hook program rgt-send is not beside rgt", "install rgt, rgt-send and regentd in one folder")
-    })?;
+    let program = crate::machine::beside_rgt("rgt-send")?;
     let text = |path: PathBuf| {
         path.into_os_string().into_string().map_err(|path| {
             Error::new(
@@ -206,17 +203,7 @@ fn sender(home: &Home) -> Result<Sender> {
 }
 
 pub(super) fn enrol(home: &Home, place: &Place) -> Result<Enrolled> {
-    let bar = import::progress("Reading files {wide_bar} {human_pos}/{human_len}");
-    let answer = daemon::reach(home)?.0.call_with_notices("enrol", place, |notice| {
-        if let Notice::Progress { root, done, total } = notice
-            && place.cwd.0.starts_with(root)
-        {
-            bar.set_length(total);
-            bar.set_position(done);
-        }
-    });
-    bar.finish_and_clear();
-    answer?.result()
+    ask_showing_progress(home, "enrol", place, &place.cwd.0)
 }
 
 /// `cwd` is where the suggested commands will be typed.

@@ -23,6 +23,7 @@ pub mod log;
 pub mod manuals;
 pub mod pause;
 pub mod pin;
+mod progress;
 pub mod projects;
 pub mod reindex;
 pub mod report;

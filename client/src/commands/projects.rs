@@ -1,6 +1,5 @@
 //! `rgt projects`: every project on record, wherever its folders are.
 
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use indicatif::DecimalBytes;
@@ -33,9 +32,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     let project = named(answer.result()?, &name)?;
     let request = Forget { project: project.project.clone() };
     if !args.yes {
-        if !io::stdin().is_terminal() {
-            return Err(Error::usage("forgetting cannot be undone, and there is no terminal to ask on", "add --yes"));
-        }
+        context.terminal.require_person("forgetting cannot be undone", "add --yes to delete the history")?;
         let mut page = context.terminal.page();
         render(&mut page, &Projects { projects: vec![project] });
         context.terminal.print_aside(&page);

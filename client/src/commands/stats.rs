@@ -69,8 +69,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     let path = path.map(|path| target::absolute(&cwd.0, &path));
     let answer = ask("stats", &StatsQuery { cwd, path, only, time_zone, depth: Some(depth) })?;
     if csv {
-        let failed = |error: csv::Error| Error::new(error.to_string(), "this is a bug: please report it");
-        return context.terminal.print_bytes(&spreadsheet(&answer.result()?, by).map_err(failed)?);
+        return context.terminal.print_bytes(&spreadsheet(&answer.result()?, by).map_err(Error::bug)?);
     }
     context.present(&answer, |page, stats| render(page, stats, by))
 }

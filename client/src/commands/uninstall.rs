@@ -18,12 +18,12 @@ use crate::view::count;
 use crate::{daemon, machine};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  rgt uninstall")]
+#[command(after_help = "Examples:\n  rgt uninstall\n  rgt uninstall --purge --yes")]
 pub struct Args {
     /// Also delete the history of every project, the settings and the logs
     #[arg(long)]
     purge: bool,
-    /// Do not ask before deleting
+    /// Do not ask
     #[arg(long, short, requires = "purge")]
     yes: bool,
 }
@@ -51,9 +51,12 @@ struct Removed {
 pub fn run(context: &Context, args: Args) -> Result<()> {
     let (home, user) = (home()?, machine::user()?);
     let name = home.path().to_string_lossy().into_owned();
-    let question = format!("Delete every project's history in {name}? This cannot be undone.");
-    if args.purge && !args.yes && context.terminal.can_ask() && !context.terminal.confirm(&question, false) {
-        return Err(Error::new("nothing was removed", "without --purge, `rgt uninstall` keeps the history"));
+    if args.purge && !args.yes {
+        let cure = "add --yes to delete the history, or leave --purge out to keep it";
+        context.terminal.require_person("purging cannot be undone", cure)?;
+        if !context.terminal.confirm(&format!("Delete every project's history in {name} for good?"), false) {
+            return Err(Error::new("nothing was removed", "without --purge, `rgt uninstall` keeps the history"));
+        }
     }
     let mut failed = Failures::default();
     let removal = |agent: &'static Agent| Some((agent, failed.note(agent, (agent.removal)(user.home_dir(), &name))??));
@@ -177,7 +180,7 @@ fn render(page: &mut Page, report: &Report) {
         Line::new(PLAIN, format!("Restart {} if it is running: it may still call the hooks.", agent.title))
     });
     let last = match is_done {
-        true => "Delete rgt, rgt-send and regentd to finish.",
+        true => "Delete rgt, git-rgt, rgt-send and regentd to finish.",
         false => "Correct what is named below, and run the command again.",
     };
     page.whole_block("Next", restarts.chain([Line::new(PLAIN, last)]));

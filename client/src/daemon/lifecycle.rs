@@ -169,7 +169,7 @@ fn explain(home: &Home, why: Unreached) -> Error {
         }
         Unreached::Spawn(error) => Error::new(
             format!("cannot start {}: {error}", launch::sibling("regentd").unwrap_or("regentd".into()).display()),
-            "install rgt, rgt-send and regentd in one folder",
+            crate::machine::INSTALL_TOGETHER,
         ),
         Unreached::Exited(status) => {
             let said = fs::read(start_log(home)).unwrap_or_default();

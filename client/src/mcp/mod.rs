@@ -71,8 +71,7 @@ impl Server {
             let mut reply = Reply::new(Project::open(&home, folder)?);
             tool(&mut reply, arguments).map(|()| reply.finish())
         };
-        let broken =
-            |error: tokio::task::JoinError| Err(Error::new(error.to_string(), "this is a bug: please report it"));
+        let broken = |error: tokio::task::JoinError| Err(Error::bug(error));
         match tokio::task::spawn_blocking(work).await.unwrap_or_else(broken) {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(reply::of_error(&error))]),

@@ -10,7 +10,6 @@ use std::process::{Command, Stdio};
 use regent_protocol::Home;
 use serde::Serialize;
 
-use crate::daemon::launch;
 use crate::error::{Error, Result};
 use crate::machine;
 
@@ -151,9 +150,7 @@ pub fn revive(home: &Home) -> bool {
 }
 
 fn daemon_program() -> Result<String> {
-    let program = launch::sibling("regentd").ok().filter(|program| program.is_file());
-    let missing = || Error::new("regentd is not beside rgt", "install rgt, rgt-send and regentd in one folder");
-    Ok(program.ok_or_else(missing)?.to_string_lossy().into_owned())
+    Ok(machine::beside_rgt("regentd")?.to_string_lossy().into_owned())
 }
 
 /// One pass, so that a path which looks like a placeholder stays as it is.

@@ -87,7 +87,13 @@ impl Terminal {
         self.browse(&page)
     }
 
-    /// Whether a person is there to answer a question.
+    /// Before [`Self::confirm`], for what must not be done without a yes. Where the output goes makes no difference.
+    pub fn require_person(&self, why: &str, cure: &str) -> Result<()> {
+        let absent = || Error::usage(format!("{why}, and there is no terminal to ask on"), cure);
+        io::stdin().is_terminal().then_some(()).ok_or_else(absent)
+    }
+
+    /// Whether a person is there to answer a question that has a default.
     pub fn can_ask(&self) -> bool {
         self.is_interactive && io::stdin().is_terminal() && io::stderr().is_terminal()
     }

@@ -85,9 +85,8 @@ pub async fn by_body(server: Shared, Path(method): Path<String>, body: Bytes) ->
 }
 
 async fn respond(State(server): Shared, method: String, given: Parameters) -> Result<Response, Refusal> {
-    let json =
-        tokio::task::spawn_blocking(move || answer(&server.home, &method, &given)).await.map_err(|error| {
-            Refusal(StatusCode::INTERNAL_SERVER_ERROR, Error::new(error.to_string(), "this is a bug: please report it"))
-        })??;
+    let json = tokio::task::spawn_blocking(move || answer(&server.home, &method, &given))
+        .await
+        .map_err(|error| Refusal(StatusCode::INTERNAL_SERVER_ERROR, Error::bug(error)))??;
     Ok(([(header::CONTENT_TYPE, "application/json")], json).into_response())
 }

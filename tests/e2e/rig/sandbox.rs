@@ -96,6 +96,15 @@ impl Sandbox {
         String::from_utf8(output.stderr).unwrap()
     }
 
+    /// What a command says that needs `--yes`, and has no terminal to ask on.
+    #[track_caller]
+    pub fn asks(&self, arguments: &[&str]) -> String {
+        let output = self.rgt(arguments);
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(2) && said.contains("add --yes"), "{arguments:?}: {said}");
+        said
+    }
+
     #[track_caller]
     pub fn json(&self, arguments: &[&str]) -> Value {
         serde_json::from_str(&self.ok(&[arguments, &["--json"]].concat())).unwrap()

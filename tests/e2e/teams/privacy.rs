@@ -24,21 +24,21 @@ fn nothing_goes_unasked_and_a_dry_run_shows_what_would() {
     let ann = host.member("Ann");
     assert!(ann.ok(&["push"]).contains("Nothing to share"));
     mixed_session(&ann);
-    let refusal = ann.fails(&["push"]);
+    let refusal = ann.asks(&["push"]);
     assert!(refusal.contains(&format!("anyone who can read {}", host.url)) && refusal.contains("--yes"), "{refusal}");
     assert!(ann.ok(&["push", "--dry-run"]).contains("add a refund in ./refund.rs"));
     let shown = ann.json(&["push", "--dry-run", "--yes"])["sessions"][0]["record"].clone();
-    assert!(host.refs().is_empty() && ann.fails(&["push"]).contains("consent"));
+    assert!(host.refs().is_empty() && ann.asks(&["push"]).contains("consent"));
 
     ann.ok(&["push", "--yes"]);
     let (_, everything) = host.objects();
     let sent = everything.lines().find(|line| line.starts_with("{\"by\"")).unwrap();
     assert_eq!(serde_json::from_str::<Value>(sent).unwrap(), shown);
-    assert!(ann.ok(&["push"]).contains("Nothing new") && ann.fails(&["push", "--level", "full"]).contains("consent"));
+    assert!(ann.ok(&["push"]).contains("Nothing new") && ann.asks(&["push", "--level", "full"]).contains("consent"));
 
     // Consent is for a URL, whatever it is called.
     ann.sh(&format!("git clone -q --bare {} ../other.git && git remote set-url origin ../other.git", host.url));
-    assert!(ann.fails(&["push"]).contains("consent"));
+    assert!(ann.asks(&["push"]).contains("consent"));
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn a_remote_that_has_moved_on_does_not_get_the_records_of_origins_code() {
     host.server.sh(&format!("git commit -q --allow-empty -m more && git push -q {public} main"));
     ann.ok(&["push", &public]);
     assert!(!public_has(&host, "takeover"));
-    assert!(ann.fails(&["push", &public, "--code", "origin"]).contains("consent"));
+    assert!(ann.asks(&["push", &public, "--code", "origin"]).contains("consent"));
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn a_url_is_rewritten_once_and_consent_is_for_the_result() {
 
     ann.sh(&format!("git config url.{}.insteadOf team:code", host.url));
     assert!(ann.ok(&["push", "team:code"]).contains("Nothing new"));
-    assert!(ann.fails(&["push", &host.url]).contains(&format!("anyone who can read {public}")));
+    assert!(ann.asks(&["push", &host.url]).contains(&format!("anyone who can read {public}")));
 }
 
 #[test]

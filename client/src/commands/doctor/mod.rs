@@ -127,7 +127,7 @@ fn programs(report: &mut Report) {
         let path = launch::sibling(name).unwrap_or(name.into());
         if !machine::is_program(&path) {
             let finding = format!("{} is missing or cannot be run", path.display());
-            report.problem("programs", finding, "install rgt, rgt-send and regentd in one folder");
+            report.problem("programs", finding, machine::INSTALL_TOGETHER);
         }
     }
     if machine::find_program("git").is_none() {

@@ -129,13 +129,8 @@ fn ask(context: &Context, report: &Report) -> Result<()> {
     summarise(&mut page, "To share", &report.draft.sessions);
     audience(&mut page, report);
     context.terminal.print_aside(&page);
-    if !context.terminal.can_ask() {
-        let cause = format!(
-            "pushing {} to {} needs your consent, and there is no terminal to ask on",
-            report.level, report.remote
-        );
-        return Err(Error::new(cause, "add --yes to push, or --dry-run to see all that would go"));
-    }
+    let why = format!("pushing {} to {} needs your consent", report.level, report.remote);
+    context.terminal.require_person(&why, "add --yes to push, or --dry-run to see all that would go")?;
     match context.terminal.confirm("Push these records, and later ones when you ask?", false) {
         true => Ok(()),
         false => Err(Error::new("nothing was pushed", "`rgt push --dry-run` shows all that would go")),
