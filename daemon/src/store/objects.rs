@@ -251,7 +251,7 @@ impl Objects {
             None if data.len() == size as usize => Some(data.to_vec()),
             None => codec::decompress(data, size as usize),
             Some(base) => {
-                let base = match self.cache.get(&base) {
+                let base = match self.cache.base(&base) {
                     Some(bytes) => bytes,
                     None => {
                         let (pack, offset) = self.locate(base)?.ok_or(Error::Corrupt(id))?;

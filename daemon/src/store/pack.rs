@@ -22,6 +22,8 @@ pub const FORMAT: u32 = 1;
 const MAGIC: &[u8; 8] = b"RGTPACK\n";
 pub const FIRST_RECORD: u64 = 12;
 const HEADER: usize = 46;
+/// Most records are shorter, and take one read.
+const USUAL_RECORD: usize = 1024;
 /// No object is larger, so a damaged length never costs more memory than this.
 pub const MAX_OBJECT: usize = 512 << 20;
 
@@ -140,9 +142,12 @@ impl Pack {
     }
 
     pub fn record(&self, offset: u64) -> Result<Record> {
-        let header = self.header(offset)?;
-        let mut bytes = vec![0; header.length()];
-        self.read_exact(&mut bytes, offset)?;
+        let mut start = [0; USUAL_RECORD];
+        let read = self.file.read_at(&mut start, offset).at(&self.path)?;
+        let header = Header::parse(&start[..read]).map_or_else(|| self.header(offset), Ok)?;
+        let (mut bytes, read) = (vec![0; header.length()], read.min(header.length()));
+        bytes[..read].copy_from_slice(&start[..read]);
+        self.read_exact(&mut bytes[read..], offset + read as u64)?;
         if bytes[..4] != checksum(offset, &bytes) {
             return Err(self.damaged(offset));
         }

@@ -25,7 +25,31 @@ const BLOCK: usize = 64;
 
 pub enum Table {
     Growing(Arc<BTreeMap<Key, u32>>),
-    Sealed { path: PathBuf, file: File, rows: usize, first_keys: Vec<Key> },
+    Sealed { path: PathBuf, file: File, rows: usize, first_keys: Vec<Key>, sieve: Sieve },
+}
+
+/// Knows of most keys that they are not in a table, which spares a look-up one read for each pack. It is a Bloom
+/// filter that needs no hashing, since keys are hashes.
+pub struct Sieve(Vec<u64>);
+
+impl Sieve {
+    /// About one absent key in seventy gets through.
+    const KEYS_A_WORD: usize = 6;
+
+    fn place(&self, key: &Key) -> (usize, u64) {
+        let start = u64::from(u32::from_be_bytes(std::array::from_fn(|i| key[i])));
+        (((start * self.0.len() as u64) >> 32) as usize, key[12..].iter().fold(0, |bits, byte| bits | 1 << (byte & 63)))
+    }
+
+    fn add(&mut self, key: &Key) {
+        let (word, bits) = self.place(key);
+        self.0[word] |= bits;
+    }
+
+    fn may_have(&self, key: &Key) -> bool {
+        let (word, bits) = self.place(key);
+        self.0[word] & bits == bits
+    }
 }
 
 fn parse_row(row: &[u8; ROW]) -> (Key, u32) {
@@ -40,14 +64,22 @@ impl Table {
         let (mut reader, mut crc) = (BufReader::with_capacity(64 << 10, &file), crc32fast::Hasher::new());
         let (rows, mut block, mut stored) = (length / ROW, [[0; ROW]; BLOCK], [0; 4]);
         let mut first_keys = Vec::with_capacity(rows.div_ceil(BLOCK));
+        let mut sieve = Sieve(vec![0; 1 + rows / Sieve::KEYS_A_WORD]);
         for start in (0..rows).step_by(BLOCK) {
             let bytes = block[..BLOCK.min(rows - start)].as_flattened_mut();
             reader.read_exact(bytes).ok()?;
             crc.update(bytes);
+            bytes.as_chunks().0.iter().for_each(|row| sieve.add(&parse_row(row).0));
             first_keys.push(parse_row(&block[0]).0);
         }
         reader.read_exact(&mut stored).ok()?;
-        (crc.finalize().to_le_bytes() == stored).then(|| Self::Sealed { path: path.to_owned(), file, rows, first_keys })
+        (crc.finalize().to_le_bytes() == stored).then(|| Self::Sealed {
+            path: path.to_owned(),
+            file,
+            rows,
+            first_keys,
+            sieve,
+        })
     }
 
     pub fn save(offsets: &BTreeMap<Key, u32>, path: &Path) -> Result<()> {
@@ -67,13 +99,15 @@ impl Table {
     pub fn range(&self, lowest: Key, highest: Key, limit: usize) -> Result<Vec<u32>> {
         match self {
             Self::Growing(offsets) => Ok(offsets.range(lowest..=highest).take(limit).map(|(_, at)| *at).collect()),
-            Self::Sealed { path, file, rows, first_keys } => {
+            Self::Sealed { sieve, .. } if lowest == highest && !sieve.may_have(&lowest) => Ok(Vec::new()),
+            Self::Sealed { path, file, rows, first_keys, .. } => {
                 let first = first_keys.partition_point(|key| *key <= lowest).saturating_sub(1);
                 let last = first_keys.partition_point(|key| *key <= highest).min(first + limit / BLOCK + 2);
                 let mut bytes = vec![0; ((last * BLOCK).min(*rows).saturating_sub(first * BLOCK)) * ROW];
                 file.read_exact_at(&mut bytes, (first * BLOCK * ROW) as u64).at(path)?;
-                let found = bytes.as_chunks::<ROW>().0.iter().map(parse_row);
-                Ok(found.filter(|(key, _)| (lowest..=highest).contains(key)).take(limit).map(|row| row.1).collect())
+                let rows = bytes.as_chunks::<ROW>().0;
+                let found = rows[rows.partition_point(|row| parse_row(row).0 < lowest)..].iter().map(parse_row);
+                Ok(found.take_while(|(key, _)| *key <= highest).take(limit).map(|row| row.1).collect())
             }
         }
     }
