@@ -1,9 +1,11 @@
 //! The origins of lines in any commit, checked out or not: first from snapshots, then from passages and notes.
 
 use std::cell::OnceCell;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
+use parking_lot::Mutex;
 use regent_protocol::Failure;
 use regent_protocol::FailureKind::Refused;
 
@@ -45,6 +47,8 @@ struct Moment<'a> {
     /// It is asked about with none of the commits before it.
     is_alone: bool,
     descendants: OnceLock<HashSet<String>>,
+    /// For other commits that were asked about, whether they are built on it.
+    strays: Mutex<HashMap<String, bool>>,
 }
 
 /// One file of that commit.
@@ -70,7 +74,19 @@ enum When {
 
 impl<'a> Moment<'a> {
     fn new(commit: &'a Commit, ages: Option<&'a Ages>) -> Self {
-        Self { commit, ages, is_alone: false, descendants: OnceLock::new() }
+        Self { commit, ages, is_alone: false, descendants: OnceLock::new(), strays: Mutex::default() }
+    }
+
+    /// Whether `head` is the commit, or was built on it.
+    fn leads_to(&self, root: &Path, head: &String) -> bool {
+        let Commit { id, parents, .. } = self.commit;
+        if head == id || parents.contains(head) {
+            return head == id;
+        }
+        // One that a rebase has left on no branch is asked about alone: the reflog is as long as the history.
+        let is_built_on = || git::merge_base(root, id, head).as_ref() == Some(id);
+        self.descendants.get_or_init(|| git::descendants(root, id)).contains(head)
+            || *self.strays.lock().entry(head.clone()).or_insert_with(is_built_on)
     }
 
     /// Each name under which a file may have been written.
@@ -304,12 +320,10 @@ impl<'a> Recall<'a> {
 
     fn when(&self, moment: &Moment, step: StepId) -> Result<When> {
         let (cause, committed) = (self.checkout.project.objects.get(step)?, moment.commit.age.committed);
-        let descendants =
-            || moment.descendants.get_or_init(|| git::descendants(&self.checkout.root, &moment.commit.id));
         let is_later = cause.time > committed.plus_ms(SLACK_MS);
         Ok(match cause.call().map(|call| &call.head) {
             _ if cause.time < committed => When::Before,
-            Some(Some(head)) if descendants().contains(head) => When::Beyond,
+            Some(Some(head)) if moment.leads_to(&self.checkout.root, head) => When::Beyond,
             Some(None) if is_later => When::Beyond,
             _ if is_later => When::After,
             _ if cause.time > committed.plus_ms(SECOND_MS) => When::JustAfter,

@@ -54,10 +54,10 @@ pub fn commits(root: &Path, arguments: &[&str]) -> Option<Vec<String>> {
     Some(String::from_utf8_lossy(&listed).lines().map(String::from).collect())
 }
 
-/// A commit and all that were built on it, as far as a branch or a reflog still leads to them.
+/// A commit and all that were built on it, as far as a branch still leads to them.
 pub fn descendants(root: &Path, commit: &str) -> HashSet<String> {
     let behind = format!("^{commit}");
-    let arguments = ["rev-list", "--ancestry-path", &behind, "--branches", "--remotes", "--reflog", "HEAD", "--"];
+    let arguments = ["rev-list", "--ancestry-path", &behind, "--branches", "--remotes", "HEAD", "--"];
     output_lines(root, &arguments).into_iter().chain([commit.to_owned()]).collect()
 }
 
