@@ -64,8 +64,8 @@ enum Command {
     /// Show a step's, prompt's or session's work, or compare two states
     Diff(diff::Args),
     /// List the agents' sessions
-    #[command(after_help = "Examples:\n  rgt sessions")]
-    Sessions,
+    #[command(after_help = "Examples:\n  rgt sessions\n  rgt sessions -n 0")]
+    Sessions(sessions::Args),
     /// Show a session's whole conversation
     Transcript(transcript::Args),
     /// Search prompts, replies, thinking, commands, errors and code
@@ -172,7 +172,7 @@ pub fn main() -> ExitCode {
         Command::Log(args) => log::run(&context, args),
         Command::Show(args) => show::run(&context, args),
         Command::Diff(args) => diff::run(&context, args),
-        Command::Sessions => sessions::run(&context),
+        Command::Sessions(args) => sessions::run(&context, args),
         Command::Transcript(args) => transcript::run(&context, args),
         Command::Search(args) => search::run(&context, args),
         Command::Ui(args) => ui::run(&context, args),

@@ -35,7 +35,7 @@ pub fn pack(data: &[u8]) {
     let folder = tempfile::tempdir().expect(SET_UP);
     std::fs::write(folder.path().join("000000.pack"), bytes).expect(SET_UP);
     let Ok(objects) = Objects::open(folder.path()) else { return };
-    let verified = objects.verify(|_| Ok(())).expect("damage is a finding, not an error");
+    let verified = objects.verify(|_, _| Ok(())).expect("damage is a finding, not an error");
     drop(objects.each_update(objects.end(), |_| Ok(())));
     let read = objects.each_object(objects.end(), |id, kind, _| {
         let bytes = objects.blob(Id::new(id));

@@ -139,7 +139,7 @@ pub trait Regent {
 
     /// The agents' sessions in a workspace.
     #[method(name = "sessions")]
-    async fn sessions(&self, place: Place) -> RpcResult<Sessions>;
+    async fn sessions(&self, query: SessionsQuery) -> RpcResult<Sessions>;
 
     /// Sessions, calls, tokens, and what became of the lines written: in all, and by agent, model, session, folder and day.
     #[method(name = "stats")]

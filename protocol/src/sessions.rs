@@ -7,9 +7,20 @@ use crate::Outcome;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct SessionsQuery {
+    pub cwd: crate::OsPath,
+    /// The most sessions to return; 0 for all.
+    #[serde(default)]
+    pub limit: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Sessions {
     /// The most recently active first.
     pub sessions: Vec<Session>,
+    /// How many there are, whatever the limit.
+    pub total: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

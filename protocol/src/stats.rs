@@ -19,6 +19,8 @@ pub struct StatsQuery {
     pub time_zone: Option<String>,
     /// How many levels of folders below `path`, or the root, get rows of their own. By default 1.
     pub depth: Option<u32>,
+    /// The most rows in `sessions`. By default all. `total` counts the others too.
+    pub most_sessions: Option<u32>,
 }
 
 /// Each list adds up to `total`, but for sessions, and for the folders' calls and tokens. Days are in order, and the

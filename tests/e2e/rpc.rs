@@ -134,3 +134,28 @@ fn a_subscriber_to_one_workspace_hears_which_of_its_files_changed() {
     assert_eq!(rpc.receive()["params"]["result"]["type"], "step");
     assert_eq!(rpc.receive()["params"]["result"], json!({"type": "blame", "root": sandbox.work, "paths": ["a.txt"]}));
 }
+
+#[test]
+fn pages_of_messages_follow_a_conversation_as_it_grows_and_is_erased() {
+    let sandbox = Sandbox::with(&[]);
+    let (mut agent, mut rpc) = (Agent::start(&sandbox), sandbox.connect());
+    let whole = json!({"cwd": sandbox.work, "id": agent.session});
+    let mut check = || {
+        let all = rpc.call("transcript", whole.clone())["messages"].as_array().unwrap().clone();
+        for from in 0..=all.len() {
+            let page = rpc.call("messages", json!({"cwd": whole["cwd"], "id": whole["id"], "from": from, "limit": 2}));
+            assert_eq!(
+                (&page["messages"], &page["total"]),
+                (&json!(all[from..all.len().min(from + 2)]), &json!(all.len()))
+            );
+        }
+        all.len()
+    };
+    agent.prompt("tell ZYZZOGETONUS").say("At once.").write("a.txt", "one\n");
+    assert_eq!(check(), 4);
+    agent.prompt("more").bash("echo ZYZZOGETONUS");
+    agent.stop();
+    assert_eq!(check(), 8);
+    sandbox.ok(&["erase", "--yes", "ZYZZOGETONUS"]);
+    assert_eq!(check(), 8);
+}

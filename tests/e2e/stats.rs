@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::restore::numbered;
-use crate::rig::{Agent, Sandbox, column};
+use crate::rig::{Agent, Sandbox, column, eventually};
 
 /// Written, alive, by the same session, by others, by people, taken back, and unknown.
 fn fates(row: &Value) -> [u64; 7] {
@@ -210,8 +210,15 @@ fn a_calls_model_is_the_one_that_its_transcript_names() {
     sandbox.write("a.txt", numbered(3));
     agent.fire("PostToolUse", hook);
     assert_eq!(rows(&sandbox.json(&["stats"]), "models", "/lines/written"), [("scripted-model".into(), 3)]);
+    assert_eq!(sandbox.blame("a.txt")[0]["model"], "scripted-model");
     agent.row("assistant", Value::Null, json!({"message": row["message"]}));
     agent.stop();
+    eventually(|| sandbox.blame("a.txt")[0]["model"] == "model-1");
+    assert_eq!(sandbox.steps()[0]["model"], "model-1");
+    sandbox.ok(&["fsck"]);
+    sandbox.ok(&["daemon", "stop"]);
+    assert_eq!(sandbox.blame("a.txt")[0]["model"], "model-1");
+    assert!(!sandbox.ok(&["export"]).contains("scripted-model"));
     for _ in ["as recorded", "as indexed anew"] {
         let stats = sandbox.json(&["stats", "--model", "Model-1"]);
         assert_eq!(rows(&stats, "models", "/lines/written"), [("model-1".into(), 3)]);
@@ -227,4 +234,74 @@ fn a_calls_model_is_the_one_that_its_transcript_names() {
     sandbox.write("b.txt", "later\n");
     agent.fire("PostToolUse", hook);
     assert_eq!(sandbox.blame("b.txt")[0]["model"], "model-1");
+}
+
+#[test]
+fn a_span_may_start_and_end_at_any_moment() {
+    let sandbox = Sandbox::with(&[]);
+    let times = ["09:59:59", "10:00:00", "10:07:00", "10:14:59", "10:15:00", "10:40:00", "11:02:00"];
+    let times = times.map(|time| format!("2026-03-01T{time}Z"));
+    let mut rows = Vec::new();
+    for (n, time) in times.iter().enumerate() {
+        let (mut row, id) = (response("spread", &format!("msg_{n}"), time, 1 << n, true), format!("toolu_{n}"));
+        row["message"]["content"] = json!([{"type": "tool_use", "id": id, "name": "Bash", "input": {"command": "ls"}}]);
+        let result = json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": id, "content": "a"}]});
+        rows.extend([
+            row,
+            json!({"type": "user", "uuid": id, "sessionId": "spread", "timestamp": time, "message": result}),
+        ]);
+    }
+    import(&sandbox, "spread", &rows);
+    for (first, since) in times.iter().enumerate() {
+        for (last, until) in times.iter().enumerate().skip(first) {
+            let (span, count) = (["--since", since, "--until", until], last - first + 1);
+            let total = total(&sandbox, &span);
+            assert_eq!(total["calls"], count, "{span:?}");
+            assert_eq!(total["tokens"]["output"], (2 << last) - (1 << first), "{span:?}");
+            assert_eq!(sandbox.json(&[&["log"], &span[..]].concat())["steps"].as_array().unwrap().len(), count);
+        }
+    }
+}
+
+#[test]
+fn what_was_done_in_a_pause_is_not_put_down_to_people() {
+    let sandbox = Sandbox::with(&[]);
+    let mut agent = Agent::start(&sandbox);
+    agent.prompt("write").write("a.txt", &numbered(5));
+    sandbox.ok(&["pause"]);
+    agent.prompt("off the record").edit("a.txt", "line 2.\n", "unrecorded\n");
+    sandbox.ok(&["resume"]);
+    let stats = sandbox.json(&["stats"]);
+    assert_eq!((fates(&stats["total"]), &stats["outside_lines"]), ([5, 4, 0, 0, 0, 0, 1], &json!(0)));
+}
+
+#[test]
+fn each_worktree_counts_its_own_living_lines() {
+    let sandbox = Sandbox::with(&[("README", "Read me.\n")]);
+    Agent::start(&sandbox).prompt("write").write("a.txt", &numbered(8));
+    sandbox.sh("git add -A; git commit -qm first; git worktree add -q ../other; cd ../other; rgt status");
+    let there = sandbox.sh("cd ../other; head -n 5 ../work/a.txt > a.txt; rgt stats --json");
+    assert_eq!(serde_json::from_str::<Value>(&there).unwrap()["total"]["lines"]["alive"], 5);
+    assert_eq!(fates(&total(&sandbox, &[])), [8, 8, 0, 0, 0, 0, 0]);
+}
+
+#[test]
+fn a_script_gets_every_session_unless_it_asks_for_fewer() {
+    let sandbox = Sandbox::with(&[]);
+    for minute in 10..32 {
+        let (id, time) = (format!("s{minute}"), format!("2026-03-01T10:{minute}:00Z"));
+        let prompt = json!({"type": "user", "uuid": id, "sessionId": id, "cwd": "/far/app", "timestamp": time,
+            "message": {"role": "user", "content": id}});
+        import(&sandbox, &id, &[prompt, response(&id, &id, &time, 1, true)]);
+    }
+    assert_eq!(sandbox.ok(&["sessions"]).lines().count(), 22);
+    assert_eq!(column(sandbox.json(&["sessions"])["sessions"].as_array().unwrap(), "session").len(), 22);
+    let few = sandbox.json(&["sessions", "-n", "2"]);
+    assert_eq!(
+        (column(few["sessions"].as_array().unwrap(), "session"), &few["total"]),
+        (vec!["s31", "s30"], &json!(22))
+    );
+    assert!(sandbox.ok(&["stats"]).contains("By session (7 of 22)"));
+    assert_eq!(rows(&sandbox.json(&["stats", "--by", "day"]), "sessions", "/calls").len(), 22);
+    assert_eq!(sandbox.ok(&["stats", "--csv"]).lines().filter(|row| row.starts_with("session,")).count(), 22);
 }

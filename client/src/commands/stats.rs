@@ -67,7 +67,9 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     // A zone that was read from a file has no name.
     let time_zone = DateTimePrinter::new().time_zone_to_string(&TimeZone::system()).ok();
     let path = path.map(|path| target::absolute(&cwd.0, &path));
-    let answer = ask("stats", &StatsQuery { cwd, path, only, time_zone, depth: Some(depth) })?;
+    let shows_all = context.json || by.map_or(csv, |by| by == By::Session);
+    let most_sessions = (!shows_all).then_some(OVERVIEW_ROWS as u32);
+    let answer = ask("stats", &StatsQuery { cwd, path, only, time_zone, depth: Some(depth), most_sessions })?;
     if csv {
         return context.terminal.print_bytes(&spreadsheet(&answer.result()?, by).map_err(Error::bug)?);
     }
@@ -88,7 +90,8 @@ fn render(page: &mut Page, stats: &Stats, only: Option<By>) {
         let left_out = if only.is_some() { 0 } else { groups.len().saturating_sub(OVERVIEW_ROWS) };
         let shown = if by == By::Day { &groups[left_out..] } else { &groups[..groups.len() - left_out] };
         let most = shown.iter().map(|group| group.figures.lines.written).max().unwrap_or(0);
-        let more = if left_out > 0 { format!(" ({} of {})", shown.len(), groups.len()) } else { String::new() };
+        let all = if by == By::Session { *sessions as usize } else { groups.len() };
+        let more = if all > shown.len() { format!(" ({} of {all})", shown.len()) } else { String::new() };
         let mut heading =
             ["", "calls", "written", "alive", "by people", "by others", "in", "out"].map(|it| Line::new(FAINT, it));
         heading[0] = Line::new(STRONG, format!("By {name}")).with(FAINT, more);

@@ -43,7 +43,7 @@ fn answer(home: &Home, method: &str, given: &Parameters) -> Result<String, Refus
         "messages" => call(home, "messages", &given.read::<MessagesQuery>()?),
         "projects" => call(home, "projects", &()),
         "search" => call(home, "search", &given.read::<SearchQuery>()?),
-        "sessions" => call(home, "sessions", &given.read::<Place>()?),
+        "sessions" => call(home, "sessions", &given.read::<regent_protocol::SessionsQuery>()?),
         "show" => call(home, "show", &Reading { exact: false, ..given.read()? }),
         "stats" => call(home, "stats", &given.read::<regent_protocol::StatsQuery>()?),
         "status" => call(home, "status", &given.read::<Place>()?),

@@ -3,6 +3,9 @@
 CREATE TABLE position (pack INTEGER NOT NULL, offset INTEGER NOT NULL);
 INSERT INTO position VALUES (0, 0);
 
+-- Hashes of the `mask` patterns with which every text was indexed.
+CREATE TABLE patterns (key INTEGER PRIMARY KEY);
+
 -- A text is read from `step`, or from `blob`: all of it, or the `nth` message of the row at `offset`.
 -- With `quote`, code is read from its call's input and not from the snapshot. That is three numbers.
 -- Its `scope` is its turn, or for code its file.
@@ -21,6 +24,8 @@ CREATE TABLE texts (
     quote TEXT
 );
 CREATE VIRTUAL TABLE tokens USING fts5(terms, content = '', detail = none, columnsize = 0, tokenize = 'ascii');
+-- To skip ahead in a common token's list is to read one of its pages from the start.
+INSERT INTO tokens (tokens, rank) VALUES ('pgsz', 1000);
 
 CREATE TABLE speakers (
     key INTEGER PRIMARY KEY,
@@ -31,6 +36,7 @@ CREATE TABLE speakers (
     earliest INTEGER NOT NULL,
     latest INTEGER NOT NULL
 );
+CREATE INDEX speakers_by_session ON speakers (session);
 
 -- The calls of each turn. A row with step 0 is its prompt, which may be typed more than once.
 CREATE TABLE calls (
@@ -40,6 +46,7 @@ CREATE TABLE calls (
     changed INTEGER NOT NULL,
     PRIMARY KEY (scope, place, step)
 ) WITHOUT ROWID;
+CREATE INDEX prompts ON calls (scope, place) WHERE step = 0;
 
 -- A row for each file that a scope changed, and for each folder above it. `turn` and `time` part the turns of one prompt.
 CREATE TABLE scope_paths (

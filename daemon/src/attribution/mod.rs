@@ -22,7 +22,7 @@ mod verdict;
 use std::path::{Path, PathBuf};
 
 pub use declared::{Declaration, Edit, Replacement, is_plain_text};
-pub use timing::Window;
+pub use timing::{TICK_MS, Window};
 pub use verdict::{Sighting, Suspect, Verdict, judge};
 
 /// What a call can do to files, judged from its input.

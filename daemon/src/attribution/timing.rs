@@ -4,7 +4,7 @@ use super::Intent;
 use crate::model::{Outcome, Progress, Time};
 
 /// File times lag the clock by up to one tick of the kernel.
-const TICK_MS: i64 = 20;
+pub const TICK_MS: i64 = 20;
 /// A post hook starts some time after its tool has finished.
 const HOOK_LAG_MS: i64 = 250;
 /// How long after its post hook a file tool's bytes may reach the disk.

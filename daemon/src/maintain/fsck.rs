@@ -46,14 +46,19 @@ pub fn fsck(checkout: &Checkout) -> Result<wire::Fsck> {
 pub fn check_packs(objects: &Objects) -> Result<(Verified, Vec<Problem>)> {
     let _pass = objects.pass();
     let (mut seen, mut named) = (HashSet::default(), Vec::new());
-    let mut packs = objects.verify(|update| {
-        let origin = origin(&update);
-        named.extend(links::of_update(&update).into_iter().map(|link| (link, origin.clone())));
+    // Links are followed while what they name is still in the cache. Those that fail so far are judged at the end.
+    let mut packs = objects.verify(|update, so_far| {
+        let broken = broken_links(objects, so_far, &mut seen, links::of_update(&update))?;
+        named.extend(broken.into_iter().map(|(link, _)| (link, origin(&update))));
         Ok(())
     })?;
+    named.iter().for_each(|(link, _)| _ = seen.remove(link));
     let mut problems: Vec<Problem> = std::mem::take(&mut packs.flaws).into_iter().map(problem(Part::Packs)).collect();
     for (link, origin) in named {
-        problems.extend(broken_links(objects, &packs, &mut seen, link, &origin)?.map(problem(Part::Links)));
+        for (link, flaw) in broken_links(objects, &packs, &mut seen, vec![link])? {
+            let (noun, id) = (link.noun(), link.target().1.to_string());
+            problems.push(problem(Part::Links)(format!("{noun} {id:.12}, reached from {origin}, {flaw}")));
+        }
     }
     Ok((packs, problems))
 }
@@ -63,19 +68,18 @@ fn problem(part: Part) -> impl Fn(String) -> Problem {
 }
 
 /// How an update is named in a report: by the ref that says most about it.
-fn origin(update: &Update) -> std::rc::Rc<str> {
-    update.refs.last().map_or_else(|| format!("update {}", update.entry), |value| value.name()).into()
+fn origin(update: &Update) -> String {
+    update.refs.last().map_or_else(|| format!("update {}", update.entry), |value| value.name())
 }
 
 fn broken_links(
     objects: &Objects,
     packs: &Verified,
     seen: &mut HashSet<Link>,
-    root: Link,
-    origin: &str,
-) -> Result<impl Iterator<Item = String> + use<>> {
+    roots: Vec<Link>,
+) -> Result<Vec<(Link, String)>> {
     let mut flaws = Vec::new();
-    links::reach(seen, vec![root], |link| {
+    links::reach(seen, roots, |link| {
         let (kind, id) = link.target();
         let flaw = match packs.kind(id) {
             Some(found) if found == kind || (found, kind) == (Kind::Tombstone, Kind::Blob) => {
@@ -87,10 +91,10 @@ fn broken_links(
             Some(found) => format!("is stored as a {found:?}"),
             None => "is missing or damaged".to_owned(),
         };
-        flaws.push(format!("{} {:.12}, reached from {origin}, {flaw}", link.noun(), id.to_string()));
+        flaws.push((link, flaw));
         Ok(Vec::new())
     })?;
-    Ok(flaws.into_iter())
+    Ok(flaws)
 }
 
 pub fn reindex(checkout: &Checkout) -> Result<wire::Reindexed> {
@@ -99,7 +103,7 @@ pub fn reindex(checkout: &Checkout) -> Result<wire::Reindexed> {
     project.index.rebuild(Scratch::new(&project.folder)?.path())?;
     checkout.look(&Look::Everything)?;
     project.texts.discard(|| Ok(()))?;
-    project.texts.catch_up(&*checkout.masker()?)?;
+    project.texts.catch_up(&project.index, &*checkout.masker()?)?;
     let (steps, sessions) = project.index.counts()?;
     Ok(wire::Reindexed { steps, sessions, index_bytes: project.index_size() })
 }

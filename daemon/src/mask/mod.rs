@@ -38,12 +38,16 @@ use crate::pool::Pool;
 pub struct Masker {
     /// The project's own patterns, each with its kind.
     own: Vec<(Regex, &'static str)>,
+    /// What those were made from.
+    pub patterns: Vec<String>,
+    pub values: Vec<String>,
 }
 
 impl Masker {
     /// `patterns` are the user's own regexes, and `values` literal secrets.
     pub fn new(patterns: &[String], values: &[String]) -> Result<Self, regex::Error> {
         let mut own = patterns.iter().map(|p| Ok((Regex::new(p)?, "pattern"))).collect::<Result<Vec<_>, _>>()?;
+        let given = (patterns.to_vec(), values.to_vec());
         let mut values: Vec<&String> = values.iter().filter(|value| !value.is_empty()).collect();
         // The first alternative to match wins, and one value may start with another.
         values.sort_by_key(|value| Reverse(value.len()));
@@ -52,7 +56,7 @@ impl Masker {
             let literals: Vec<String> = spellings.flatten().map(|value| regex::escape(&value)).collect();
             own.push((RegexBuilder::new(&literals.join("|")).size_limit(64 << 20).build()?, "value"));
         }
-        Ok(Self { own })
+        Ok(Self { own, patterns: given.0, values: given.1 })
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {

@@ -97,6 +97,14 @@ impl BlameMap {
         })
     }
 
+    /// The runs of each map, with their lengths, less those with which both start or end.
+    pub fn differing_runs<'a>(&'a self, other: &'a Self) -> [&'a [(u32, Label)]; 2] {
+        let start = self.runs.iter().zip(&other.runs).take_while(|(a, b)| a == b).count();
+        let (own, others) = (&self.runs[start..], &other.runs[start..]);
+        let end = own.iter().rev().zip(others.iter().rev()).take_while(|(a, b)| a == b).count();
+        [&own[..own.len() - end], &others[..others.len() - end]]
+    }
+
     pub fn steps(&self) -> impl Iterator<Item = StepId> {
         self.runs.iter().filter_map(|(_, label)| label.origin.step())
     }

@@ -1,6 +1,6 @@
-//! `files` and `messages`.
+//! `files`.
 
-use regent_protocol::{self as wire, MessagesQuery, Role};
+use regent_protocol as wire;
 
 use super::{Answer, Query};
 use crate::model::{File, Origin, RepoPath, TreeId};
@@ -29,17 +29,5 @@ impl Query<'_> {
             Ok(wire::ListedFile { path: path.to_string(), agent_lines })
         };
         Ok(wire::Files { files: found.into_iter().map(list).collect::<Result<_>>()? })
-    }
-
-    pub fn part_of_transcript(&self, query: &MessagesQuery) -> Answer<wire::Messages> {
-        let whole = self.transcript(&query.id)?;
-        let total = whole.messages.len() as u64;
-        let limit = if query.limit == 0 { usize::MAX } else { query.limit as usize };
-        let shorten = |message: wire::Message| match message.role {
-            Role::Call | Role::Result if query.brief => wire::Message { text: String::new(), ..message },
-            _ => message,
-        };
-        let messages = whole.messages.into_iter().skip(query.from as usize).take(limit).map(shorten).collect();
-        Ok(wire::Messages { agent: whole.agent, session: whole.session, messages, total, tokens: whole.tokens })
     }
 }

@@ -10,9 +10,6 @@ use crate::model::*;
 use crate::record::recall::Labelled;
 use crate::store::Result;
 
-/// How far a file's time may lag behind the clock.
-const FILE_CLOCK_MS: i64 = 10;
-
 /// What makes two steps' lines one contribution.
 #[derive(PartialEq, Eq, Hash)]
 enum Source {
@@ -43,6 +40,7 @@ pub(super) struct Contributions<'a> {
 
 impl<'a> Contributions<'a> {
     pub fn of(query: &'a Query<'a>, files: &[Labelled]) -> Result<Self> {
+        query.index().catch_up()?;
         let mut all = Self { query, gathered: Vec::new(), places: HashMap::default(), steps: HashMap::default() };
         for Labelled { diff, labels } in files {
             all.add(&diff.path, diff.added.iter().copied().zip(labels))?;
@@ -75,14 +73,11 @@ impl<'a> Contributions<'a> {
             Some(Writer::Operation(operation)) => Some(super::describe_operation(operation)),
             _ => None,
         };
-        // No call is recorded in a pause, so what changed then may well be an agent's.
-        let pauses = &self.query.checkout.project.pauses;
-        let is_paused = |time: Time| pauses.cover(time) || pauses.cover(time.plus_ms(FILE_CLOCK_MS));
+        let is_paused = |time| self.query.checkout.project.pauses.cover_change(time);
         let (source, shown, model) = match writer {
             Some(Writer::Call(call)) => {
-                let turn = call.turn.map(|turn| (turn.id, turn.prompt));
-                let model = origin.step().map(|step| self.query.index().model(step)).transpose()?.flatten();
-                (Source::Prompt(call.session, turn), wire::Origin::Agent, model.or(call.model))
+                let model = origin.step().map(|step| self.query.model(step, &call)).transpose()?.flatten();
+                (Source::Prompt(call.session, call.turn.map(|turn| (turn.id, turn.prompt))), wire::Origin::Agent, model)
             }
             Some(Writer::Uncertain { .. }) => (Source::Uncertain, wire::Origin::Uncertain, None),
             Some(Writer::Operation(_)) => (Source::Regent, wire::Origin::Outside, None),

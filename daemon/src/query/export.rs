@@ -38,6 +38,7 @@ struct Sheet<'a> {
 impl Query<'_> {
     pub fn export(&self, query: &ExportQuery) -> Answer<Exported> {
         let (tree, after) = (self.catch_up()?.tree, query.after.as_deref());
+        self.index().catch_up()?;
         let mut sheet = Sheet { query: self, masker: self.masker()?, prompts: HashMap::default(), rows: Vec::new() };
         let next = match query.table {
             ExportTable::Steps => sheet.steps(after)?,

@@ -68,7 +68,7 @@ fn nearest(searcher: &mut Searcher, snippet: &Snippet, done: &HashSet<i64>) -> R
     let (probes, mut votes) = (snippet.probes(), HashMap::<i64, (f64, usize)>::default());
     let enough = probes.len().div_ceil(4);
     for probe in &probes {
-        let proposed = searcher.propose(probe, i64::MAX, PROPOSALS)?;
+        let proposed = searcher.propose(probe, PROPOSALS)?;
         for (id, _) in proposed.iter().filter(|(id, _)| !done.contains(id)) {
             let (worth, count) = votes.entry(*id).or_default();
             *worth += (1.0 + PROPOSALS as f64 / proposed.len() as f64).ln();
@@ -80,7 +80,7 @@ fn nearest(searcher: &mut Searcher, snippet: &Snippet, done: &HashSet<i64>) -> R
     let mut ids = Vec::from_iter(votes.into_iter().take(NEAREST).map(|(id, _)| id));
     let by_marks = Probe::default().and_any(snippet.marks().take(MOST_MARKS).map(mark_label));
     if by_marks != Probe::default() {
-        ids.extend(searcher.propose(&by_marks, i64::MAX, PROPOSALS)?.into_iter().map(|(id, _)| id));
+        ids.extend(searcher.propose(&by_marks, PROPOSALS)?.into_iter().map(|(id, _)| id));
     }
     Ok(ids)
 }

@@ -33,7 +33,7 @@ impl Query<'_> {
             }));
         }
         gaps.sort_by_key(|gap| std::cmp::Reverse(gap.worked));
-        Ok((gaps, self.index().sessions(false)?.first().map(|(session, _)| session.updated.timestamp())))
+        Ok((gaps, self.index().latest_sessions(1)?.first().map(|(session, _)| session.updated.timestamp())))
     }
 
     /// The latest row that must have had a hook: the result of a call that succeeded, or a prompt that was

@@ -53,10 +53,12 @@ type Answer<T> = Result<T, Failure>;
 
 /// What is worth keeping from one query to the next, for all projects.
 pub struct Caches {
-    causes: Cache<StepId, Arc<wire::Cause>, quick_cache::UnitWeighter, foldhash::fast::RandomState>,
+    /// By step, and whether its model was learned late.
+    causes: Cache<(StepId, bool), Arc<wire::Cause>, quick_cache::UnitWeighter, foldhash::fast::RandomState>,
     commits: commits::Commits,
     sheets: sheet::Sheets,
     masked: shown::Masked,
+    readings: transcript::Readings,
     /// How many lines each BlameMap gives to agents.
     agent_lines: Cache<BlameId, u64, quick_cache::UnitWeighter, foldhash::fast::RandomState>,
 }
@@ -65,13 +67,8 @@ impl Default for Caches {
     fn default() -> Self {
         let causes = Cache::with(4096, 4096, quick_cache::UnitWeighter, Default::default(), Default::default());
         let agent_lines = Cache::with(64, 50_000, quick_cache::UnitWeighter, Default::default(), Default::default());
-        Self {
-            causes,
-            agent_lines,
-            commits: commits::Commits::default(),
-            sheets: sheet::Sheets::default(),
-            masked: Default::default(),
-        }
+        let (commits, sheets, masked, readings) = Default::default();
+        Self { causes, agent_lines, commits, sheets, masked, readings }
     }
 }
 
@@ -82,6 +79,7 @@ impl Caches {
         self.commits.clear();
         self.sheets.clear();
         self.masked.clear();
+        self.readings.clear();
     }
 }
 
@@ -106,6 +104,10 @@ impl<'a> Query<'a> {
             let cause = format!("{} is not in a folder that regent records", path.display());
             return Err(FailureKind::NotEnrolled.because(cause, "run `rgt init` in the project's folder"));
         };
+        if checkout.project.index.has_learned_a_model() {
+            caches.causes.clear();
+            caches.sheets.clear();
+        }
         Ok(Self { caches, path: RepoPath::within(&checkout.root, &real).unwrap_or_default(), checkout, exact: false })
     }
 

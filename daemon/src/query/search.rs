@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
-use regent_protocol::{self as wire, FailureKind, Hits, SearchQuery};
+use regent_protocol::{self as wire, FailureKind, Hits, SearchQuery, TextRole};
 
 use super::{Answer, Caches, Query};
 use crate::model::{RepoPath, short_hash};
@@ -50,13 +50,14 @@ pub(super) fn each_block(
     done: &mut HashSet<i64>,
     mut take: impl FnMut(&Searcher, Vec<(Candidate, i64)>, &mut HashSet<i64>) -> Result<bool>,
 ) -> Result<()> {
-    let mut before = Some(i64::MAX);
-    while let Some(id) = before {
-        let mut window = searcher.propose(probe, id, WINDOW)?;
-        before = window.iter().map(|(id, _)| *id).min().filter(|_| window.len() == WINDOW);
-        if let Some(oldest) = before {
+    let prompts = probe.clone().and_any([TextKind::Agents(TextRole::Prompt).label()]);
+    let (mut before, mut prompts_before) = (Some(i64::MAX), Some(i64::MAX));
+    while before.is_some() {
+        let mut window = searcher.window(probe, &mut before, WINDOW)?;
+        if before.is_some() {
             // Prompts rank highest, and are few beside the rest.
-            window.extend(searcher.propose_prompts(probe, oldest, WINDOW)?);
+            prompts_before = prompts_before.min(before);
+            window.extend(searcher.window(&prompts, &mut prompts_before, WINDOW)?);
             window.sort_by_key(|(_, rank)| Reverse(*rank));
         }
         window.retain(|(id, _)| !done.contains(id));

@@ -17,9 +17,12 @@ pub fn enrolled(checkout: &Checkout, new: bool) -> Answer<wire::Enrolled> {
 }
 
 impl Query<'_> {
-    pub fn sessions(&self) -> Answer<wire::Sessions> {
+    /// With a `limit` of 0, all.
+    pub fn sessions(&self, limit: u32) -> Answer<wire::Sessions> {
         self.catch_up()?;
-        Ok(wire::Sessions { sessions: self.describe_sessions(self.index().sessions(false)?)? })
+        let sessions = if limit == 0 { self.index().sessions(false)? } else { self.index().latest_sessions(limit)? };
+        let total = if limit == 0 { sessions.len() as u64 } else { self.index().counts()?.1 };
+        Ok(wire::Sessions { sessions: self.describe_sessions(sessions)?, total })
     }
 
     pub fn status(&self, daemon: wire::Daemon, bad_payloads: wire::BadPayloads) -> Answer<wire::Status> {

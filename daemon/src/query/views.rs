@@ -26,14 +26,21 @@ pub fn turn_name(turn: &Turn) -> String {
 impl Query<'_> {
     pub fn cause(&self, step: Option<StepId>) -> Result<Arc<wire::Cause>> {
         let Some(step) = step else { return Ok(Arc::default()) };
-        self.caches.causes.get_or_insert_with(&step, || self.describe(step, excerpt).map(Arc::new))
+        let key = (step, self.index().has_late_model(step));
+        self.caches.causes.get_or_insert_with(&key, || self.describe(step, excerpt).map(Arc::new))
     }
 
-    /// With its prompts whole, and a model that was learned late.
+    /// With its prompts whole, and the latest word on its model.
     pub(super) fn full_cause(&self, step: Option<StepId>) -> Result<wire::Cause> {
         let Some(step) = step else { return Ok(wire::Cause::default()) };
-        let cause = self.describe(step, std::convert::identity)?;
-        Ok(wire::Cause { model: self.index().model(step)?.or(cause.model), ..cause })
+        self.index().catch_up()?;
+        self.describe(step, std::convert::identity)
+    }
+
+    /// The model that made a call. A hook may name none, or the one that the session began with; the transcript knows,
+    /// and counts from when the index has taken it in.
+    pub fn model(&self, step: StepId, call: &Call) -> Result<Option<String>> {
+        Ok(self.index().late_model(step)?.or_else(|| call.model.clone()))
     }
 
     fn describe(&self, step: StepId, cut: fn(String) -> String) -> Result<wire::Cause> {
@@ -53,6 +60,7 @@ impl Query<'_> {
             }
             Writer::Call(call) => wire::Cause {
                 tool_call_id: Some(self.call_id(step, &call)?),
+                model: self.model(step, &call)?,
                 origin: wire::Origin::Agent,
                 shared_by: call.session.shared_by(),
                 agent: Some(call.session.agent),
@@ -61,7 +69,6 @@ impl Query<'_> {
                     Some(Subagent { id, kind, task }) => Some(wire::Subagent { id, kind, task: text(task)? }),
                     None => None,
                 },
-                model: call.model,
                 tool: Some(call.tool),
                 prompt: text(call.turn.map(|turn| turn.prompt))?,
                 ..base

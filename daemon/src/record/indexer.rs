@@ -50,6 +50,6 @@ impl Project {
 
 /// Returns what went wrong. The next event or search tries again.
 fn catch_up(project: &Project) -> Option<String> {
-    let error = project.texts.catch_up(&project.masker()).err()?;
+    let error = project.texts.catch_up(&project.index, &project.masker()).err()?;
     (!project.texts.is_closed()).then(|| error.to_string())
 }

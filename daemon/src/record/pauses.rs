@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Checkout, Look, Registry};
 use crate::agents::{Agent, EventKind};
+use crate::attribution::TICK_MS;
 use crate::model::Time;
 use crate::store::{At, Result, write_atomically};
 
@@ -49,6 +50,11 @@ impl Pauses {
 
     pub fn cover(&self, time: Time) -> bool {
         self.all.lock().iter().any(|pause| pause.from <= time && pause.until.is_none_or(|until| time <= until))
+    }
+
+    /// Whether a file with this time changed in a pause. No call is recorded then, so it may well be an agent's work.
+    pub fn cover_change(&self, time: Time) -> bool {
+        self.cover(time) || self.cover(time.plus_ms(TICK_MS))
     }
 
     /// Whether an event is kept off the record. So is the end of a call that began in a pause, since it repeats the

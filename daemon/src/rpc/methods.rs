@@ -220,8 +220,8 @@ impl RegentServer for Server {
         self.ask(place.cwd, |asked| asked.files()).await
     }
 
-    async fn sessions(&self, place: Place) -> RpcResult<Sessions> {
-        self.ask(place.cwd, |asked| asked.sessions()).await
+    async fn sessions(&self, query: SessionsQuery) -> RpcResult<Sessions> {
+        self.ask(query.cwd, move |asked| asked.sessions(query.limit)).await
     }
 
     async fn stats(&self, query: StatsQuery) -> RpcResult<Stats> {

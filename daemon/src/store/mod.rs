@@ -16,12 +16,12 @@ use std::io::Write;
 use std::path::Path;
 
 pub use error::{At, Error, Result};
-pub use index::search::{Candidate, Searcher, Text, TextFilter, TextIndex, TextKind, mark_label};
-pub use index::{Activity, Index, Marked, StepFilter, StoredVersion, Tallied};
+pub use index::search::{Candidate, Row, Searcher, Text, TextFilter, TextIndex, TextKind, mark_label};
+pub use index::{Activity, Chunk, Index, Listed, Marked, StepFilter, StoredVersion};
 pub use journal::Journal;
 pub use objects::{Bytes, Fate, Objects, Position, Verified};
 pub use scratch::Scratch;
-pub use tally::{Hand, Tally};
+pub use tally::{Hand, Holdings, Tallied, Tally};
 
 /// Replaces a file in one step, so that a crash leaves the old content or the new.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {

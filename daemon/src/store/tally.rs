@@ -1,4 +1,4 @@
-//! What one step did to whose lines. The index keeps this, so that statistics read no step and no old BlameMap.
+//! What one step did to whose lines. The index keeps this, so that statistics read no step and no BlameMap.
 
 use std::collections::BTreeMap;
 
@@ -21,27 +21,72 @@ pub enum Hand {
     Layout,
 }
 
+/// A step with its [`Tally`]. Tens of thousands are decoded for one answer, so their paths are borrowed.
+#[derive(Serialize, Deserialize)]
+pub struct Tallied<'a> {
+    /// The first 64 bits of its id.
+    #[serde(with = "postcard::fixint::le")]
+    pub step: u64,
+    pub time: Time,
+    /// As [`super::Index::key_of`] gives it.
+    pub session: Option<i64>,
+    #[serde(borrow)]
+    pub tally: Tally<'a>,
+}
+
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Tally {
+pub struct Tally<'a> {
     pub hand: Hand,
     /// For a call: each file that it changed, and how many lines there became its own.
-    pub written: Vec<(RepoPath, u32)>,
-    pub shifts: Vec<Shift>,
+    #[serde(borrow)]
+    pub written: Vec<(&'a [u8], u32)>,
+    pub shifts: Vec<Shift<'a>>,
 }
 
 /// Lines of an earlier call that left a file, or came back. Those that only moved to another are left out.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Shift {
+pub struct Shift<'a> {
     /// The first 64 bits of that call's id.
+    #[serde(with = "postcard::fixint::le")]
     pub author: u64,
-    pub path: RepoPath,
+    pub path: &'a [u8],
     pub lines: i64,
     pub hand: Hand,
 }
 
-impl Tally {
+/// How many lines one BlameMap gives to each step.
+#[derive(Serialize, Deserialize)]
+pub struct Holdings {
+    pub blame: BlameId,
+    pub steps: Vec<Holding>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Holding {
+    /// The first 64 bits of its id.
+    #[serde(with = "postcard::fixint::le")]
+    pub step: u64,
+    pub is_outside: bool,
+    pub lines: u32,
+}
+
+impl Holdings {
+    pub fn of(objects: &Objects, blame: BlameId) -> Result<Self> {
+        let mut counts = BTreeMap::new();
+        for (lines, Label { origin, .. }) in objects.get(blame)?.runs() {
+            if let Some(step) = origin.step() {
+                *counts.entry((step.hash.short(), matches!(origin, Origin::Outside(_)))).or_default() +=
+                    lines.len() as u32;
+            }
+        }
+        let steps = counts.into_iter().map(|((step, is_outside), lines)| Holding { step, is_outside, lines });
+        Ok(Self { blame, steps: steps.collect() })
+    }
+}
+
+impl<'a> Tally<'a> {
     /// None for a call that changed no file.
-    pub fn of(objects: &Objects, step: &Step, cause: &Cause) -> Result<Option<Self>> {
+    pub fn of(objects: &Objects, step: &'a Step, cause: &Cause) -> Result<Option<Self>> {
         let hand = match cause.writer {
             // Rebased commits repeat a note, so its lines count as written only while they are alive.
             Writer::Call(_) if step.noted.is_some() => Hand::Unknown,
@@ -70,10 +115,10 @@ impl Tally {
             let (before, after) = (blame(change.before)?, blame(change.after)?);
             for (author, lines) in reflow(objects, step.cause, change, [&before, &after])? {
                 *others.entry(author).or_default().entry((&change.path, by)).or_default() -= lines;
-                shifts.push(Shift { author, path: change.path.clone(), lines, hand: Hand::Layout });
+                shifts.push(Shift { author, path: change.path.bytes(), lines, hand: Hand::Layout });
             }
-            for (blame, sign) in [(before, -1), (after, 1)] {
-                for (lines, label) in blame.runs() {
+            for (runs, sign) in before.differing_runs(&after).into_iter().zip([-1, 1]) {
+                for (lines, label) in runs {
                     let count = match label.origin {
                         Origin::Agent(author, _) if author == step.cause => own.entry(&change.path).or_default(),
                         Origin::Agent(author, _) => {
@@ -81,7 +126,7 @@ impl Tally {
                         }
                         _ => continue,
                     };
-                    *count += sign * lines.len() as i64;
+                    *count += sign * i64::from(*lines);
                 }
             }
         }
@@ -90,10 +135,10 @@ impl Tally {
             for ((path, hand), lines) in files {
                 let lines = lines.clamp(net.min(0), net.max(0));
                 net -= lines;
-                shifts.extend((lines != 0).then(|| Shift { author, path: path.clone(), lines, hand }));
+                shifts.extend((lines != 0).then(|| Shift { author, path: path.bytes(), lines, hand }));
             }
         }
-        let written = own.into_iter().map(|(path, lines)| (path.clone(), lines.try_into().unwrap_or(0))).collect();
+        let written = own.into_iter().map(|(path, lines)| (path.bytes(), lines.try_into().unwrap_or(0))).collect();
         Ok(Some(Self { hand, written, shifts }))
     }
 }

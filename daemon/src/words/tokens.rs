@@ -168,9 +168,19 @@ impl Probe {
 
     /// Also wants one of these labels.
     pub fn and_any(mut self, labels: impl IntoIterator<Item = String>) -> Self {
-        let quoted = Vec::from_iter(labels.into_iter().map(|label| format!("\"{label}\"")));
+        let mut quoted = Vec::from_iter(labels.into_iter().map(|label| format!("\"{label}\"")));
+        quoted.dedup();
         self.0.extend((!quoted.is_empty()).then(|| format!("({})", quoted.join(" OR "))));
         self
+    }
+
+    /// Whether it would propose this text, labels aside.
+    pub fn is_met_by(&self, text: &str) -> bool {
+        let tokens = tokens(text);
+        self.0.iter().all(|quoted| {
+            let (wanted, may_go_on) = (quoted.trim_matches(['"', '*']), quoted.ends_with('*'));
+            tokens.split(' ').any(|token| token == wanted || may_go_on && token.starts_with(wanted))
+        })
     }
 
     pub fn expression(&self) -> String {

@@ -55,6 +55,33 @@ fn a_secret_in_a_snapshot_is_neither_indexed_nor_shown() {
 }
 
 #[test]
+fn what_becomes_a_secret_later_leaves_the_index() {
+    let sandbox = Sandbox::with(&[(".gitignore", ".env\n")]);
+    let is_indexed = |word: &str| {
+        sandbox.ok(&["daemon", "stop"]);
+        let files = ["search.db", "search.db-wal"].map(|name| std::fs::read(folder(&sandbox).join(name)));
+        files.iter().flatten().any(|bytes| bytes.windows(9).any(|part| part == &word.as_bytes()[3..12]))
+    };
+    let mut agent = Agent::start(&sandbox);
+    agent.prompt("connect with XYLOPHONIST77QUARTZ").say("To ZYZZOGETONUS, by QUETZALCOATL.").stop();
+    assert_eq!(found(&sandbox, &["connect"]).len(), 1);
+    assert!(is_indexed("xylophonist77quartz") && is_indexed("zyzzogetonus"));
+
+    sandbox.write(".env", "API_TOKEN=XYLOPHONIST77QUARTZ\n");
+    assert_eq!(found(&sandbox, &["connect"]), ["prompt: connect with [masked:value]"]);
+    assert!(!is_indexed("xylophonist77quartz") && is_indexed("zyzzogetonus"));
+    configure(&sandbox, "mask = ['ZYZZ[A-Z]+']");
+    assert_eq!(found(&sandbox, &["quetzalcoatl"]).len(), 1);
+    assert!(!is_indexed("zyzzogetonus") && is_indexed("quetzalcoatl"));
+
+    // Neither a restart nor a secret that it never had is a reason to make it again.
+    let kept = std::fs::File::open(folder(&sandbox).join("search.db")).unwrap();
+    sandbox.write(".env", "API_TOKEN=XYLOPHONIST77QUARTZ\nDB_PASSWORD=NEVERSAID99TOPAZE\n");
+    assert_eq!(found(&sandbox, &["connect"]).len(), 1);
+    assert_eq!(std::os::unix::fs::MetadataExt::nlink(&kept.metadata().unwrap()), 1);
+}
+
+#[test]
 fn the_index_is_made_unasked_checked_and_made_again() {
     let sandbox = Sandbox::with(&[]);
     let (mut agent, file) = (Agent::start(&sandbox), folder(&sandbox).join("search.db"));

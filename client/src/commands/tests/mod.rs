@@ -121,7 +121,10 @@ fn transcript_reads_in_order() {
 
 #[test]
 fn sessions_form_a_table() {
-    assert_snapshot!(on_terminal(|page| sessions::render(page, &from(json!({"sessions": samples::sessions()})))));
+    assert_snapshot!(on_terminal(|page| sessions::render(
+        page,
+        &from(json!({"sessions": samples::sessions(), "total": 40}))
+    )));
 }
 
 #[test]

@@ -78,7 +78,7 @@ impl<'a> Teller<'a> {
             turn,
             tool: or_unknown(call.tool.clone()),
             call: or_unknown(self.query.call_id(step, call)?),
-            model: name(&self.query.checkout().project.index.model(step)?.or(call.model.clone())),
+            model: name(&self.query.model(step, call)?),
             subagent: call.subagent.as_ref().map(|it| Subagent {
                 id: or_unknown(it.id.clone()),
                 kind: name(&it.kind),

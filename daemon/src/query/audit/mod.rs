@@ -61,7 +61,7 @@ impl Query<'_> {
             Ok(filter.model.is_none() || !self.index().steps(&filter)?.is_empty())
         };
         for (session, _) in self.index().sessions(false)? {
-            let is_wanted = (named.is_empty() || named.contains(&session.id)) && only.has_agent_of(&session.id);
+            let is_wanted = (named.is_empty() || named.contains(&session.id)) && only.has_agent(&session.id.agent);
             if is_wanted && is_within(query, session.started, session.updated) && used_the_model(&session)? {
                 match session.id.shared {
                     Some(_) => pulled += 1,

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use regent_protocol::{self as wire, CompareQuery, Figures, Lines, Outcome, Role};
 
 use super::ledger::Ledger;
-use super::{Sum, add, figures_of};
-use crate::model::{SessionId, Time};
+use super::sums::{add, figures_of};
+use crate::model::{RepoPath, SessionId, Time};
 use crate::query::views::excerpt;
 use crate::query::{Answer, Query};
 use crate::store::{Activity, Index, Result, StepFilter};
@@ -20,34 +20,39 @@ impl Query<'_> {
             let cause = format!("{:.70} and {:.70} are the same session", query.a, query.b);
             return Err(wire::FailureKind::Refused.because(cause, "name two; `rgt sessions` lists them"));
         }
-        let activity = self.index().activity(Time(i64::MIN), Time(i64::MAX), &[&a, &b].map(Index::key_of))?;
-        let mut ledger = self.ledger(tree, Time(i64::MIN))?;
-        Ok(wire::Comparison { a: self.side(&a, &mut ledger, &activity)?, b: self.side(&b, &mut ledger, &activity)? })
+        let activity = self.index().activity(Time(i64::MIN)..=Time(i64::MAX), &[&a, &b].map(Index::key_of))?;
+        let first = [self.index().first_place(&a)?, self.index().first_place(&b)?].into_iter().flatten().min();
+        let ledger = self.ledger(tree, first.unwrap_or(Time(i64::MAX)))?;
+        Ok(wire::Comparison { a: self.side(&a, &ledger, &activity)?, b: self.side(&b, &ledger, &activity)? })
     }
 
-    fn side(&self, id: &SessionId, ledger: &mut Ledger, activity: &[Activity]) -> Answer<wire::Compared> {
-        let (key, mut sum) = (Index::key_of(id), Sum::default());
+    fn side(&self, id: &SessionId, ledger: &Ledger, activity: &[Activity]) -> Answer<wire::Compared> {
+        let (key, mut sum) = (Index::key_of(id), Figures::default());
         let mut files: BTreeMap<_, Lines> = BTreeMap::new();
-        for entry in ledger.calls.iter_mut().filter(|entry| entry.session == key) {
-            for (file, lines) in std::mem::take(&mut entry.survival).settle() {
-                *files.entry(&ledger.paths[file]).or_default() += lines;
-                sum.0.lines += lines;
-            }
-        }
+        ledger.settle(
+            |entry| entry.session == key,
+            |_, settled| {
+                for &(file, lines) in settled {
+                    *files.entry(RepoPath::new(&ledger.paths.all[file])).or_default() += lines;
+                    sum.lines += lines;
+                }
+            },
+        );
+        let mut own = Vec::from_iter(activity.iter().filter(|activity| activity.session == key));
+        own.sort_by_key(|activity| activity.time);
         let mut models = Vec::new();
-        for activity in activity.iter().filter(|activity| activity.session == key) {
-            add(&mut sum, key, &figures_of(activity));
-            models.extend(activity.model.clone().filter(|model| !models.contains(model)));
+        for activity in own {
+            add(&mut sum, &figures_of(activity));
+            models.extend(Some(activity.model.clone()).filter(|model| !model.is_empty() && !models.contains(model)));
         }
-        let mut sessions = self.index().sessions(false)?;
-        sessions.retain(|(session, _)| session.id == *id);
+        let sessions = self.index().sessions_with(&[key])?;
         let gone =
             || wire::FailureKind::NotFound.because("that session has expired", "`rgt sessions` lists the others");
         let typed = self.transcript_of(id.clone())?.messages.into_iter().filter(|message| message.role == Role::User);
         Ok(wire::Compared {
             session: self.describe_sessions(sessions)?.pop().ok_or_else(gone)?,
             models,
-            figures: Figures { sessions: 1, ..sum.0 },
+            figures: Figures { sessions: 1, ..sum },
             prompts: typed.map(|message| excerpt(message.text)).collect(),
             tools: self.tools(id)?,
             files: files.into_iter().map(|(path, lines)| wire::FileLines { path: path.to_string(), lines }).collect(),

@@ -34,6 +34,13 @@ impl Survival {
         &mut self.files[at].1
     }
 
+    /// For the next call.
+    pub fn clear(&mut self) {
+        self.files.clear();
+        self.removals.clear();
+        self.returns.clear();
+    }
+
     pub fn wrote(&mut self, file: usize, lines: u64) {
         self.file(file).written += lines;
     }
@@ -82,11 +89,12 @@ impl Survival {
     }
 
     /// For each file, figures that add up to `written`. Lines count as written where they now are, or last were.
-    pub fn settle(mut self) -> Vec<(usize, Lines)> {
+    pub fn settle(&mut self) -> &[(usize, Lines)] {
         let sum = |of: fn(&Lines) -> u64| self.files.iter().map(|(_, lines)| of(lines)).sum::<u64>();
         // The same lines can be removed again in another worktree.
         let mut gone = sum(|lines| lines.written).saturating_sub(sum(|lines| lines.alive));
-        for (file, by, count) in std::mem::take(&mut self.removals) {
+        for at in 0..self.removals.len() {
+            let (file, by, count) = self.removals[at];
             let (count, lines) = (count.min(gone), self.file(file));
             *match by {
                 Remover::OwnSession => &mut lines.by_same_session,
@@ -107,7 +115,7 @@ impl Survival {
             (lines.unknown, arrived) = (missing - left, arrived - left);
             lines.written = known(lines) + lines.unknown;
         }
-        self.files
+        &self.files
     }
 }
 

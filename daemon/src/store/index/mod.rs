@@ -2,6 +2,7 @@
 //!
 //! Its methods block, and must not be called on the runtime's own threads. Each reads after catching up.
 
+mod models;
 mod notes;
 mod operations;
 mod passages;
@@ -9,28 +10,36 @@ mod published;
 mod read;
 mod rebuild;
 pub mod search;
+mod sessions;
 mod sums;
+mod tables;
 mod write;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
-use sqlx::{ConnectOptions, SqliteConnection};
+use sqlx::{ConnectOptions, Connection, SqliteConnection};
 use tokio::runtime::Handle;
 
-pub use read::{Marked, StepFilter, StoredVersion};
-pub use sums::{Activity, Tallied};
+pub use read::{Chunk, Marked, StepFilter, StoredVersion};
+pub use sessions::Listed;
+pub use sums::Activity;
 
 use super::{At, Error, Objects, Position, Result};
-use crate::model::{Hash, RepoPath, SessionId, short_hash};
+use crate::model::{Hash, RepoPath, SessionId, Update, short_hash};
+
+/// In microseconds. See `quarter` in the schema.
+const QUARTER: i64 = 900_000_000;
 
 pub struct Index {
     path: PathBuf,
     objects: Arc<Objects>,
     runtime: Handle,
     state: Mutex<State>,
+    late: models::Late,
 }
 
 struct State {
@@ -38,12 +47,14 @@ struct State {
     position: Position,
     /// The journal's number for the last update taken in.
     entry: u64,
+    /// The late steps that the file had when it was opened, until [`Index::late`] takes them.
+    late: Vec<i64>,
 }
 
 impl Index {
     /// Opens the index. One that is damaged, or ahead of the packs after a power cut, is made again.
     pub fn open(path: &Path, objects: Arc<Objects>, runtime: Handle) -> Result<Self> {
-        let state = match runtime.block_on(connect(path)) {
+        let mut state = match runtime.block_on(connect(path)) {
             Ok(state) if state.position <= objects.end() => state,
             Err(error) if !is_damage(&error) => return Err(error.into()),
             unusable => {
@@ -54,7 +65,9 @@ impl Index {
                 recreate(path, &runtime)?
             }
         };
-        Ok(Self { path: path.to_owned(), objects, runtime, state: Mutex::new(state) })
+        let late = models::Late::default();
+        late.add(std::mem::take(&mut state.late));
+        Ok(Self { path: path.to_owned(), objects, runtime, state: Mutex::new(state), late })
     }
 
     /// Takes in the updates written since the last call, and returns the journal's number for the last of them.
@@ -89,10 +102,15 @@ impl Index {
     fn advance(&self, state: &mut State, end: Position) -> Result<()> {
         let _pass = (state.position.pack < end.pack).then(|| self.objects.pass());
         while state.position < end {
-            let (updates, next) = self.objects.updates(state.position, end)?;
-            let entry = updates.last().map_or(state.entry, |update| update.entry);
-            self.runtime.block_on(write::take_in(&mut state.db, &self.objects, &updates, next, entry))?;
-            (state.position, state.entry) = (next, entry);
+            let (mut entry, mut late) = (state.entry, Vec::new());
+            state.position =
+                follow(&self.objects, &self.runtime, &mut state.db, state.position..end, |db, updates, next| {
+                    entry = updates.last().map_or(entry, |update| update.entry);
+                    late.extend(self.runtime.block_on(write::take_in(db, &self.objects, updates, next, entry))?);
+                    Ok(())
+                })?;
+            state.entry = entry;
+            self.late.add(late);
         }
         Ok(())
     }
@@ -115,6 +133,35 @@ impl Index {
     }
 }
 
+/// Hands `take` the updates in the first pack of a stretch, a few at a time and each few with the position after them.
+/// It is one transaction, since most rows land on pages at random and a page is written once for each. Returns the
+/// position that it has reached.
+fn follow(
+    objects: &Objects,
+    runtime: &Handle,
+    db: &mut SqliteConnection,
+    Range { start, end }: Range<Position>,
+    mut take: impl FnMut(&mut SqliteConnection, &[Update], Position) -> Result<()>,
+) -> Result<Position> {
+    let mut work = |db: &mut SqliteConnection| {
+        let (mut transaction, mut position) = (runtime.block_on(db.begin())?, start);
+        while position < end && position.pack == start.pack {
+            let updates;
+            (updates, position) = objects.updates(position, end)?;
+            take(&mut transaction, &updates, position)?;
+        }
+        runtime.block_on(transaction.commit())?;
+        Ok(position)
+    };
+    if start.pack == end.pack {
+        return work(db);
+    }
+    runtime.block_on(sqlx::query("PRAGMA cache_size = -24000").execute(&mut *db))?;
+    let reached = work(db);
+    runtime.block_on(sqlx::query("PRAGMA cache_size = -2000; PRAGMA wal_checkpoint(TRUNCATE)").execute(db))?;
+    reached
+}
+
 fn options(path: &Path) -> SqliteConnectOptions {
     SqliteConnectOptions::new()
         .filename(path)
@@ -123,6 +170,8 @@ fn options(path: &Path) -> SqliteConnectOptions {
         .synchronous(SqliteSynchronous::Normal)
         .pragma("wal_autocheckpoint", "128")
         .pragma("journal_size_limit", "262144")
+        // Sorting and undoing a statement must leave no file outside regent's home.
+        .pragma("temp_store", "memory")
         .row_buffer_size(1024)
         .disable_statement_logging()
 }
@@ -144,7 +193,14 @@ async fn connect(path: &Path) -> sqlx::Result<State> {
     let mut db = database(options(path), sqlx::migrate!()).await?;
     let (pack, offset, entry): (u32, i64, i64) =
         sqlx::query_as("SELECT pack, offset, entry FROM position").fetch_one(&mut db).await?;
-    Ok(State { db, position: Position { pack, offset: offset as u64 }, entry: entry as u64 })
+    let late =
+        parsed(sqlx::query_scalar("SELECT json_group_array(key) FROM steps WHERE is_late").fetch_one(&mut db).await?)?;
+    Ok(State { db, position: Position { pack, offset: offset as u64 }, entry: entry as u64, late })
+}
+
+/// Many small rows come far sooner as one JSON array than one by one from SQLite's thread.
+fn parsed<T: serde::de::DeserializeOwned>(json: String) -> sqlx::Result<T> {
+    serde_json::from_str(&json).map_err(|error| sqlx::Error::Decode(error.into()))
 }
 
 /// Whether the file itself is at fault, and not the disk under it.
@@ -157,7 +213,7 @@ fn is_damage(error: &sqlx::Error) -> bool {
             let code = error.code().and_then(|code| code.parse::<i32>().ok()).unwrap_or_default();
             matches!(code & 0xff, ERROR | CORRUPT | NOT_A_DATABASE)
         }
-        other => matches!(other, sqlx::Error::Migrate(_) | sqlx::Error::RowNotFound),
+        other => matches!(other, sqlx::Error::Migrate(_) | sqlx::Error::RowNotFound | sqlx::Error::Decode(_)),
     }
 }
 

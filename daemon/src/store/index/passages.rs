@@ -44,7 +44,7 @@ impl Index {
     /// When the first passage was written.
     pub fn first_passage(&self) -> Result<Option<Time>> {
         self.with(async |db| {
-            let query = sqlx::query_scalar("SELECT min(time) FROM steps WHERE place IN (SELECT place FROM passages)");
+            let query = sqlx::query_scalar("SELECT first_passage FROM totals");
             let time: Option<i64> = query.fetch_one(db).await?;
             Ok(time.map(Time))
         })

@@ -41,6 +41,6 @@ impl Index {
 
     /// How many passages imports have made. When it changes, old commits may have new authors.
     pub fn passage_count(&self) -> Result<i64> {
-        self.with(async |db| Ok(sqlx::query_scalar("SELECT count(*) FROM passages").fetch_one(db).await?))
+        self.with(async |db| Ok(sqlx::query_scalar("SELECT passages FROM totals").fetch_one(db).await?))
     }
 }

@@ -2,10 +2,10 @@
 
 use foldhash::HashMap;
 use serde_json::json;
-use sqlx::QueryBuilder;
+use sqlx::{QueryBuilder, SqliteConnection};
 use uuid::Uuid;
 
-use super::{Index, call_key, id_key, path_key, session_key, version_key};
+use super::{Index, QUARTER, call_key, id_key, path_key, session_key, version_key};
 use crate::model::*;
 use crate::store::Result;
 
@@ -30,8 +30,37 @@ pub struct StepFilter {
 }
 
 impl StepFilter {
-    pub fn has_agent_of(&self, session: &SessionId) -> bool {
-        self.agent.as_ref().is_none_or(|agent| agent.eq_ignore_ascii_case(&session.agent))
+    pub fn has_agent(&self, name: &str) -> bool {
+        self.agent.as_ref().is_none_or(|agent| agent.eq_ignore_ascii_case(name))
+    }
+
+    /// The first and the last place that a step which passes can have. Without them, a filter that few steps pass
+    /// would cost the whole log.
+    pub(super) async fn places(&self, db: &mut SqliteConnection) -> Result<(i64, i64)> {
+        let mut bounds = Vec::new();
+        if self.since.or(self.until).is_some() {
+            let query = sqlx::query_as("SELECT min(first), max(last) FROM quarters WHERE quarter > ? AND quarter <= ?");
+            let since = self.since.map_or(i64::MIN, |since| since.0.saturating_sub(QUARTER));
+            bounds
+                .push(query.bind(since).bind(self.until.map_or(i64::MAX, |until| until.0)).fetch_one(&mut *db).await?);
+        }
+        if let Some(agent) = &self.agent {
+            let query = sqlx::query_as("SELECT min(first), max(last) FROM sessions WHERE agent = ? COLLATE NOCASE");
+            bounds.push(query.bind(agent).fetch_one(&mut *db).await?);
+        }
+        if let Some(model) = &self.model {
+            let query = sqlx::query_as(
+                "SELECT min(first), max(last) FROM activity CROSS JOIN quarters USING (quarter)
+                 WHERE instr(lower(model), lower(?))",
+            );
+            bounds.push(query.bind(model).fetch_one(db).await?);
+        }
+        let after = self.after.map_or(i64::MIN, |place| place.0.saturating_add(1));
+        let before = self.before.map_or(i64::MAX, |place| place.0.saturating_sub(1));
+        let narrow = |(first, last): (i64, i64), (low, high): (Option<i64>, Option<i64>)| {
+            (first.max(low.unwrap_or(i64::MAX)), last.min(high.unwrap_or(i64::MIN)))
+        };
+        Ok(bounds.into_iter().fold((after, before), narrow))
     }
 }
 
@@ -109,44 +138,10 @@ impl Index {
         })
     }
 
-    /// Sessions with their numbers of steps, the most recently active first.
-    pub fn sessions(&self, only_active: bool) -> Result<Vec<(Session, u64)>> {
-        self.with(async |db| {
-            let query = sqlx::query_as(
-                "SELECT value, steps FROM sessions JOIN refs ON name = ref WHERE active >= ? ORDER BY updated DESC",
-            );
-            let rows: Vec<(Vec<u8>, i64)> = query.bind(only_active).fetch_all(db).await?;
-            let mut sessions = Vec::new();
-            for (value, steps) in rows {
-                if let Ref::Session(session) = postcard::from_bytes(&value)? {
-                    sessions.push((session, steps as u64));
-                }
-            }
-            Ok(sessions)
-        })
-    }
-
-    /// A few of the sessions whose id starts with `prefix`, in order of id.
-    pub fn sessions_starting(&self, prefix: &str) -> Result<Vec<SessionId>> {
-        self.with(async |db| {
-            let query = sqlx::query_scalar(
-                "SELECT value FROM sessions JOIN refs ON name = ref
-                 WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT 5",
-            );
-            let mut sessions = Vec::new();
-            for value in query.bind(prefix).fetch_all(db).await? as Vec<Vec<u8>> {
-                if let Ref::Session(session) = postcard::from_bytes(&value)? {
-                    sessions.push(session.id);
-                }
-            }
-            Ok(sessions)
-        })
-    }
-
     /// How many steps and sessions there are.
     pub fn counts(&self) -> Result<(u64, u64)> {
         self.with(async |db| {
-            let query = sqlx::query_as("SELECT (SELECT count(*) FROM steps), (SELECT count(*) FROM sessions)");
+            let query = sqlx::query_as("SELECT steps, (SELECT count(*) FROM sessions) FROM totals");
             let (steps, sessions): (i64, i64) = query.fetch_one(db).await?;
             Ok((steps as u64, sessions as u64))
         })
@@ -158,14 +153,17 @@ impl Index {
     }
 
     pub fn ref_count(&self) -> Result<u64> {
-        self.with(async |db| Ok(sqlx::query_scalar::<_, i64>("SELECT count(*) FROM refs").fetch_one(db).await? as u64))
+        self.with(async |db| Ok(sqlx::query_scalar::<_, i64>("SELECT refs FROM totals").fetch_one(db).await? as u64))
     }
 
     /// When the earliest step was made.
     pub fn first_step(&self) -> Result<Option<Time>> {
         self.with(async |db| {
-            let time: Option<i64> = sqlx::query_scalar("SELECT min(time) FROM steps").fetch_one(db).await?;
-            Ok(time.map(Time))
+            let query = sqlx::query_scalar(
+                "SELECT (SELECT min(time) FROM steps WHERE place BETWEEN first AND last AND steps.quarter = quarters.quarter)
+                 AS earliest FROM quarters WHERE earliest NOT NULL ORDER BY quarter LIMIT 1",
+            );
+            Ok(query.fetch_optional(db).await?.map(Time))
         })
     }
 
@@ -179,6 +177,7 @@ impl Index {
     /// Newest first.
     pub fn steps(&self, filter: &StepFilter) -> Result<Vec<StepRecordId>> {
         self.with(async |db| {
+            let (first, last) = filter.places(db).await?;
             let mut sql = QueryBuilder::new("SELECT record FROM ");
             match &filter.path {
                 Some(path) if path.is_root() => sql.push("steps WHERE changed"),
@@ -193,15 +192,14 @@ impl Index {
                 sql.push(" COLLATE NOCASE)");
             }
             if let Some(model) = &filter.model {
-                sql.push(" AND (SELECT instr(lower(model), lower(").push_bind(model);
-                sql.push(")) FROM tallies WHERE tallies.place = steps.place)");
+                sql.push(" AND instr(lower(model), lower(").push_bind(model).push("))");
             }
             let numbers = [
                 (" AND session = ", filter.session.as_ref().map(session_key)),
                 (" AND time >= ", filter.since.map(|time| time.0)),
                 (" AND time <= ", filter.until.map(|time| time.0)),
-                (" AND place < ", filter.before.map(|time| time.0)),
-                (" AND place > ", filter.after.map(|time| time.0)),
+                (" AND place >= ", Some(first)),
+                (" AND place <= ", Some(last)),
                 (" AND changed AND worktree = ", filter.changed_in.map(|worktree| worktree.0.into())),
                 (" ORDER BY place DESC LIMIT ", Some(filter.limit.map_or(-1, i64::from))),
             ];
@@ -291,8 +289,7 @@ impl Index {
     pub fn version(&self, path: &RepoPath, blob: BlobId) -> Result<Option<StoredVersion>> {
         self.with(async |db| {
             let query = sqlx::query_as(
-                "SELECT n, path, true, blob, blame FROM latest_versions JOIN versions ON n = version
-                 WHERE path_and_blob = ?",
+                "SELECT n, path, true, blob, blame FROM versions WHERE path_and_blob = ? ORDER BY n DESC LIMIT 1",
             );
             Ok(query.bind(version_key(path, blob.hash)).fetch_optional(db).await?.map(version))
         })
@@ -301,11 +298,9 @@ impl Index {
     /// The labels that this path had the last few times that it had exactly this content, newest first.
     pub fn blames_of(&self, path: &RepoPath, blob: BlobId) -> Result<Vec<Option<BlameId>>> {
         self.with(async |db| {
-            let query = sqlx::query_scalar(
-                "SELECT blame FROM versions WHERE path = ?1 AND blob = ?2
-                 AND n <= (SELECT version FROM latest_versions WHERE path_and_blob = ?3) ORDER BY n DESC LIMIT 16",
-            );
-            let query = query.bind(path_key(path)).bind(&blob.hash.0[..]).bind(version_key(path, blob.hash));
+            let query =
+                sqlx::query_scalar("SELECT blame FROM versions WHERE path_and_blob = ? ORDER BY n DESC LIMIT 16");
+            let query = query.bind(version_key(path, blob.hash));
             let rows: Vec<Option<Vec<u8>>> = query.fetch_all(db).await?;
             Ok(rows.into_iter().map(|blame| blame.map(id)).collect())
         })

@@ -50,6 +50,7 @@ impl Index {
             .and_then(|()| switch())
             .and_then(|()| std::fs::rename(&draft.path, &self.path).at(&self.path));
         *state = self.runtime.block_on(connect(&self.path))?;
+        self.late.add(std::mem::take(&mut state.late));
         replaced
     }
 
@@ -63,6 +64,8 @@ impl Index {
 async fn compare(fresh: &mut SqliteConnection, used: &Path) -> Result<Vec<String>> {
     let attach = sqlx::query("ATTACH CAST(? AS TEXT) AS used").bind(used.as_os_str().as_encoded_bytes());
     attach.execute(&mut *fresh).await?;
+    // A table may be too large to compare in memory, and holds no text.
+    sqlx::query("PRAGMA temp_store = file").execute(&mut *fresh).await?;
     let mut flaws: Vec<String> = sqlx::query_scalar("PRAGMA used.integrity_check(5)").fetch_all(&mut *fresh).await?;
     flaws.retain(|flaw| flaw != "ok");
     let tables = "SELECT name FROM main.sqlite_schema WHERE type = 'table' AND name <> '_sqlx_migrations'";

@@ -1,28 +1,29 @@
-//! Turns updates into rows. Each table gets one statement for a whole batch, with its rows as JSON.
+//! Turns updates into rows, a batch at a time.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use sqlx::{Connection, SqliteConnection};
+use sqlx::SqliteConnection;
 
+use super::tables::Table;
 use super::{Marked, call_key, commit_key, id_key, path_key, session_key, text_key, version_key};
 use crate::attribution::{lines, published};
 use crate::model::{
-    Ref, RepoPath, Response, SessionStatus, StepRecordId, Transcript, TranscriptHead, Update, Version, Writer,
+    BlameId, Ref, RepoPath, Response, SessionStatus, StepRecordId, Transcript, TranscriptHead, Update, Version, Writer,
 };
-use crate::store::{Objects, Position, Result, Tally};
+use crate::store::{Holdings, Objects, Position, Result, Tallied, Tally};
 
+/// Returns the keys of the steps whose model it has learned.
 pub async fn take_in(
     db: &mut SqliteConnection,
     objects: &Objects,
     updates: &[Update],
     next: Position,
     entry: u64,
-) -> Result<()> {
-    let mut transaction = db.begin().await?;
+) -> Result<Vec<i64>> {
     let (last_chunk, last_version) =
         sqlx::query_as("SELECT (SELECT ifnull(max(n), 0) FROM chunks), (SELECT ifnull(max(n), 0) FROM versions)")
-            .fetch_one(&mut *transaction)
+            .fetch_one(&mut *db)
             .await?;
     let mut batch = Batch { last_chunk, last_version, ..Batch::default() };
     let mut refs: BTreeMap<String, Option<&Ref>> = BTreeMap::new();
@@ -31,7 +32,7 @@ pub async fn take_in(
         refs.extend(update.refs.iter().map(|value| (value.name(), Some(value))));
         refs.extend(update.dropped.iter().map(|name| (name.clone(), None)));
         if batch.rows.values().map(Vec::len).sum::<usize>() > 1 << 20 {
-            batch.flush(&mut transaction).await?;
+            batch.flush(db).await?;
         }
     }
     for (name, value) in refs {
@@ -40,14 +41,17 @@ pub async fn take_in(
             None => batch.row(Table::DroppedRefs, name),
         }
     }
-    batch.flush(&mut transaction).await?;
+    for (path, blame) in std::mem::take(&mut batch.blames) {
+        tolerate(batch.add_holdings(objects, path, blame))?;
+    }
+    batch.flush(db).await?;
     sqlx::query("UPDATE position SET pack = ?, offset = ?, entry = ?")
         .bind(next.pack)
         .bind(next.offset as i64)
         .bind(entry as i64)
-        .execute(&mut *transaction)
+        .execute(&mut *db)
         .await?;
-    Ok(transaction.commit().await?)
+    Ok(batch.late)
 }
 
 /// A damaged object costs its own rows, not the index.
@@ -62,101 +66,10 @@ pub fn tolerate(result: Result<()>) -> Result<()> {
 }
 
 fn hex(value: &impl Serialize) -> Result<String> {
-    let digits = postcard::to_stdvec(value)?.into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    Ok(digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect())
-}
-
-/// In the order of writing: a step is counted in its session's row.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Table {
-    Refs,
-    DroppedRefs,
-    Events,
-    Sessions,
-    Steps,
-    WithdrawnSteps,
-    StepPaths,
-    StepMarks,
-    Passages,
-    Published,
-    Pulled,
-    NotedCommits,
-    NotedPaths,
-    SessionFiles,
-    Chunks,
-    ChunkCalls,
-    Versions,
-    LatestVersions,
-    Lines,
-    Tallies,
-    TallyModels,
-    Responses,
-}
-
-impl Table {
-    fn statement(self) -> &'static str {
-        match self {
-            Self::Refs => "INSERT OR REPLACE INTO refs SELECT value->>0, unhex(value->>1) FROM json_each(?)",
-            Self::DroppedRefs => "DELETE FROM refs WHERE name IN (SELECT value FROM json_each(?))",
-            Self::Events => "INSERT OR IGNORE INTO events SELECT unhex(value, '-') FROM json_each(?)",
-            Self::Sessions => {
-                "INSERT INTO sessions SELECT value->>0, value->>1, value->>2, value->>3, value->>4, 0, value->>5
-                 FROM json_each(?) WHERE true
-                 ON CONFLICT DO UPDATE SET active = excluded.active, updated = excluded.updated"
-            }
-            Self::Steps => {
-                "INSERT INTO steps
-                 SELECT value->>0, value->>1, unhex(value->>2), value->>3, value->>4, value->>5, value->>6, value->>7
-                 FROM json_each(?) WHERE true
-                 ON CONFLICT DO UPDATE SET record = excluded.record, changed = excluded.changed, call = excluded.call"
-            }
-            Self::WithdrawnSteps => "DELETE FROM steps WHERE key IN (SELECT value FROM json_each(?))",
-            Self::StepPaths => "INSERT OR IGNORE INTO step_paths SELECT value->>0, value->>1 FROM json_each(?)",
-            Self::StepMarks => "INSERT OR IGNORE INTO step_marks SELECT value->>0, value->>1 FROM json_each(?)",
-            Self::Passages => "INSERT OR IGNORE INTO passages SELECT value->>0, value->>1 FROM json_each(?)",
-            Self::Published => "INSERT OR IGNORE INTO published SELECT value->>0, value->>1 FROM json_each(?)",
-            Self::Pulled => "INSERT OR REPLACE INTO pulled SELECT 0, max(value) FROM json_each(?)",
-            Self::NotedCommits => "INSERT OR IGNORE INTO noted_commits SELECT value->>0, value->>1 FROM json_each(?)",
-            Self::NotedPaths => "INSERT OR REPLACE INTO noted_paths SELECT value->>0, value->>1 FROM json_each(?)",
-            Self::SessionFiles => {
-                "INSERT OR IGNORE INTO session_files SELECT value->>0, value->>1, value->>2 FROM json_each(?)"
-            }
-            Self::Chunks => {
-                "INSERT INTO chunks SELECT value->>0, value->>1, value->>2, unhex(value->>3), value->>4 FROM json_each(?)"
-            }
-            Self::ChunkCalls => "INSERT OR IGNORE INTO chunk_calls SELECT value->>0, value->>1 FROM json_each(?)",
-            Self::Versions => {
-                "INSERT INTO versions SELECT value->>0, value->>1, unhex(value->>2), unhex(value->>3) FROM json_each(?)"
-            }
-            Self::LatestVersions => {
-                "INSERT OR REPLACE INTO latest_versions SELECT value->>0, value->>1 FROM json_each(?)"
-            }
-            Self::Lines => "INSERT OR REPLACE INTO lines SELECT value->>0, value->>1, value->>2 FROM json_each(?)",
-            // A hook may name no model, or the one that the session began with. The transcript knows, and may come later.
-            Self::Tallies => {
-                "INSERT OR REPLACE INTO tallies SELECT value->>0, value->>1, ifnull((
-                     SELECT model FROM chunk_calls CROSS JOIN chunks ON n = chunk
-                     WHERE call = value->>4 AND +session = value->>5 AND model NOT NULL
-                 ), value->>2), unhex(value->>3) FROM json_each(?)"
-            }
-            // An `UPDATE … FROM` would read every tally.
-            Self::TallyModels => {
-                "INSERT INTO tallies SELECT place, true, model, NULL FROM json_each(?)
-                 CROSS JOIN chunks ON n = value->>1 CROSS JOIN steps ON call = value->>0
-                 WHERE +steps.session = chunks.session
-                 ON CONFLICT DO UPDATE SET model = excluded.model WHERE model IS NOT excluded.model"
-            }
-            // As `Response::absorb` has it.
-            Self::Responses => {
-                "INSERT INTO responses
-                 SELECT value->>0, value->>1, value->>2, value->>3, value->>4, value->>5, value->>6, value->>7, value->>8
-                 FROM json_each(?) WHERE true
-                 ON CONFLICT DO UPDATE SET (input, output, cache_read, cache_write, partial) =
-                     (excluded.input, excluded.output, excluded.cache_read, excluded.cache_write, excluded.partial)
-                 WHERE (excluded.output, partial) >= (output, excluded.partial)"
-            }
-        }
-    }
+    let (bytes, digit) = (postcard::to_stdvec(value)?, |half: u8| char::from(b"0123456789abcdef"[usize::from(half)]));
+    let mut text = String::with_capacity(2 * bytes.len());
+    bytes.into_iter().for_each(|byte| text.extend([digit(byte >> 4), digit(byte & 15)]));
+    Ok(text)
 }
 
 #[derive(Default)]
@@ -165,6 +78,9 @@ struct Batch {
     rows: BTreeMap<Table, Vec<u8>>,
     last_chunk: i64,
     last_version: i64,
+    /// The last BlameMap of each path.
+    blames: BTreeMap<i64, BlameId>,
+    late: Vec<i64>,
 }
 
 impl Batch {
@@ -177,7 +93,8 @@ impl Batch {
     async fn flush(&mut self, db: &mut SqliteConnection) -> Result<()> {
         for (table, mut json) in std::mem::take(&mut self.rows) {
             json.push(b']');
-            sqlx::query(table.statement()).bind(String::from_utf8_lossy(&json)).execute(&mut *db).await?;
+            let query = sqlx::query_scalar::<_, i64>(table.statement()).bind(String::from_utf8_lossy(&json));
+            self.late.extend(query.fetch_all(&mut *db).await?);
         }
         Ok(())
     }
@@ -221,7 +138,12 @@ impl Batch {
             self.row(Table::WithdrawnSteps, key);
             return Ok(());
         }
-        self.row(Table::Steps, (step.place.0, key, record, cause.time.0, cause.worktree, changed, session, call));
+        let (is_call, model) = (call.is_some() && step.noted.is_none(), cause.call().map(|call| &call.model));
+        self.row(
+            Table::Steps,
+            (step.place.0, key, record, cause.time.0, cause.worktree, changed, session, call, is_call, model),
+        );
+        call.zip(session).into_iter().for_each(|row| self.row(Table::Models, row));
         mark.into_iter().for_each(|mark| self.row(Table::StepMarks, (mark as u8, step.place.0)));
         let mut paths: BTreeSet<RepoPath> = BTreeSet::new();
         let written = step.passages.iter().map(|passage| &passage.path);
@@ -245,12 +167,10 @@ impl Batch {
                 path = path.parent();
             }
         }
-        let tally = Tally::of(objects, &step, &cause)?.as_ref().map(hex).transpose()?;
-        let model = cause.call().and_then(|call| call.model.as_ref());
-        self.row(
-            Table::Tallies,
-            (step.place.0, session.is_some() && step.noted.is_none(), model, tally, call, session),
-        );
+        if let Some(tally) = Tally::of(objects, &step, &cause)? {
+            let tallied = Tallied { step: step.cause.hash.short(), time: cause.time, session, tally };
+            self.row(Table::Tallies, (key, record, hex(&tallied)?));
+        }
         Ok(())
     }
 
@@ -266,14 +186,13 @@ impl Batch {
         });
         self.row(Table::Chunks, (self.last_chunk, session_key(&head.actor.session), subagent, head.head, &model));
         let transcript = transcript?;
-        for call in transcript.calls {
-            let row = (call_key(&call), self.last_chunk);
-            self.row(Table::ChunkCalls, row);
+        let session = &head.actor.session;
+        for call in transcript.calls.iter().map(|call| call_key(call)) {
+            self.row(Table::ChunkCalls, (call, self.last_chunk));
             if model.is_some() {
-                self.row(Table::TallyModels, row);
+                self.row(Table::Models, (call, session_key(session)));
             }
         }
-        let session = &head.actor.session;
         for Response { key, time, model, tokens, is_partial } in transcript.responses {
             let [input, output, read, written] = tokens;
             let (key, time) = (text_key(&[session.agent.as_bytes(), &key.to_le_bytes()]), time.map(|time| time.0));
@@ -285,11 +204,19 @@ impl Batch {
         Ok(())
     }
 
+    fn add_holdings(&mut self, objects: &Objects, path: i64, blame: BlameId) -> Result<()> {
+        self.row(Table::Holdings, (path, hex(&Holdings::of(objects, blame)?)?));
+        Ok(())
+    }
+
     fn add_version(&mut self, objects: &Objects, version: &Version) -> Result<()> {
         self.last_version += 1;
         let (n, path) = (self.last_version, path_key(&version.path));
-        self.row(Table::Versions, (n, path, version.blob, version.blame));
-        self.row(Table::LatestVersions, (version_key(&version.path, version.blob.hash), n));
+        self.row(
+            Table::Versions,
+            (n, path, version_key(&version.path, version.blob.hash), version.blob, version.blame),
+        );
+        self.blames.extend(version.blame.map(|blame| (path, blame)));
         if !version.written.is_empty() {
             let content = objects.blob(version.blob)?;
             let all = lines::split(&content);

@@ -37,8 +37,8 @@ impl Verified {
 }
 
 impl Objects {
-    /// Checks what has been written so far. `visit` is given each sound update.
-    pub fn verify(&self, mut visit: impl FnMut(Update) -> Result<()>) -> Result<Verified> {
+    /// Checks what has been written so far. `visit` is given each sound update, with what was found before it.
+    pub fn verify(&self, mut visit: impl FnMut(Update, &Verified) -> Result<()>) -> Result<Verified> {
         let mut found = Verified::default();
         for (pack, end) in self.extents()? {
             let name = name(&pack);
@@ -53,7 +53,7 @@ impl Objects {
             found.flaws.extend(gaps.iter().map(|gap| describe(&pack, gap)));
             for offset in offsets {
                 match self.verify_record(&pack, offset, &mut found) {
-                    Ok(update) => update.map_or(Ok(()), &mut visit)?,
+                    Ok(update) => update.map_or(Ok(()), |update| visit(update, &found))?,
                     Err(error) if error.is_transient() => return Err(error),
                     Err(error) => found.flaws.push(format!("{name}, byte {offset}: {error}")),
                 }

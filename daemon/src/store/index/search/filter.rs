@@ -15,7 +15,7 @@ pub const NO_SESSION: i64 = 0;
 
 #[derive(Default)]
 pub struct TextFilter {
-    /// None means all but [`TextKind::Outside`].
+    /// None means all but [`TextKind::Outside`], which goes only with the agents' code.
     pub kinds: Vec<TextKind>,
     pub session: Option<SessionId>,
     pub agent: Option<String>,
@@ -43,11 +43,11 @@ impl TextFilter {
             let query = sqlx::query_scalar(
                 "SELECT session FROM speakers WHERE ?1 IS NULL OR agent = ?1 COLLATE NOCASE GROUP BY session
                  HAVING (?2 IS NULL OR max(instr(lower(model), lower(?2))))
-                    AND (?3 IS NULL OR max(latest) >= ?3) AND (?4 IS NULL OR min(earliest) <= ?4)",
+                    AND (?3 IS NULL OR max(latest) >= ?3) AND (?4 IS NULL OR min(earliest) <= ?4) LIMIT ?5",
             );
             let query = query.bind(&self.agent).bind(&self.model);
             let query = query.bind(self.since.map(|time| time.0)).bind(self.until.map(|time| time.0));
-            let mut sessions: Vec<i64> = query.fetch_all(&mut *db).await?;
+            let mut sessions: Vec<i64> = query.bind(MOST_LABELS as i64 + 1).fetch_all(&mut *db).await?;
             sessions.extend((!is_named).then_some(NO_SESSION));
             lists.push(sessions.into_iter().map(session_label).collect());
         }
@@ -63,30 +63,29 @@ impl TextFilter {
     /// Adds to a WHERE clause over `texts` what the labels may leave open.
     pub(super) fn push_conditions(&self, sql: &mut QueryBuilder<Sqlite>) {
         if let Some(agent) = &self.agent {
-            sql.push(" AND speaker IN (SELECT key FROM speakers WHERE agent = ").push_bind(agent);
+            sql.push(" AND EXISTS (SELECT 1 FROM speakers WHERE speakers.key = speaker AND agent = ").push_bind(agent);
             sql.push(" COLLATE NOCASE)");
         }
         if let Some(model) = &self.model {
             // A prompt has no model, and goes with any that its session used.
             sql.push(
-                " AND speaker IN (WITH named AS (SELECT key, session FROM speakers WHERE instr(lower(model), lower(",
+                " AND EXISTS (SELECT 1 FROM speakers AS own CROSS JOIN speakers AS named USING (session)
+                  WHERE own.key = speaker AND (own.model IS NULL OR own.key = named.key) AND instr(lower(named.model), lower(",
             );
-            sql.push_bind(model).push(
-                "))) SELECT key FROM named UNION ALL
-                 SELECT key FROM speakers WHERE model IS NULL AND session IN (SELECT session FROM named))",
-            );
+            sql.push_bind(model).push(")))");
         }
         if let Some(path) = &self.path {
             // If the prompt was typed again between the text and the change, they are of two turns.
             sql.push(" AND EXISTS (SELECT 1 FROM scope_paths AS change WHERE change.scope = texts.scope AND path = ");
             sql.push_bind(path_key(path)).push(
-                " AND NOT EXISTS (SELECT 1 FROM calls AS again WHERE again.scope = texts.scope AND again.step = 0
+                " AND NOT EXISTS (SELECT 1 FROM calls AS again INDEXED BY prompts WHERE again.scope = texts.scope AND again.step = 0
                       AND again.place > min(change.time, texts.time) AND again.place <= max(change.time, texts.time)
-                      AND again.place > (SELECT min(place) FROM calls WHERE calls.scope = texts.scope AND calls.step = 0)))",
+                      AND again.place > (SELECT min(place) FROM calls INDEXED BY prompts
+                          WHERE calls.scope = texts.scope AND calls.step = 0)))",
             );
         }
         let numbers = [
-            (" AND kind <> ", self.kinds.is_empty().then(|| TextKind::Outside.number() as i64)),
+            (" AND kind <> ", (!self.kinds.contains(&TextKind::Outside)).then(|| TextKind::Outside.number() as i64)),
             (" AND time >= ", self.since.map(|time| time.0)),
             (" AND time <= ", self.until.map(|time| time.0)),
         ];

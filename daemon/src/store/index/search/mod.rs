@@ -2,12 +2,14 @@
 //! neither the recorder nor blame ever waits for it.
 //!
 //! `texts` says what can be found and reads it from the packs, `gather` finds it in updates and their `chunks`,
-//! `write` turns it into rows, and `read` answers within a `filter`. Only masked text is made into tokens.
+//! `write` turns it into rows, and `read` answers within a `filter`. Only masked text is made into tokens, and
+//! `secrets` has the index made again when more is to be masked.
 
 mod chunks;
 mod filter;
 mod gather;
 mod read;
+mod secrets;
 mod texts;
 mod write;
 
@@ -22,9 +24,9 @@ use tokio::runtime::Handle;
 
 pub use filter::TextFilter;
 pub use read::{Candidate, Searcher};
-pub use texts::{Text, TextKind, mark_label};
+pub use texts::{Row, Text, TextKind, mark_label};
 
-use super::{Index, database, is_damage, options, remove_files, size_of_files};
+use super::{Index, database, follow, is_damage, options, remove_files, size_of_files};
 use crate::mask::Masker;
 use crate::store::{Error, Objects, Position, Result};
 
@@ -42,6 +44,8 @@ pub struct TextIndex {
 struct State {
     db: SqliteConnection,
     position: Position,
+    /// The patterns and the values that it is known to have no words of.
+    checked: Option<(Vec<String>, Vec<String>)>,
 }
 
 impl TextIndex {
@@ -50,8 +54,8 @@ impl TextIndex {
         Self { path, objects, runtime, opened_at, state: Mutex::default(), is_closed: AtomicBool::new(false) }
     }
 
-    pub fn catch_up(&self, masker: &Masker) -> Result<()> {
-        self.with(masker, |_| Ok(()))
+    pub fn catch_up(&self, index: &Index, masker: &Masker) -> Result<()> {
+        self.with(index, masker, |_| Ok(()))
     }
 
     /// Catches up, and lends the index to one query.
@@ -62,7 +66,7 @@ impl TextIndex {
         filter: &TextFilter,
         query: impl Fn(&mut Searcher) -> Result<T>,
     ) -> Result<T> {
-        self.with(masker, |state| {
+        self.with(index, masker, |state| {
             let labels = self.runtime.block_on(filter.labels(&mut state.db))?;
             query(&mut Searcher { db: &mut state.db, index, masker, filter, labels })
         })
@@ -101,12 +105,13 @@ impl TextIndex {
     /// depend on what was known to be secret when they were made.
     pub fn verify(&self, scratch: &Path, masker: &Masker) -> Result<Vec<String>> {
         let draft = Self::new(scratch, self.objects.clone(), self.runtime.clone());
-        draft.catch_up(masker)?;
+        draft.advance(&mut draft.state.lock(), None, self.objects.end())?;
         let (mut own, mut fresh, end) = (self.state.lock(), draft.state.lock(), self.objects.end());
-        let keys = self.runtime.block_on(keys(&mut draft.advance(&mut fresh, masker, end)?.db))?;
+        let keys = self.runtime.block_on(keys(&mut draft.advance(&mut fresh, None, end)?.db))?;
         draft.disconnect(&mut fresh)?;
-        let flaws =
-            self.advance(&mut own, masker, end).and_then(|state| self.runtime.block_on(compare(&mut state.db, &keys)));
+        let flaws = self
+            .advance(&mut own, Some(masker), end)
+            .and_then(|state| self.runtime.block_on(compare(&mut state.db, &keys)));
         match flaws {
             Err(Error::Index(error)) if is_damage(&error) => {
                 Ok(vec![format!("the search index cannot be read: {error}")])
@@ -115,9 +120,17 @@ impl TextIndex {
         }
     }
 
-    fn with<T>(&self, masker: &Masker, work: impl Fn(&mut State) -> Result<T>) -> Result<T> {
+    fn with<T>(&self, index: &Index, masker: &Masker, work: impl Fn(&mut State) -> Result<T>) -> Result<T> {
         let mut state = self.state.lock();
-        let attempt = |state: &mut Option<State>| work(self.advance(state, masker, self.objects.end())?);
+        let attempt = |state: &mut Option<State>| {
+            if self.open(state)?.gives_away(index, masker)? {
+                tracing::info!("making the search index again, without what has become secret");
+                self.disconnect(state).and_then(|()| remove_files(&self.path))?;
+                // So that the new one knows its patterns.
+                self.open(state)?.gives_away(index, masker)?;
+            }
+            work(self.advance(state, Some(masker), self.objects.end())?)
+        };
         match attempt(&mut state) {
             Err(Error::Index(error)) if is_damage(&error) => {
                 tracing::warn!(%error, "making the search index again");
@@ -128,17 +141,30 @@ impl TextIndex {
         }
     }
 
-    fn advance<'a>(&self, state: &'a mut Option<State>, masker: &Masker, end: Position) -> Result<&'a mut State> {
+    fn open<'a>(&self, state: &'a mut Option<State>) -> Result<&'a mut State> {
         self.check_open()?;
-        let state = match state {
+        Ok(match state {
             Some(state) => state,
             none => none.insert(self.connect()?),
-        };
+        })
+    }
+
+    /// With no masker, texts are listed and get no tokens.
+    fn advance<'a>(
+        &self,
+        state: &'a mut Option<State>,
+        masker: Option<&Masker>,
+        end: Position,
+    ) -> Result<&'a mut State> {
+        let state = self.open(state)?;
+        let _pass = (state.position.pack < end.pack).then(|| self.objects.pass());
         let mut added = 0;
         while state.position < end {
-            let (updates, next) = self.objects.updates(state.position, end)?;
-            added += write::take_in(self, &mut state.db, masker, &updates, next)?;
-            state.position = next;
+            state.position =
+                follow(&self.objects, &self.runtime, &mut state.db, state.position..end, |db, updates, next| {
+                    added += write::take_in(self, db, masker, updates, next)?;
+                    Ok(())
+                })?;
         }
         self.runtime.block_on(write::tidy(&mut state.db, added))?;
         Ok(state)
@@ -150,14 +176,14 @@ impl TextIndex {
 
     fn connect(&self) -> Result<State> {
         let open = async || {
-            // Merging leaves free pages, and sorting must leave no file outside regent's home.
-            let options = options(&self.path).auto_vacuum(SqliteAutoVacuum::Full).pragma("temp_store", "memory");
+            // Merging leaves free pages.
+            let options = options(&self.path).auto_vacuum(SqliteAutoVacuum::Full);
             // It is written seldom and in the background, so its log can be kept short.
             let options = options.pragma("wal_autocheckpoint", "32").pragma("journal_size_limit", "65536");
             let mut db = database(options, sqlx::migrate!("./migrations/search")).await?;
             let (pack, offset): (u32, i64) =
                 sqlx::query_as("SELECT pack, offset FROM position").fetch_one(&mut db).await?;
-            Ok::<_, Error>(State { db, position: Position { pack, offset: offset as u64 } })
+            Ok::<_, Error>(State { db, position: Position { pack, offset: offset as u64 }, checked: None })
         };
         let state = self.runtime.block_on(open())?;
         if state.position <= self.opened_at {

@@ -13,7 +13,7 @@ use crate::mask::Masker;
 use crate::model::*;
 use crate::store::Result;
 use crate::store::index::read::id;
-use crate::store::index::{Index, path_key};
+use crate::store::index::{Index, parsed, path_key};
 use crate::words::Probe;
 
 const HOUR: i64 = 3_600_000_000;
@@ -41,34 +41,50 @@ pub struct Candidate {
     quote: Option<Quote>,
 }
 
+/// The ids of texts, each with its rank, the best first.
+type Ranked = Vec<(i64, i64)>;
+
 type CandidateRow =
     (i64, u8, Option<String>, i64, i64, Option<i64>, Option<Vec<u8>>, Option<u32>, Option<u32>, Option<String>);
 
 impl Searcher<'_> {
-    /// The ids of the `most` texts that were indexed last before the id `before`, each with its rank, the best first.
-    pub fn propose(&mut self, probe: &Probe, before: i64, most: usize) -> Result<Vec<(i64, i64)>> {
+    /// The `most` texts that were indexed last.
+    pub fn propose(&mut self, probe: &Probe, most: usize) -> Result<Ranked> {
+        Ok(self.ranked(probe, i64::MAX, most, " AND passes")?.0)
+    }
+
+    /// The same, of the `size` texts before the id `before`, which it moves on. Those that the filter leaves out take
+    /// their room, so a narrow one does not make a window costly.
+    pub fn window(&mut self, probe: &Probe, before: &mut Option<i64>, size: usize) -> Result<Ranked> {
+        let ranked;
+        (ranked, *before) = before.map(|id| self.ranked(probe, id, size, "")).transpose()?.unwrap_or_default();
+        Ok(ranked)
+    }
+
+    /// Also the id before which there may be more.
+    fn ranked(&mut self, probe: &Probe, before: i64, most: usize, only: &str) -> Result<(Ranked, Option<i64>)> {
         if self.labels.iter().any(Vec::is_empty) {
-            return Ok(Vec::new());
+            return Ok(Default::default());
         }
         let probe = self.labels.iter().cloned().fold(probe.clone(), Probe::and_any);
         // By the hour, so that one page follows from another.
         let now = jiff::Timestamp::now().as_microsecond() / HOUR;
-        let mut sql = QueryBuilder::new(format!(
-            "SELECT json_group_array(json_array(id, rank) ORDER BY rank DESC, time DESC, id DESC) FROM (
-             SELECT id, time, weight + weight * {HALFWAY_HOURS} / ({HALFWAY_HOURS} + max(0, "
-        ));
-        sql.push_bind(now)
-            .push(format!(" - time / {HOUR})) AS rank FROM tokens CROSS JOIN texts ON id = tokens.rowid"));
-        sql.push(" WHERE tokens MATCH ").push_bind(probe.expression()).push(" AND tokens.rowid < ").push_bind(before);
+        let mut sql = QueryBuilder::new(
+            "SELECT json_group_array(json_array(id, time, weight)) FILTER (WHERE passes), count(*), min(id)
+             FROM (SELECT id, time, weight, true",
+        );
         self.filter.push_conditions(&mut sql);
-        sql.push(" ORDER BY tokens.rowid DESC LIMIT ").push_bind(most as i64);
-        let json: String = self.index.runtime.block_on(sql.push(")").build_query_scalar().fetch_one(&mut *self.db))?;
-        Ok(serde_json::from_str(&json).unwrap_or_default())
-    }
-
-    /// The same, of prompts alone.
-    pub fn propose_prompts(&mut self, probe: &Probe, before: i64, most: usize) -> Result<Vec<(i64, i64)>> {
-        self.propose(&probe.clone().and_any([TextKind::Agents(TextRole::Prompt).label()]), before, most)
+        sql.push(" AS passes FROM tokens CROSS JOIN texts ON id = tokens.rowid WHERE tokens MATCH ");
+        sql.push_bind(probe.expression()).push(" AND tokens.rowid < ").push_bind(before).push(only);
+        sql.push(format!(" ORDER BY tokens.rowid DESC LIMIT {most})"));
+        let (json, count, oldest): (String, i64, Option<i64>) =
+            self.index.runtime.block_on(sql.build_query_as().fetch_one(&mut *self.db))?;
+        let rank = |(id, time, weight): (i64, i64, i64)| {
+            (weight + weight * HALFWAY_HOURS / (HALFWAY_HOURS + (now - time / HOUR).max(0)), time, id)
+        };
+        let mut ranked = Vec::from_iter(parsed::<Vec<_>>(json)?.into_iter().map(rank));
+        ranked.sort_unstable_by(|a, b| b.cmp(a));
+        Ok((ranked.into_iter().map(|(rank, _, id)| (id, rank)).collect(), oldest.filter(|_| count as usize == most)))
     }
 
     /// In the same order.
@@ -150,7 +166,7 @@ impl Searcher<'_> {
         if let Some(change) = step.changes.iter().rfind(|change| is_its(&change.path)) {
             return Ok(match candidate.quote.zip(cause.call()) {
                 Some((quote, call)) => quote.read(&texts::intent(objects, call)?, &change.path),
-                None => Some(texts::snapshot_code(objects, self.masker, &step, change)?),
+                None => Some(texts::snapshot_code(objects, Some(self.masker), &step, change)?),
             });
         }
         let Some(call) = cause.call() else { return Ok(None) };

@@ -52,8 +52,9 @@ impl TextKind {
         Self::ALL.iter().position(|kind| *kind == self).expect("every kind is listed")
     }
 
-    pub(super) fn label(self) -> String {
-        Probe::label("kind", &[self.number() as u8])
+    /// All code has one, since FTS5 skips ahead in one list of texts far sooner than in either of two.
+    pub fn label(self) -> String {
+        Probe::label("kind", &[Self::Agents(self.role()).number() as u8])
     }
 
     /// How much a match says about a text: more in a short one, and most in a prompt.
@@ -87,7 +88,7 @@ impl Speaker {
 
 /// One message of a transcript.
 #[derive(Clone, Copy)]
-pub(super) struct Row {
+pub struct Row {
     pub rows: BlobId,
     pub offset: usize,
     pub nth: usize,
@@ -182,8 +183,14 @@ pub(super) fn step_error(objects: &Objects, call: &Call, step: &Step) -> Result<
     Ok(value.map(|value| error(&agents::of_session(&call.session).output(&value), step.outcome)).unwrap_or_default())
 }
 
-/// The lines that blame gave to the step, so none that it only moved, reformatted or took from git. They are masked.
-pub(super) fn snapshot_code(objects: &Objects, masker: &Masker, step: &Step, change: &FileChange) -> Result<Text> {
+/// The lines that blame gave to the step, so none that it only moved, reformatted or took from git. They are masked
+/// as a part of their file, unless all that matters is whether there are any.
+pub(super) fn snapshot_code(
+    objects: &Objects,
+    masker: Option<&Masker>,
+    step: &Step,
+    change: &FileChange,
+) -> Result<Text> {
     let mut code = Text { path: Some(change.path.clone()), ..Text::default() };
     let Some(file) = change.after.filter(|file| file.blame.is_some() && !change.path.is_env_file()) else {
         return Ok(code);
@@ -195,8 +202,8 @@ pub(super) fn snapshot_code(objects: &Objects, masker: &Masker, step: &Step, cha
         return Ok(code);
     }
     let content = objects.content(Some(file.content))?;
-    let (masked, most) =
-        (masker.file(&content), if step.outcome.is_some() { CALLS_CODE_BYTES } else { OTHER_CODE_BYTES });
+    let masked = masker.map_or((&content[..]).into(), |masker| masker.file(&content));
+    let most = if step.outcome.is_some() { CALLS_CODE_BYTES } else { OTHER_CODE_BYTES };
     let all = if lines::is_binary(&content) { Vec::new() } else { lines::split(&masked) };
     for (number, line) in own.map_while(|number| Some((number, all.get(number)?))) {
         code.text += &lines::shown(line);

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use serde_json::json;
-use sqlx::{Connection, SqliteConnection};
+use sqlx::SqliteConnection;
 
 use super::TextIndex;
 use super::chunks::read_ahead;
@@ -41,7 +41,8 @@ impl Entry {
 pub struct Batch<'a> {
     index: &'a TextIndex,
     db: &'a mut SqliteConnection,
-    pub masker: &'a Masker,
+    /// None if no tokens are wanted.
+    pub masker: Option<&'a Masker>,
     pub threads: HashMap<i64, Threads>,
     /// The turn of each prompt that was met, by session and subagent.
     pub turns: HashMap<(i64, Option<String>, BlobId), i64>,
@@ -59,22 +60,18 @@ pub struct Batch<'a> {
 pub fn take_in(
     index: &TextIndex,
     db: &mut SqliteConnection,
-    masker: &Masker,
+    masker: Option<&Masker>,
     updates: &[Update],
     next: Position,
 ) -> Result<usize> {
-    let mut transaction = index.runtime.block_on(db.begin())?;
     let (threads, turns, typed, texts, bytes, calls, paths, added) = Default::default();
-    let mut batch =
-        Batch { index, db: &mut transaction, masker, threads, turns, typed, texts, bytes, calls, paths, added };
+    let mut batch = Batch { index, db, masker, threads, turns, typed, texts, bytes, calls, paths, added };
     read_ahead(&index.objects, updates, |chunks| updates.iter().try_for_each(|update| batch.gather(update, chunks)))?;
     batch.flush()?;
     let threads = Vec::from_iter(std::mem::take(&mut batch.threads));
     batch.insert("INSERT OR REPLACE INTO threads SELECT value->>0, value->1 FROM json_each(?)", &threads)?;
     batch.insert("UPDATE position SET pack = ?1->>0, offset = ?1->>1", &[next.pack.into(), next.offset])?;
-    let added = batch.added;
-    index.runtime.block_on(transaction.commit())?;
-    Ok(added)
+    Ok(batch.added)
 }
 
 /// Merges the tokens into one piece if much of them is new. FTS5 keeps up with a trickle by itself.
@@ -170,12 +167,14 @@ impl<'a> Batch<'a> {
         for ((entry, text), id) in texts.into_iter().filter(|(entry, _)| known.insert(entry.key)).zip(last + 1..) {
             let Entry { key, kind, speaker, scope, time, step, blob, row, quote } = entry;
             let session = speaker.as_ref().map_or(NO_SESSION, |speaker| session_key(&speaker.session));
-            let labels = [session_label(session), scope_label(scope), kind.label()].into_iter();
-            let labels = Vec::from_iter(labels.chain(text.marks.iter().copied().map(mark_label)));
-            sets.push((
-                id,
-                tokens(&String::from_utf8_lossy(&self.masker.file(text.text.as_bytes()))) + &labels.join(" "),
-            ));
+            if let Some(masker) = self.masker {
+                let labels = [session_label(session), scope_label(scope), kind.label()].into_iter();
+                let labels = Vec::from_iter(labels.chain(text.marks.iter().copied().map(mark_label)));
+                sets.push((
+                    id,
+                    tokens(&String::from_utf8_lossy(&masker.file(text.text.as_bytes()))) + &labels.join(" "),
+                ));
+            }
             let speaker = speaker.map(|speaker| {
                 let whole = json!(speaker).to_string();
                 let key = text_key(&[whole.as_bytes()]);
