@@ -40,6 +40,10 @@ class Scratch:
         self.socket.connect(str(self.regent_home / "regentd.sock"))
         self.stream = self.socket.makefile("rwb", 1 << 20)
 
+    def restart(self) -> None:
+        self.run("rgt", "daemon", "stop")
+        self.connect()
+
     def enrol(self) -> None:
         self.run("git", "init", "--quiet")
         self.run("rgt", "init", "--agent", "claude")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 ROUNDS = 21
@@ -23,11 +23,13 @@ def milliseconds(action: Callable[[], object]) -> float:
 class Table:
     only: str = ""
     scene: str = ""
+    names: set[str] = field(default_factory=set)
 
     def wants(self, name: str) -> bool:
         return any(part in name for part in self.only.split(","))
 
     def add(self, name: str, times: list[float]) -> None:
+        self.names.add(name)
         ordered = sorted(times)
         median, p99 = (ordered[math.ceil(len(times) * rank) - 1] for rank in (0.5, 0.99))
         print(f"{self.scene:<12}{name:<44}{median:>10.2f}{p99:>10.2f}{times[0]:>10.2f}{len(times):>6}", flush=True)

@@ -3,9 +3,16 @@
 from __future__ import annotations
 
 import itertools
+import json
+import re
 import shlex
 import shutil
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
+from pathlib import Path
+
+from scratch import Scratch
 
 from width import peers
 from width.agent import commit, sources
@@ -109,6 +116,37 @@ def sharing(table: Table, subject: Subject) -> None:
     table.time("rgt push, the first", lambda: subject.rgt("push", "--yes"), before=publish, rounds=1)
     table.time("rgt push", lambda: subject.rgt("push", "--yes"), before=publish)
     command(table, subject, "pull")
+    for known in scratch.call("sharing")["remotes"]:
+        tips = scratch.run("git", "rev-parse", "HEAD").split()
+        push = {"remote": known, "tips": tips, "name": "Bench", "email": "", "retract": [], "dry_run": True}
+        table.time("rpc draft_push", partial(subject.rpc, "draft_push", **push))
+        table.time("rpc take_pull", partial(subject.rpc, "take_pull", remote=known))
+
+
+def backup(table: Table, subject: Subject) -> None:
+    """It is restored for another daemon, as on another machine."""
+    file, other = subject.scratch.root / "backup", subject.scratch.root / "other"
+    table.time("rpc backup", partial(subject.rpc, "backup", file=str(file)))
+    if table.wants("rpc restore_backup"):
+        subject.rpc("backup", file=str(file))
+        scratch = Scratch(other, subject.scratch.binaries)
+        scratch.connect()
+        try:
+            table.time("rpc restore_backup", partial(scratch.call, "restore_backup", file=str(file)), rounds=1)
+        finally:
+            scratch.run("rgt", "daemon", "stop")
+            shutil.rmtree(other)
+    file.unlink(missing_ok=True)
+
+
+def servers(table: Table, subject: Subject) -> None:
+    def start(peer: Callable[[Scratch], AbstractContextManager[object]]) -> None:
+        with peer(subject.scratch):
+            pass
+
+    table.time("rgt lsp until it is ready", partial(start, peers.editor))
+    table.time("rgt mcp until it is ready", partial(start, peers.assistant))
+    table.time("rgt ui until it is ready", partial(start, peers.browser))
 
 
 def queries(subject: Subject) -> dict[str, dict[str, object]]:
@@ -118,7 +156,7 @@ def queries(subject: Subject) -> dict[str, dict[str, object]]:
     return {
         **{method: {} for method in ("daemon", "enrol", "import", "files", "sessions", "status", "projects")},
         **{method: {} for method in ("pause", "resume", "checkup", "timeline", "pin", "fsck", "reindex")},
-        **{method: {"id": step} for method in ("show", "cat", "diff")},
+        **{method: {"id": step} for method in ("show", "cat", "diff", "first_line")},
         "event": {"type": "prompt", "agent": "wide", "session": "wide", "text": subject.agent.prompt},
         **{method: {} for method in ("stats", "sharing")},
         "search": {"text": " ".join(subject.agent.prompt.split()[:3]), "limit": 20},
@@ -223,5 +261,13 @@ def pages(table: Table, subject: Subject) -> None:
 
 
 def everything(table: Table, subject: Subject) -> None:
-    for part in (hooks, language_server, tools, pages, methods, commands, sharing):
+    for part in (hooks, servers, language_server, tools, pages, methods, commands, sharing, backup):
         part(table, subject)
+
+
+def untimed(table: Table, subject: Subject) -> list[str]:
+    """The commands and methods that the product has and the table lacks."""
+    reference = json.loads((Path(__file__).parents[3] / "docs/openrpc.json").read_text())
+    names = [f"rpc {method['name']}" for method in reference["methods"] if "result" in method]
+    names += [f"rgt {name}" for name in re.findall(r"^  ([a-z]+)  ", subject.scratch.run("rgt", "--help"), re.MULTILINE)]
+    return [name for name in names if not any(re.match(rf"{name}\b", timed) for timed in table.names)]

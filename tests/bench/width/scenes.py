@@ -96,6 +96,9 @@ def history(sessions: int, stage: Stage) -> None:
         stage.table.memory(scratch.call("daemon")["pid"])
         beside_slow_work(stage.table, subject)
         cold(stage.table, subject)
+        stage.table.time("rpc stop", lambda: scratch.call("stop"), after=scratch.restart)
+        if not stage.table.only:
+            stage.table.note("not timed in this scene", ", ".join(interfaces.untimed(stage.table, subject)))
 
 
 class Unhooked(Agent):
@@ -185,8 +188,7 @@ def large(stage: Stage) -> None:
         branch_switch(table, subject)
         cold(table, subject)
         subject.rgt("config", "set", "barrier", "sweep")
-        subject.rgt("daemon", "stop")
-        scratch.connect()
+        scratch.restart()
         subject.rgt("status")
         table.sample("sweep: hooks of a shell call", lambda: subject.agent.shell("make", lambda: "Nothing to be done."))
         table.sample("sweep: hooks of a call that cannot write", lambda: subject.agent.shell("ls"))
