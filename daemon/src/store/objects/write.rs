@@ -43,7 +43,7 @@ impl Objects {
         Ok(header.map(|header| header.kind))
     }
 
-    fn store(&self, id: Hash, kind: Kind, bytes: Vec<u8>, base: Option<Hash>) -> Result<(Hash, u64)> {
+    fn store(&self, id: Hash, kind: Kind, mut bytes: Vec<u8>, base: Option<Hash>) -> Result<(Hash, u64)> {
         if bytes.len() > MAX_OBJECT {
             return Err(postcard::Error::SerializeBufferFull.into());
         }
@@ -53,6 +53,7 @@ impl Objects {
         self.append(record)?;
         // What has an earlier version is about to be diffed, and to be the base of the next.
         if base.is_some() {
+            bytes.shrink_to_fit();
             self.cache.insert(key(id), Arc::new(bytes));
         }
         Ok((id, stored))
