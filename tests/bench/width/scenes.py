@@ -69,7 +69,7 @@ class Stage:
     def large_tree(self, scratch: Scratch) -> None:
         """Without --tree, 79,000 files of 100 lines."""
         if self.tree:
-            scratch.run("git", "pull", "--quiet", str(self.tree))
+            scratch.run("cp", "-a", f"{self.tree}/.", ".")
             (scratch.work / ".gitignore").unlink(missing_ok=True)
         else:
             many_files(scratch, 79_000)
