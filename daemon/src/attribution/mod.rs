@@ -22,6 +22,7 @@ mod verdict;
 use std::path::{Path, PathBuf};
 
 pub use declared::{Declaration, Edit, Replacement, is_plain_text};
+pub use shell::listed;
 pub use timing::{TICK_MS, Window};
 pub use verdict::{Sighting, Suspect, Verdict, judge};
 

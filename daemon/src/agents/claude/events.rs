@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::wire::Payload;
 use crate::agents::{BadPayload, CallInput, CallResult, Event, EventKind, required};
+use crate::attribution::listed;
 use crate::model::{Actor, Outcome, SessionId};
 
 /// Events that regent does not register for, and has no use for if somebody else does.
@@ -33,7 +34,7 @@ pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
         }
         "PreCompact" => EventKind::Compacting,
         "SessionEnd" => EventKind::SessionEnd,
-        name if UNUSED.split_ascii_whitespace().any(|unused| unused == name) => return Ok(None),
+        name if listed(UNUSED, name) => return Ok(None),
         name => return Err(BadPayload::Unknown(format!("no event is called {name:.40}"))),
     };
     // A subagent's hooks name its parent's transcript. Its own is in a folder beside that.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::agents::Place;
-use crate::attribution::{Declaration, Intent, Replacement};
+use crate::attribution::{Declaration, Intent, Replacement, listed};
 
 /// Tools that write no workspace file. Any tool not named here is opaque.
 const INERT: &str = "Glob Grep LS LSP WebFetch WebSearch TodoWrite TodoRead AskUserQuestion EnterPlanMode \
@@ -26,7 +26,7 @@ pub fn intent(tool: &str, arguments: &Value, place: Place) -> Option<Intent> {
         "NotebookEdit" => file(Declaration::Unstated),
         "Bash" | "Monitor" => Some(place.shell(text("command")?)),
         "Agent" | "Task" => Some(Intent::Delegate(text("prompt").unwrap_or_default().into())),
-        _ => INERT.split_ascii_whitespace().any(|inert| inert == tool).then_some(Intent::Inert),
+        _ => listed(INERT, tool).then_some(Intent::Inert),
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::events::{is_notification, tagged};
 use super::wire::{Hunk, Owner, Progress, Row, RowMessage, SubagentFacts, ToolResult};
 use crate::agents::{Body, CallInput, Message, Past, Source, Usage, json};
-use crate::attribution::{Declaration, Replacement};
+use crate::attribution::{Declaration, Replacement, listed};
 use crate::model::{Actor, Outcome, SessionId};
 
 /// How rows start that have the user's role and are not prompts.
@@ -87,7 +87,7 @@ pub fn messages(mut row: Row) -> Option<Vec<Message>> {
         ("system", _) if row.subtype.as_deref() == Some("compact_boundary") => {
             vec![Body::System("The conversation was compacted.".into())]
         }
-        (kind, _) => return BOOKKEEPING.split_ascii_whitespace().any(|known| known == kind).then(Vec::new),
+        (kind, _) => return listed(BOOKKEEPING, kind).then(Vec::new),
     };
     let time = row.timestamp.map(Into::into);
     let message = |body| Message { row: row.uuid.clone(), time, cwd: row.cwd.clone(), model: model.clone(), body };

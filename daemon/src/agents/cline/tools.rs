@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::agents::{Place, blocks, ended};
-use crate::attribution::{Declaration, Intent, Replacement};
+use crate::attribution::{Declaration, Intent, Replacement, listed};
 use crate::model::Outcome;
 
 /// Tools that write no workspace file. Any other that is not named in this file is opaque.
@@ -31,8 +31,7 @@ pub fn intent(tool: &str, arguments: &Value, place: Place) -> Option<Intent> {
             several => several.iter().map(|command| format!("(\n{command}\n)\n")).collect(),
         })),
         "spawn_agent" | "team_run_task" => Some(Intent::Delegate(text("task").unwrap_or_default().into())),
-        _ => (tool.starts_with("team_") || INERT.split_ascii_whitespace().any(|inert| inert == tool))
-            .then_some(Intent::Inert),
+        _ => (tool.starts_with("team_") || listed(INERT, tool)).then_some(Intent::Inert),
     }
 }
 

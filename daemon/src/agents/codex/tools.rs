@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::agents::{CallInput, Place};
-use crate::attribution::{Intent, patch};
+use crate::attribution::{Intent, listed, patch};
 
 pub const SHELL: &str = "Bash";
 pub const PATCH: &str = "apply_patch";
@@ -36,7 +36,7 @@ pub fn intent(tool: &str, arguments: &Value, place: Place) -> Option<Intent> {
         // With nothing to type, it only collects a running command's output.
         "write_stdin" => text("chars").is_none_or(str::is_empty).then_some(Intent::Inert),
         _ if delegates(tool) => Some(Intent::Delegate(task(arguments).unwrap_or_default().into())),
-        _ => INERT.split_ascii_whitespace().any(|inert| inert == tool).then_some(Intent::Inert),
+        _ => listed(INERT, tool).then_some(Intent::Inert),
     }
 }
 

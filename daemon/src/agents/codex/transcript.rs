@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::wire::{Item, Row, TokenInfo, Tokens};
 use super::{items, tools};
 use crate::agents::{Body, Message, Source, Usage, json};
+use crate::attribution::listed;
 
 /// Kinds of rows that say nothing of the conversation. `token_count` events repeat the usage records.
 const UNUSED: &str =
@@ -34,7 +35,7 @@ pub fn messages(bytes: &[u8]) -> Option<Vec<Message>> {
             event(item)
         }
         ("compacted", _) => vec![Body::System("The conversation was compacted.".into())],
-        (kind, _) if UNUSED.split_ascii_whitespace().any(|unused| unused == kind) => Vec::new(),
+        (kind, _) if listed(UNUSED, kind) => Vec::new(),
         // Before `session_meta` there were no events, and only the first row had a time.
         ("", None) => timestamp.map(|_| vec![Body::Context])?,
         (_, None) => {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::agents::{Place, blocks, ended};
-use crate::attribution::{Declaration, Intent};
+use crate::attribution::{Declaration, Intent, listed};
 use crate::model::{Outcome, short_hash};
 
 /// Tools that write no workspace file. Any tool not named in this file is opaque.
@@ -52,7 +52,7 @@ pub fn intent(tool: &str, arguments: &Value, place: Place) -> Option<Intent> {
         "apply_patch" => place.patch(patch(arguments)?),
         "bash" | "run_in_terminal" => Some(place.shell(text(&["command"])?)),
         "task" => Some(Intent::Delegate(text(&["prompt"]).unwrap_or_default().into())),
-        _ => INERT.split_ascii_whitespace().any(|inert| inert == tool).then_some(Intent::Inert),
+        _ => listed(INERT, tool).then_some(Intent::Inert),
     }
 }
 

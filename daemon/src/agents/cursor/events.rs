@@ -9,6 +9,7 @@ use uuid::fmt::Hyphenated;
 use super::{tools, transcript};
 use crate::agents::json::Count;
 use crate::agents::{BadPayload, CallInput, CallResult, Event, EventKind, blocks, ended, required};
+use crate::attribution::listed;
 use crate::model::{Actor, Outcome, SessionId};
 
 /// Events that regent does not register for. A subagent's calls come under a conversation id of their own.
@@ -92,7 +93,7 @@ pub fn translate(mut payload: Payload) -> Result<Option<Event>, BadPayload> {
             (kind, payload.output_tokens.0.map(|_| row))
         }
         "sessionEnd" => (EventKind::SessionEnd, None),
-        name if UNUSED.split_ascii_whitespace().any(|unused| unused == name) => return Ok(None),
+        name if listed(UNUSED, name) => return Ok(None),
         name => return Err(BadPayload::Unknown(format!("no event is called {name:.40}"))),
     };
     // A window with no folder open, or a chat that has not begun.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::agents::{Place, blocks};
-use crate::attribution::{Declaration, Intent};
+use crate::attribution::{Declaration, Intent, listed};
 
 /// Tools that write no workspace file. Any tool not named here is opaque.
 const INERT: &str = "Grep Glob List LS ReadLints SemanticSearch Fetch WebFetch WebSearch TodoWrite AskQuestion \
@@ -28,7 +28,7 @@ pub fn intent(tool: &str, arguments: &Value, place: Place) -> Option<Intent> {
             Some(Place { cwd: &cwd, ..place }.shell(text(&["command"])?))
         }
         "Task" => Some(Intent::Delegate(text(&["prompt"]).unwrap_or_default().into())),
-        _ => INERT.split_ascii_whitespace().any(|inert| inert == tool).then_some(Intent::Inert),
+        _ => listed(INERT, tool).then_some(Intent::Inert),
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::agents::{Place, ended};
-use crate::attribution::{Declaration, Intent, Replacement};
+use crate::attribution::{Declaration, Intent, Replacement, listed};
 use crate::model::{Outcome, short_hash};
 
 pub const SHELL: &str = "run_shell_command";
@@ -33,7 +33,7 @@ pub fn intent(tool: &str, arguments: &Value, place: Place) -> Option<Intent> {
         _ if delegates(tool) => {
             Some(Intent::Delegate(text(&["prompt", "request", "objective", "question"]).unwrap_or_default().into()))
         }
-        _ => INERT.split_ascii_whitespace().any(|inert| inert == tool).then_some(Intent::Inert),
+        _ => listed(INERT, tool).then_some(Intent::Inert),
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use crate::agents::Place;
-use crate::attribution::{Declaration, Intent, Replacement, patch};
+use crate::attribution::{Declaration, Intent, Replacement, listed, patch};
 use crate::model::Outcome;
 
 /// Tools that write no workspace file. Any tool not named here is opaque. The calls in a `batch` are parts too.
@@ -35,7 +35,7 @@ pub fn intent(tool: &str, arguments: &Value, place: Place) -> Option<Intent> {
             Some(Place { cwd: &cwd, ..place }.shell(text("command")?))
         }
         "task" => Some(Intent::Delegate(text("prompt").unwrap_or_default().into())),
-        _ => INERT.split_ascii_whitespace().any(|inert| inert == tool).then_some(Intent::Inert),
+        _ => listed(INERT, tool).then_some(Intent::Inert),
     }
 }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::tools;
 use crate::agents::{Body, CallInput, Message, Past, Source, Usage, blocks, json};
+use crate::attribution::listed;
 use crate::model::{Actor, SessionId, Time};
 
 /// Rows that say nothing of the conversation.
@@ -54,7 +55,7 @@ pub fn messages(row: Row) -> Option<Vec<Message>> {
         ("custom_message", _) => vec![Body::System(blocks::text(&row.content))],
         ("compaction" | "branch_summary", _) => Vec::from_iter(row.summary.clone().map(Body::System)),
         ("message" | "usage", _) => Vec::new(),
-        (kind, _) if SILENT.split_ascii_whitespace().any(|silent| silent == kind) => Vec::new(),
+        (kind, _) if listed(SILENT, kind) => Vec::new(),
         _ => return None,
     };
     for body in &mut bodies {
