@@ -15,7 +15,9 @@ impl Transaction {
         let marked = self.mark(Stage::Committed).at(&self.log_path);
         // With no log left, there is no going back either.
         marked.or_else(|_| std::fs::remove_file(&self.log_path).at(&self.log_path))?;
-        self.swaps().try_for_each(|(at, swap)| naming(&swap.path, self.root.remove(&self.aside(at, "old"))))?;
+        let remove = |at, side| self.root.remove(&self.aside(at, side));
+        let clear = |(at, swap): (usize, &Swap)| naming(&swap.path, remove(at, "old").and(remove(at, "new")));
+        self.swaps().try_for_each(clear)?;
         self.finish(&self.intent.script.prune)
     }
 
@@ -60,14 +62,24 @@ impl Transaction {
     }
 
     fn unswap(&self, at: usize, swap: &Swap) -> io::Result<()> {
-        let (old, new) = (self.aside(at, "old"), self.aside(at, "new"));
-        if swap.after.is_some()
-            && self.root.stat(&new)?.is_none()
-            && Content::same(self.root.content(&swap.path)?, swap.after)
-        {
+        let (mut old, new) = (self.aside(at, "old"), self.aside(at, "new"));
+        let is_ours =
+            |place| io::Result::Ok(swap.after.is_some() && Content::same(self.root.content(place)?, swap.after));
+        let has_new = self.root.stat(&new)?.is_some();
+        if swap.replaces() && has_new && !is_ours(&new)? {
+            // They were exchanged. Ours never has the old one's content, so this cannot happen twice.
+            if is_ours(&swap.path)? {
+                let is_back = self.root.exchange(&new, &swap.path)?;
+                return is_back.then_some(()).ok_or(io::ErrorKind::Unsupported.into());
+            }
+            old = new.clone();
+        }
+        let has_old = self.root.stat(&old)?.is_some();
+        // If `git clean` has taken the old file since a crash, ours is better than none.
+        if !has_new && (has_old || !swap.replaces()) && is_ours(&swap.path)? {
             self.root.rename(&swap.path, &new)?;
         }
-        if self.root.stat(&old)?.is_none() {
+        if !has_old {
             return Ok(());
         }
         match self.root.rename(&old, &swap.path) {

@@ -1,8 +1,9 @@
 //! Changes several files, all or none: the only code that writes a user's files.
 //!
 //! A log of what is about to happen is written first. New content is staged beside its place and synced. Each old
-//! file is then renamed aside and checked, and its successor renamed in. Until the commit every step has an inverse
-//! that needs no room on the disk and can be repeated, so an error and a crash are put right by the same code.
+//! file is then exchanged with its successor, or renamed aside if it has none, and checked. Until the commit every step
+//! has an inverse that needs no room on the disk and can be repeated, so an error and a crash are put right by the same
+//! code.
 
 mod ending;
 mod root;
@@ -42,6 +43,13 @@ pub struct Swap {
     pub owner: Option<(u32, u32)>,
 }
 
+impl Swap {
+    /// Whether the path holds a file both before and after.
+    fn replaces(&self) -> bool {
+        self.before.is_some() && self.after.is_some()
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Script {
     pub swaps: Vec<Swap>,
@@ -75,6 +83,8 @@ enum Act {
     SetAside(usize),
     Make(usize),
     Place(usize),
+    /// Leaves the old file under the name of the staged one. Where that cannot be done, it is `SetAside` and `Place`.
+    Exchange(usize),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -97,6 +107,14 @@ pub struct Transaction {
 
 fn naming<T>(path: &RepoPath, result: io::Result<T>) -> Result<T, Stop> {
     result.map_err(|error| Stop::Io(path.clone(), error))
+}
+
+/// For a rename. If a name has come or gone, somebody else is at work.
+fn unless_edited<T>(path: &RepoPath, result: io::Result<T>) -> Result<T, Stop> {
+    result.map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound | io::ErrorKind::AlreadyExists => Stop::Edited(path.clone()),
+        _ => Stop::Io(path.clone(), error),
+    })
 }
 
 impl Transaction {
@@ -143,31 +161,29 @@ impl Transaction {
             .try_for_each(|(_, swap)| self.check(swap, &swap.path))?;
         let is_file = |swap: &Swap| !matches!(swap.after, Some(Content::Symlink(_)));
         let files = staged.iter().filter(|(_, swap)| is_file(swap)).map(|(at, _)| self.aside(*at, "new")).collect();
-        self.has_swapped = true;
-        let log = || {
-            let logs = self.log_path.parent().unwrap_or(&self.log_path);
-            self.mark(Stage::Swapping).and_then(|()| File::open(logs)?.sync_all()).at(logs)
-        };
+        let logs = self.log_path.parent().unwrap_or(&self.log_path);
+        let log = || self.log.sync_data().and_then(|()| File::open(logs)?.sync_all()).at(logs);
         let (synced, (logged, saved)) = rayon::join(|| self.sync(files), || rayon::join(log, save));
-        synced.and(logged.and(saved).map_err(Stop::from))
+        synced.and(logged.and(saved).map_err(Stop::from))?;
+        // Not before: recovery would take a staged file that a power cut has torn for one that was exchanged.
+        self.has_swapped = true;
+        Ok(self.mark(Stage::Swapping).at(logs)?)
     }
 
     /// Removals come first: a file may have to make way for a folder, and the files in a folder for a file.
     fn acts(&self) -> impl Iterator<Item = Act> {
         let removed = self.swaps().filter(|(_, swap)| swap.after.is_none()).map(|(at, _)| Act::SetAside(at));
         let placed = self.swaps().filter(|(_, swap)| swap.after.is_some());
-        let placed = placed.flat_map(|(at, _)| [Act::SetAside(at), Act::Place(at)]);
+        let placed = placed.flat_map(|(at, swap)| match swap.replaces() {
+            true => vec![Act::Exchange(at)],
+            false => vec![Act::SetAside(at), Act::Place(at)],
+        });
         removed.chain((0..self.intent.script.make.len()).map(Act::Make)).chain(placed)
     }
 
     fn perform(&self, act: Act) -> Result<(), Stop> {
         let Script { swaps, make, .. } = &self.intent.script;
-        let rename = |swap: &Swap, from, to| match self.root.rename(from, to) {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::AlreadyExists) => {
-                Err(Stop::Edited(swap.path.clone()))
-            }
-            result => naming(&swap.path, result),
-        };
+        let rename = |swap: &Swap, from, to| unless_edited(&swap.path, self.root.rename(from, to));
         match act {
             Act::SetAside(at) => {
                 let (swap, old) = (&swaps[at], self.aside(at, "old"));
@@ -181,6 +197,14 @@ impl Transaction {
             }
             Act::Make(at) => naming(&make[at].0, self.root.make_folder(&make[at].0, make[at].1)),
             Act::Place(at) => rename(&swaps[at], &self.aside(at, "new"), &swaps[at].path),
+            Act::Exchange(at) => {
+                let (swap, new) = (&swaps[at], self.aside(at, "new"));
+                match unless_edited(&swap.path, self.root.exchange(&new, &swap.path))? {
+                    true => self.check(swap, &new),
+                    // One rename over the old file would leave no gap either, but could bury an editor's save.
+                    false => self.perform(Act::SetAside(at)).and_then(|()| self.perform(Act::Place(at))),
+                }
+            }
         }
     }
 

@@ -46,6 +46,15 @@ impl Root {
     }
 
     pub(super) fn folder(&self, path: &RepoPath) -> io::Result<OwnedFd> {
+        // One call in place of two for each name. The walk has the last word, since old kernels and sandboxes refuse it.
+        #[cfg(target_os = "linux")]
+        if path.components().all(|name| checked(name).is_ok()) {
+            let inside = rustix::fs::ResolveFlags::NO_SYMLINKS | rustix::fs::ResolveFlags::BENEATH;
+            let name = if path.is_root() { b"." } else { path.bytes() };
+            if let Ok(folder) = rustix::fs::openat2(&self.handle, name, FOLDER, Mode::empty(), inside) {
+                return Ok(folder);
+            }
+        }
         path.components().try_fold(self.handle.try_clone()?, |folder, name| {
             Ok(rustix::fs::openat(folder, checked(name)?, FOLDER, Mode::empty())?)
         })
@@ -142,8 +151,21 @@ impl Root {
         })
     }
 
+    /// Gives each of the two the other's name, in one step. False if the file system cannot.
+    pub(super) fn exchange(&self, one: &RepoPath, other: &RepoPath) -> io::Result<bool> {
+        let (source, name) = (self.folder(&one.parent())?, checked(one.name())?);
+        self.at(other, |folder, new| {
+            match rustix::fs::renameat_with(&source, name, folder, new, RenameFlags::EXCHANGE) {
+                Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => Ok(false),
+                result => result.map(|()| true),
+            }
+        })
+    }
+
     /// Removes a file, a link, or a folder that holds only folders.
     pub(super) fn remove(&self, path: &RepoPath) -> io::Result<()> {
+        let unlinked = if_there(self.at(path, |folder, name| rustix::fs::unlinkat(folder, name, AtFlags::empty())));
+        let Err(error) = unlinked else { return Ok(()) };
         match self.stat(path)? {
             None => Ok(()),
             Some(stat) if is_folder(&stat) => {
@@ -152,7 +174,7 @@ impl Root {
                 }
                 self.remove_empty(path)
             }
-            Some(_) => self.at(path, |folder, name| rustix::fs::unlinkat(folder, name, AtFlags::empty())),
+            Some(_) => Err(error),
         }
     }
 

@@ -88,6 +88,55 @@ fn a_crash_after_any_act_is_rolled_back() {
 }
 
 #[test]
+fn a_replaced_file_is_never_missing() {
+    let scene = Scene::new();
+    let transaction = scene.prepared();
+    for act in transaction.acts() {
+        transaction.perform(act).unwrap();
+        assert!(scene.0.path().join("work/edited").exists());
+    }
+}
+
+#[test]
+fn a_file_system_that_cannot_exchange_has_the_same_endings() {
+    let renames = |transaction: &Transaction| {
+        Vec::from_iter(transaction.acts().flat_map(|act| match act {
+            Act::Exchange(at) => vec![Act::SetAside(at), Act::Place(at)],
+            act => vec![act],
+        }))
+    };
+    let all = renames(&Scene::new().prepared());
+    for (done, is_recorded) in (0..=all.len()).map(|done| (done, false)).chain([(all.len(), true)]) {
+        let scene = Scene::new();
+        let transaction = scene.prepared();
+        all[..done].iter().for_each(|act| transaction.perform(*act).unwrap());
+        drop(transaction);
+        scene.recover(is_recorded);
+        assert_eq!(scene.listing(), if is_recorded { AFTER } else { BEFORE }, "after {done} acts");
+    }
+}
+
+#[test]
+fn a_crash_that_finds_a_late_edit_aside_puts_it_back() {
+    let scene = Scene::new();
+    let transaction = scene.prepared();
+    scene.sh("printf mine > edited");
+    assert!(matches!(perform(&transaction, 0..usize::MAX), Err(Stop::Edited(_))));
+    drop(transaction);
+    scene.recover(false);
+    assert_eq!(scene.listing(), BEFORE.replace("edited:old", "edited:mine"));
+}
+
+#[test]
+fn recovery_removes_no_file_whose_old_version_was_cleaned_away() {
+    let scene = Scene::new();
+    perform(&scene.prepared(), 0..acts()).unwrap();
+    scene.sh("rm .rgt-*-0.*");
+    scene.recover(false);
+    assert_eq!(scene.listing(), BEFORE.replace("edited:old", "edited:new"));
+}
+
+#[test]
 fn a_crash_once_the_step_is_on_record_is_finished() {
     let scene = Scene::new();
     perform(&scene.prepared(), 0..acts()).unwrap();
@@ -114,6 +163,7 @@ fn an_edit_at_the_last_moment_stops_it_and_is_kept() {
         "printf mine > folder/hollow/new",
         "chmod +x gone",
         "rm edited",
+        "rm edited; mkdir edited; printf mine > edited/inner",
         "mv folder elsewhere; ln -s elsewhere folder",
     ];
     for edit in edits {
