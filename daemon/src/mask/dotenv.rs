@@ -2,7 +2,12 @@
 //!
 //! A value is masked wherever it appears, so one that is also a common word would do more harm than good.
 
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
 use super::names::{self, Role};
+use super::spans::Spans;
 use super::values;
 
 /// The values in a `.env` file that are worth masking.
@@ -22,6 +27,21 @@ pub fn env_values(dotenv: &str) -> Vec<String> {
     secrets.sort();
     secrets.dedup();
     secrets
+}
+
+/// For showing the file itself: every value, whatever it looks like. Comments go too, since they hold old values.
+pub fn find_all_but_names(dotenv: &[u8], spans: &mut Spans) {
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+        let name = r"(?:\xEF\xBB\xBF)?[ \t]*(?:(?:export[ \t]+)?(?<name>[A-Za-z_][\w.-]*)[ \t]*=[ \t]*|#+[ \t]*)?";
+        let value = r#"(?:"(?:[^"\\]|\\(?s:.))*"|'[^']*'|`[^`]*`)?(?:\\\r?\n|[^\n])*"#;
+        Regex::new(&format!("(?m-u)^{name}(?<value>{value})")).expect("the pattern is valid")
+    });
+    for setting in SETTING.captures_iter(dotenv) {
+        let Some(value) = setting.name("value") else { continue };
+        // The last line of a key in base64 ends like a name.
+        let key = setting.name("name").filter(|name| has_random_run(&String::from_utf8_lossy(name.as_bytes())));
+        spans.add(key.unwrap_or(value).start()..value.end(), "value");
+    }
 }
 
 /// The value that `text` starts with, and the text from somewhere in its last line on.

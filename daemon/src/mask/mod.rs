@@ -82,6 +82,15 @@ impl Masker {
         masked(content, find).map_or(Cow::Borrowed(content), Cow::Owned)
     }
 
+    /// The same for an `.env` file, of which only the names of its settings are left.
+    pub fn env_file<'a>(&self, content: &'a [u8]) -> Cow<'a, [u8]> {
+        let mut spans = Spans::default();
+        self.find(content, &mut spans);
+        dotenv::find_all_but_names(content, &mut spans);
+        spans.split_at_lines(content);
+        spans.apply(content).map_or(Cow::Borrowed(content), Cow::Owned)
+    }
+
     /// For bytes that may be a file, or JSON of a conversation whose signatures must stay intact.
     pub fn blob<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
         if json::is_document(bytes) { self.json(bytes) } else { self.file(bytes) }

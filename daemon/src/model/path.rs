@@ -48,6 +48,12 @@ impl RepoPath {
         self.name().starts_with(b".env") || self.name().ends_with(b".env")
     }
 
+    /// An `.env` file, and not an example of one.
+    pub fn holds_secrets(&self) -> bool {
+        self.is_env_file()
+            && ![".example", ".sample", ".template"].iter().any(|end| self.name().ends_with(end.as_bytes()))
+    }
+
     pub fn name(&self) -> &[u8] {
         self.0.rsplit_once_str("/").map_or(&self.0, |(_, name)| name)
     }

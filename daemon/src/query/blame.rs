@@ -61,9 +61,9 @@ impl Query<'_> {
             None => self.blamed(query.at.as_deref(), true)?,
         };
         let (blame, content) = (blamed.blame(self.objects())?, blamed.content.clone());
-        let shown = self.shown(&content)?;
+        let shown = self.shown(&[&self.path], &content)?;
         let text = lines::split(&shown);
-        let typed = query.text.as_ref().map(|buffer| self.shown(buffer.as_bytes())).transpose()?;
+        let typed = query.text.as_ref().map(|buffer| self.shown(&[&self.path], buffer.as_bytes())).transpose()?;
         let asked = lines::split(typed.as_ref().unwrap_or(&shown));
         let place = self.line_index(query.line, asked.len())?;
         let subject = wire::Why {

@@ -121,7 +121,8 @@ impl Query<'_> {
             patch.text.extend(named.bytes());
             return Ok(erased);
         }
-        let shown = [self.shown(&before)?, self.shown(&after)?];
+        let names = Vec::from_iter(old.into_iter().chain(new).map(|side| &side.path));
+        let shown = [self.shown(&names, &before)?, self.shown(&names, &after)?];
         let has_secrets = shown.iter().any(|shown| matches!(shown, Cow::Owned(_)));
         let (body, is_masked) = if is_binary && has_secrets {
             (named.into_bytes(), true)

@@ -75,7 +75,7 @@ impl Query<'_> {
                 None if earlier.is_some() => LineChange::Replaced,
                 None => LineChange::Written,
             };
-            let text = lines::shown(lines::nth(&self.shown(&spot.content)?, spot.line));
+            let text = lines::shown(lines::nth(&self.shown(&[&self.path, &spot.path], &spot.content)?, spot.line));
             let (path, line) = (spot.path.to_string(), spot.line as u32 + 1);
             history.versions.push(wire::LineVersion {
                 change,

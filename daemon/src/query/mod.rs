@@ -120,9 +120,13 @@ impl<'a> Query<'a> {
         self.checkout.masker()
     }
 
-    /// A file's content as an answer may show it. Its lines are those of the content, one for one.
-    pub fn shown<'b>(&self, content: &'b [u8]) -> Result<Cow<'b, [u8]>> {
-        Ok(if self.exact { Cow::Borrowed(content) } else { self.caches.masked.file(self.masker()?, content) })
+    /// The content of a file with these names as an answer may show it. Its lines are those of the content, one for one.
+    pub fn shown<'b>(&self, names: &[&RepoPath], content: &'b [u8]) -> Result<Cow<'b, [u8]>> {
+        Ok(match self.exact {
+            true => Cow::Borrowed(content),
+            false if names.iter().any(|name| name.holds_secrets()) => self.masker()?.env_file(content),
+            false => self.caches.masked.file(self.masker()?, content),
+        })
     }
 
     pub fn checkout(&self) -> &Checkout {

@@ -163,7 +163,7 @@ impl Query<'_> {
 
     /// The sheet and the runs for a question whose runs are not worth keeping.
     fn particular(&self, blamed: &Blamed, query: &BlameQuery, is_whole: bool) -> Answer<(Arc<Sheet>, Arc<[u8]>)> {
-        let shown = self.shown(query.text.as_ref().map_or(&blamed.content, |text| text.as_bytes()))?;
+        let shown = self.shown(&[&self.path], query.text.as_ref().map_or(&blamed.content, |text| text.as_bytes()))?;
         let text = lines::split(&shown);
         let sources = match &query.text {
             Some(buffer) => lines::buffer_sources(&blamed.content, buffer),

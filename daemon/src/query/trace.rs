@@ -107,7 +107,7 @@ impl Query<'_> {
         for (name, spots) in spots {
             let (path, file) = workspace.files[name].clone();
             let (content, blame) = (self.objects().content(Some(file.content))?, self.objects().blame(file)?);
-            let shown = self.shown(&content)?;
+            let shown = self.shown(&[&path], &content)?;
             let text = lines::split(&shown);
             let labels = blame.table(text.len());
             let baseline =

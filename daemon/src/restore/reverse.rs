@@ -189,7 +189,7 @@ impl Engine<'_> {
             }
             let marker = Origin::Outside(unborn()).into();
             let (version, found) = merge::reverse(&base, &ours, &theirs, marker).ok_or(COLLISION)?;
-            collisions.extend(self.show_collisions([&base, &ours, &theirs], found)?);
+            collisions.extend(self.show_collisions(thread, [&base, &ours, &theirs], found)?);
             let is_gone = earlier.is_none() && version.bytes.is_empty();
             let blob = self.objects().put_blob(version.bytes, state.and_then(Content::blob))?;
             let content = if version.is_executable { Content::Executable(blob) } else { Content::Regular(blob) };
@@ -198,11 +198,17 @@ impl Engine<'_> {
         Ok((now, collisions))
     }
 
-    fn show_collisions(&self, sides: [&Version; 3], found: Vec<merge::Collision>) -> Result<Vec<Collision>> {
+    fn show_collisions(
+        &self,
+        thread: &Thread,
+        sides: [&Version; 3],
+        found: Vec<merge::Collision>,
+    ) -> Result<Vec<Collision>> {
         if found.is_empty() {
             return Ok(Vec::new());
         }
-        let shown = sides.iter().map(|side| self.query.shown(&side.bytes)).collect::<Result<Vec<_>>>()?;
+        let names = Vec::from_iter(thread.paths.iter().chain([&thread.start, &thread.end]));
+        let shown = sides.iter().map(|side| self.query.shown(&names, &side.bytes)).collect::<Result<Vec<_>>>()?;
         let shown = Vec::from_iter(shown.iter().map(|side| lines::split(side)));
         let show = |ranges: merge::Collision| {
             let text = |side: usize| shown[side][ranges[side].clone()].iter().map(|line| lines::shown(line)).collect();

@@ -96,6 +96,27 @@ fn a_prompt_is_masked_before_it_is_shortened() {
 }
 
 #[test]
+fn no_value_of_a_recorded_env_file_leaves() {
+    let env =
+        "\u{feff}HOST=plum\r\n# was plum\nexport NOTE = \"one plum\nplum=two\" # plum\nEMPTY=\nplum\nLONG=a\\\nplum=b";
+    let sandbox = Sandbox::with(&[(".env", env), (".env.example", "HOST=localhost\n")]);
+    let mut agent = Agent::start(&sandbox);
+    let call = agent.prompt("Move it").bash("sed -i 's/HOST=pl/HOST=pe.pl/' .env");
+    let mut client = Client::start(&sandbox, &sandbox.work);
+    let why = |line| client.call("why", json!({"path": ".env", "line": line})).unwrap();
+    let mut answers = Vec::from_iter((1..=8).map(why));
+    assert!(answers[0].contains("HOST=[masked:value]") && answers[0].contains("Earlier"), "{}", answers[0]);
+    assert!(answers[2].contains("> export NOTE = [masked:value]\n") && answers[4].contains("> EMPTY=\n"));
+    answers.push(client.call("blame", json!({"path": ".env"})).unwrap());
+    answers.extend([["show", &call.id], ["diff", &call.id], ["why", ".env:1"]].map(|line| sandbox.ok(&line)));
+    assert!(answers.iter().all(|answer| !answer.contains("plum")), "{answers:#?}");
+    assert!(client.call("why", json!({"path": ".env.example", "line": 1})).unwrap().contains("HOST=localhost"));
+    assert!(sandbox.ok(&["show", "--exact", &call.id]).contains("HOST=pe.plum"));
+    sandbox.ok(&["bundle", &agent.session, "-o", "../out.rgt"]);
+    assert!(!sandbox.sh("cat ../out.rgt").contains("marks"));
+}
+
+#[test]
 fn long_answers_come_in_pages() {
     let sandbox = Sandbox::with(&[]);
     let mut agent = Agent::start(&sandbox);

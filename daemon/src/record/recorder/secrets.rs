@@ -66,9 +66,7 @@ impl Secrets {
 }
 
 fn is_secret(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-    RepoPath::new(name).is_env_file()
-        && ![".example", ".sample", ".template"].iter().any(|end| name.ends_with(end.as_bytes()))
+    RepoPath::new(path.file_name().unwrap_or_default().as_encoded_bytes()).holds_secrets()
 }
 
 impl Checkout {

@@ -225,7 +225,7 @@ pub(super) fn stated_code(
     path: &RepoPath,
     report: Option<Row>,
 ) -> Result<Text> {
-    let own = step.passages.iter().filter(|passage| passage.path == *path);
+    let own = step.passages.iter().filter(|passage| passage.path == *path && !path.is_env_file());
     let added = Vec::from_iter(
         own.flat_map(|passage| passage.added_lines().filter_map(|line| passage.marks.get(line).copied())),
     );
