@@ -41,6 +41,8 @@ pub enum Writing {
     /// The record does not say what the file held before, so some of the added lines may have been there.
     Blind,
     Deletion,
+    /// A published passage that tells again of lines which others have told of, as they stand in a later version.
+    Retelling,
 }
 
 /// The lines of one commit that git-ai's note gives to a step.

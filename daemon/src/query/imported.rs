@@ -38,6 +38,7 @@ pub fn changes(passages: &[Passage]) -> impl Iterator<Item = wire::FileChange> {
             Writing::Creation => ChangeKind::Added,
             Writing::Edit | Writing::Blind => ChangeKind::Modified,
             Writing::Deletion => ChangeKind::Deleted,
+            Writing::Retelling => continue,
         };
         let blank =
             || wire::FileChange { path: passage.path.to_string(), kind, renamed_from: None, added: 0, removed: 0 };
@@ -59,7 +60,9 @@ impl Query<'_> {
     ) -> Result<(String, Option<u32>)> {
         let (mut diff, texts) = (String::new(), self.stated_texts(call)?);
         let mut last_path = None;
-        for passage in passages.iter().filter(|passage| !passage.marks.is_empty() || passage.removed > 0) {
+        // An edit's text may start inside a value, so that of an `.env` file cannot be masked.
+        let passages = passages.iter().filter(|passage| self.exact || !passage.path.holds_secrets());
+        for passage in passages.filter(|passage| !passage.marks.is_empty() || passage.removed > 0) {
             let is_it = |(_, after): &&(String, String)| {
                 lines::split(after.as_bytes()).into_iter().map(mark).eq(passage.marks.iter().copied())
             };

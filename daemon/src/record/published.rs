@@ -23,6 +23,24 @@ pub struct Finder<'a> {
     pulled: HashMap<StepId, Option<bool>>,
 }
 
+/// What pulled steps say of the lines of one file.
+#[derive(Default)]
+struct Claims {
+    made: HashMap<usize, Vec<(Sureness, Time, crate::model::Hash)>>,
+    disowned: HashSet<(usize, StepId)>,
+}
+
+impl Claims {
+    /// None if no step claims the line. Of several, it goes to the only one that was published with this very version,
+    /// or else to none. Steps of one time are one call, which has come both in a bundle and with a pull.
+    fn origin(&self, line: usize) -> Option<Origin> {
+        let claims = self.made.get(&line)?;
+        let &((is_exact, _), time, step) = claims.iter().max()?;
+        let has_rival = claims.iter().any(|(sureness, other, _)| sureness.0 == is_exact && *other != time);
+        Some(if has_rival { Origin::Baseline } else { Origin::Agent(Id::new(step), Evidence::Matched) })
+    }
+}
+
 impl<'a> Finder<'a> {
     pub fn new(project: &'a Project, root: &'a Path, revision: Option<&'a str>) -> Self {
         Self { project, root, revision, git: Reader::new(root), pulled: HashMap::default() }
@@ -39,13 +57,13 @@ impl<'a> Finder<'a> {
             let otherwise = match label.origin {
                 Origin::Baseline => Origin::Baseline,
                 Origin::Agent(step, Evidence::Matched) => match self.standing(step)? {
-                    Some(true) => label.origin,
-                    Some(false) => Origin::Baseline,
+                    Some(true) if !claims.disowned.contains(&(line, step)) => label.origin,
+                    Some(_) => Origin::Baseline,
                     None => continue,
                 },
                 _ => continue,
             };
-            let origin = claims.get(&line).map_or(otherwise, |step| Origin::Agent(*step, Evidence::Matched));
+            let origin = claims.origin(line).unwrap_or(otherwise);
             patches.extend((origin != label.origin).then_some((line, Label { origin, ..*label })));
         }
         Ok(patches)
@@ -62,23 +80,26 @@ impl<'a> Finder<'a> {
         })
     }
 
-    /// Of several steps, the surest gets a line, and then the latest. The order in which they came does not count.
-    fn claims(&mut self, path: &RepoPath, edition: &Edition) -> Result<HashMap<usize, StepId>> {
-        let Project { objects, index, .. } = self.project;
-        let mut best: HashMap<usize, (Sureness, Time, crate::model::Hash)> = HashMap::default();
-        for name in self.earlier_names(path, edition)?.iter().chain([path]) {
-            for record in index.pulled_steps(name)? {
-                let Step { cause, mut passages, .. } = objects.get(record)?;
-                passages.retain(|passage| passage.path == *name);
-                let found = Vec::from_iter(edition.compare(&passages).flat_map(|(_, likeness)| likeness.lines));
-                let time = if found.is_empty() { continue } else { objects.get(cause)?.time };
-                for (line, sureness) in found {
-                    let claim = (sureness, time, cause.hash);
-                    best.entry(line).and_modify(|best| *best = claim.max(*best)).or_insert(claim);
+    /// The order in which records came does not count.
+    fn claims(&mut self, path: &RepoPath, edition: &Edition) -> Result<Claims> {
+        let (Project { objects, index, .. }, mut names) = (self.project, self.earlier_names(path, edition)?);
+        names.insert(path.clone());
+        let (mut records, mut claims) = (HashSet::default(), Claims::default());
+        for name in &names {
+            records.extend(index.pulled_steps(name)?);
+        }
+        for record in records {
+            let Step { cause, passages, .. } = objects.get(record)?;
+            let finding = edition.find(&passages, |name| names.contains(name));
+            let time = if finding.is_empty() { continue } else { objects.get(cause)?.time };
+            for (line, sureness) in finding {
+                match sureness {
+                    Some(sureness) => claims.made.entry(line).or_default().push((sureness, time, cause.hash)),
+                    None => drop(claims.disowned.insert((line, cause))),
                 }
             }
         }
-        Ok(best.into_iter().map(|(line, (.., step))| (line, Id::new(step))).collect())
+        Ok(claims)
     }
 
     /// The paths that are gone, and whose published versions this file is much like. It must be newer than they are:

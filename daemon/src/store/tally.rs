@@ -103,7 +103,7 @@ impl<'a> Tally<'a> {
         let mut own: BTreeMap<&RepoPath, i64> = BTreeMap::new();
         let mut others: BTreeMap<u64, BTreeMap<(&RepoPath, Hand), i64>> = BTreeMap::new();
         let mut shifts = Vec::new();
-        for passage in &step.passages {
+        for passage in step.passages.iter().filter(|passage| passage.writing != Writing::Retelling) {
             *own.entry(&passage.path).or_default() += passage.added_lines().count() as i64;
         }
         for change in &step.changes {

@@ -28,3 +28,18 @@ fn a_bundle_explains_its_sessions_lines_in_another_home() {
     assert_eq!(bo.ok(&["transcript", &agent.session]).matches("It counts.").count(), 1);
     assert_eq!((&ann.json(&["import", "../work.rgt"])["agents"][0]["known"], sessions(&ann).len()), (&2.into(), 3));
 }
+
+#[test]
+fn lines_that_a_bundle_tells_of_twice_count_once() {
+    let ann = Sandbox::with(&[]);
+    let mut agent = Agent::start(&ann);
+    agent.prompt("write").write("a.rs", "fn first() {\n    one();\n}\n\nfn second() {\n    two();\n}\n");
+    agent.prompt("change").edit("a.rs", "fn first() {\n    one();\n", "fn premier() {\n    un();\n");
+    agent.prompt("rename").bash("mv a.rs b.rs");
+    agent.stop();
+    ann.ok(&["bundle", &agent.session, "-o", "../work.rgt"]);
+    let bo = Sandbox::with(&[("b.rs", &ann.read("b.rs"))]);
+    bo.ok(&["import", ann.root.join("work.rgt").to_str().unwrap()]);
+    assert_eq!(bo.authors("b.rs"), ann.authors("b.rs"));
+    assert_eq!([&ann, &bo].map(|clone| clone.json(&["stats"])["total"]["lines"]["written"].clone()), [9, 9]);
+}

@@ -1,6 +1,7 @@
 //! `rgt push`, `rgt pull` and `rgt bundle`, among clones that each have a home and a daemon of their own.
 
 mod bundles;
+mod doubts;
 mod notes;
 mod privacy;
 mod remotes;

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use similar::{Algorithm, DiffOp};
 
+use super::twins::Twins;
 use super::{CONTEXT, Sureness};
 use crate::attribution::passages::{Page, WITH_UNIQUE_LINE, WITHOUT};
 use crate::model::{Mark, Passage};
@@ -186,7 +187,7 @@ impl<'a> Pairing<'a> {
     /// A brace or a blank line counts only with other lines of its block, or between the very lines that it was between.
     pub fn own_lines(&self) -> Vec<(usize, Sureness)> {
         let own = Vec::from_iter(self.known.iter().filter(|(_, (_, is_own))| *is_own).map(|(source, _)| *source));
-        let mut lines = Vec::new();
+        let (mut lines, twins) = (Vec::new(), Twins::new(self.page, &self.known, &self.paired, self.lines));
         for block in own.chunk_by(|a, b| a + 1 == *b) {
             let pairs = Vec::from_iter(block.iter().filter_map(|source| self.pair_of(*source)));
             let is_in_place = |first: &(i64, i64)| {
@@ -197,11 +198,17 @@ impl<'a> Pairing<'a> {
             if self.weight(&pairs) >= enough || pairs.first().is_some_and(is_in_place) {
                 let reach = CONTEXT as i64;
                 let agreeing = |pair| (-reach..=reach).filter(|offset| self.agrees(pair, *offset)).count();
-                let sure = pairs.chunk_by(|a, b| (a.0 + 1, a.1 + 1) == *b).filter(|stretch| self.is_sure(stretch));
+                let sure = pairs
+                    .chunk_by(|a, b| (a.0 + 1, a.1 + 1) == *b)
+                    .filter(|stretch| self.is_sure(stretch) && twins.is_told_apart(stretch));
                 lines.extend(sure.flatten().map(|pair| (pair.1 as usize, (false, agreeing(*pair)))));
             }
         }
         lines
+    }
+
+    pub fn other_lines(&self) -> Vec<usize> {
+        self.paired.iter().filter(|(source, _)| !self.known[source].1).map(|(_, line)| *line as usize).collect()
     }
 
     pub fn is_close(&self) -> bool {

@@ -6,12 +6,10 @@ use super::*;
 fn found(published: &str, file: &str) -> String {
     let own = published.lines().enumerate().filter(|(_, line)| line.starts_with('+'));
     let own = Vec::from_iter(own.map(|(line, _)| line));
-    let passages = Edition::new(published.replace('+', "").as_bytes()).passages(&RepoPath::default(), &own, |_| false);
-    let mut signs = vec!['.'; file.lines().count()];
-    for (_, likeness) in Edition::new(file.as_bytes()).compare(&passages) {
-        likeness.lines.into_iter().for_each(|(line, _)| signs[line] = '+');
-    }
-    String::from_iter(signs)
+    let edition = Edition::new(published.replace('+', "").as_bytes());
+    let passages = edition.passages(&RepoPath::default(), &own, &own.iter().copied().collect(), |_| false);
+    let finding = Edition::new(file.as_bytes()).find(&passages, |_| true);
+    (0..file.lines().count()).map(|line| if matches!(finding.get(&line), Some(Some(_))) { '+' } else { '.' }).collect()
 }
 
 const GROWN: &str =
@@ -72,4 +70,19 @@ fn the_end_of_somebody_elses_function_is_not_that_of_a_rewritten_one() {
     let file =
         "start(engine)\nfn total() {\n  by_hand();\n  more()\n};;\nfn theirs() {\n  go()\n}\n\nfn the_last_one() {}\n";
     assert_eq!(found(published, file), ".+........");
+}
+
+#[test]
+fn a_repeated_line_goes_to_nobody_once_a_copy_stands_beside_it() {
+    let published = "start(engine)\nwarm(up)\n+check(all)\nstop(engine)\ncool(down)\n";
+    let file = "start(engine)\nwarm(up)\ncheck(all)\nfirst()\ncheck(all)\nstop(engine)\ncool(down)\n";
+    assert_eq!(found(published, file), ".......");
+}
+
+#[test]
+fn in_a_file_of_equal_lines_only_the_very_version_tells_them_apart() {
+    let row = "add(the_price)\n";
+    let published = format!("{}+{row}{}", row.repeat(4), row.repeat(4));
+    assert_eq!(found(&published, &row.repeat(9)), "....+....");
+    assert_eq!(found(&published, &row.repeat(10)), "..........");
 }

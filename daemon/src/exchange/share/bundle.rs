@@ -1,17 +1,18 @@
 //! A bundle: the records of chosen sessions, one after another in a file. Their lines need not be published.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
+use foldhash::HashSet;
 use regent_protocol::FailureKind::Refused;
 use regent_protocol::{Bundle, Imported, ImportedAgent, MakeBundle, OsPath, Skipped};
 
 use super::intake::Intake;
-use super::lines::{Sheet, owners};
+use super::lines::Sheet;
 use super::record::{MAGIC, MAX_BYTES, Record, too_large};
-use super::texts::{Teller, key};
+use super::texts::Teller;
 use super::{Answer, skipped};
 use crate::attribution::lines;
 use crate::model::*;
@@ -47,7 +48,7 @@ pub fn bundle(registry: &Registry, query: &Query, request: &MakeBundle) -> Answe
 /// With each step's lines as it left them, and as they stand in the worktree now.
 fn record(teller: &Teller, worktree: &Worktree, session: &SessionId) -> Answer<Record> {
     let (project, mut record) = (&teller.query.checkout().project, teller.blank(session));
-    let (mut versions, mut paths) = (Vec::new(), BTreeSet::new());
+    let (mut versions, mut paths) = (Vec::new(), BTreeMap::<RepoPath, HashSet<StepId>>::new());
     let steps = project.index.steps(&StepFilter { session: Some(session.clone()), ..StepFilter::default() })?;
     for step in steps.into_iter().rev() {
         let step = project.objects.get(step)?;
@@ -60,20 +61,25 @@ fn record(teller: &Teller, worktree: &Worktree, session: &SessionId) -> Answer<R
         }
         let Step { cause, changes, passages, .. } = step;
         teller.add_step(&mut record, cause)?;
-        paths.extend(passages.into_iter().map(|passage| passage.path).chain(changes.iter().map(|it| it.path.clone())));
-        versions.extend(changes.into_iter().map(|change| (Some(cause), change.path, change.after)));
+        for path in passages.into_iter().map(|passage| passage.path).chain(changes.iter().map(|it| it.path.clone())) {
+            paths.entry(path).or_default().insert(cause);
+        }
+        // A command may change a file more than once.
+        let left = BTreeMap::from_iter(changes.into_iter().map(|change| (change.path, change.after)));
+        versions.extend(left.into_iter().map(|(path, file)| (Some(cause), path, file)));
     }
-    let today = project.objects.files(worktree.tree, &paths)?;
-    versions.extend(paths.into_iter().zip(today).map(|(path, file)| (None, path, file)));
+    let today = project.objects.files(worktree.tree, paths.keys())?;
+    versions.extend(paths.keys().cloned().zip(today).map(|(path, file)| (None, path, file)));
     for (only, path, file) in versions {
         let Some(file) = file.filter(|file| file.blame.is_some()) else { continue };
         // What has been erased has no lines to tell of.
         let content = file.content.blob().map(|blob| project.objects.original(blob)).transpose()?.flatten();
         let Some(content) = content.filter(|content| !lines::is_binary(content)) else { continue };
         let (sheet, blame) = (Sheet::new(teller, &path, &content), project.objects.blame(file)?);
-        for (step, own) in owners(blame.labels().copied().take(lines::count(&content)).enumerate()) {
-            let wanted = Some(StepId::new(step)).filter(|step| only.is_none_or(|only| only == *step)).map(key);
-            record.steps.iter_mut().filter(|it| Some(&it.key) == wanted.as_ref()).for_each(|it| sheet.cover(it, &own));
+        for (step, own) in sheet.owners(&blame, &paths[&path]) {
+            if let Some(told) = record.step(step).filter(|_| only.is_none_or(|only| only == step)) {
+                sheet.correct(told, &own, paths[&path].contains(&step));
+            }
         }
     }
     teller.tell(&mut record, true)?;

@@ -1,6 +1,6 @@
 //! Which steps own lines in published commits, and the passages by which others will find those lines.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 use regent_protocol::FailureKind::Refused;
@@ -12,18 +12,20 @@ use crate::attribution::lines;
 use crate::attribution::published::Edition;
 use crate::model::*;
 use crate::record::recall::{Labelled, Recall};
-use crate::store::Result;
-use crate::workspace::git::{self, Reader};
+use crate::store::{Result, StepFilter};
+use crate::workspace::git::{self, Commit, FileDiff, Reader};
 
 /// So many of the latest commits are looked at whatever their dates, and those of a day before the first session.
 const LATEST_COMMITS: &str = "--max-count=100";
 const DAY_MS: i64 = 86_400_000;
 const BATCH: usize = 64;
+/// So many of a file's steps are checked for lines that would be taken for theirs.
+const LATEST_STEPS: u32 = 1_000;
 
 /// Each step's lines in one version of a file, from 0 and in order.
-pub type Owners = BTreeMap<crate::model::Hash, Vec<usize>>;
+type Owners = BTreeMap<crate::model::Hash, Vec<usize>>;
 
-pub fn owners(labels: impl IntoIterator<Item = (usize, Label)>) -> Owners {
+fn owners(labels: impl IntoIterator<Item = (usize, Label)>) -> Owners {
     let mut owners = Owners::new();
     for (line, label) in labels {
         if let Origin::Agent(step, _) = label.origin {
@@ -54,14 +56,52 @@ impl<'a> Sheet<'a> {
         Self { path, edition: Edition::new(content), secrets }
     }
 
-    /// Adds passages for those of a step's lines that a teammate would not find by the ones that it has.
-    pub fn cover(&self, step: &mut record::Step, own: &[usize]) {
-        let same_file = self.edition.compare(&step.passages).filter(|(path, _)| *path == self.path);
-        let found: HashSet<usize> = same_file.flat_map(|(_, likeness)| likeness.lines).map(|(line, _)| line).collect();
-        let missing = own.iter().copied().filter(|line| *line < self.edition.lines() && !found.contains(line));
-        let is_secret = |line| self.secrets.contains(&line);
-        step.passages.extend(self.edition.passages(self.path, &Vec::from_iter(missing), is_secret));
+    /// The lines of each step that has any, and none for the rest of `steps`.
+    pub fn owners<'s>(
+        &self,
+        blame: &BlameMap,
+        steps: impl IntoIterator<Item = &'s StepId>,
+    ) -> Vec<(StepId, Vec<usize>)> {
+        let mut all = Owners::from_iter(steps.into_iter().map(|step| (step.hash, Vec::new())));
+        all.extend(owners(blame.labels().copied().take(self.edition.lines()).enumerate()));
+        all.into_iter().map(|(hash, own)| (Id::new(hash), own)).collect()
     }
+
+    /// Adds passages for those of a step's lines that a teammate would not find by the ones that it has. `own` may be
+    /// only some of them.
+    fn cover(&self, step: &mut record::Step, own: &[usize], is_its_file: bool) {
+        let found = self.found(step);
+        self.retell(step, &found, found.iter().chain(own).copied().collect(), is_its_file);
+    }
+
+    /// The same where `own` are all of them: it is also told which other lines a teammate would take for the step's.
+    pub fn correct(&self, step: &mut record::Step, own: &[usize], is_its_file: bool) {
+        self.retell(step, &self.found(step), own.iter().copied().collect(), is_its_file);
+    }
+
+    fn found(&self, step: &record::Step) -> BTreeSet<usize> {
+        let finding = self.edition.find(&step.passages, |path| path == self.path);
+        finding.into_iter().filter_map(|(line, sureness)| sureness.map(|_| line)).collect()
+    }
+
+    /// A step's lines count as written where they are first told of, and once more in each other file that it changed.
+    fn retell(&self, step: &mut record::Step, found: &BTreeSet<usize>, own: BTreeSet<usize>, is_its_file: bool) {
+        // The hash of the whole version would confirm a guess at a value.
+        if self.path.holds_secrets() {
+            return;
+        }
+        let misjudged = own.symmetric_difference(found).copied().filter(|line| *line < self.edition.lines());
+        let passages =
+            self.edition.passages(self.path, &Vec::from_iter(misjudged), &own, |at| self.secrets.contains(&at));
+        let is_first = step.passages.iter().all(|passage| is_its_file && passage.path != *self.path);
+        let writing = if is_first { Writing::Edit } else { Writing::Retelling };
+        step.passages.extend(passages.into_iter().map(|passage| Passage { writing, ..passage }));
+    }
+}
+
+/// Whether the step itself changed the file, and did not only have its lines carried there.
+fn is_file_of(step: &Step, path: &RepoPath) -> bool {
+    step.changes.iter().any(|change| change.path == *path) || step.passages.iter().any(|passage| passage.path == *path)
 }
 
 /// The commits that `tips` reach and `seen` do not, oldest first, as far back as a step of `since` may have lines.
@@ -83,16 +123,23 @@ pub fn commits(teller: &Teller, tips: &[String], seen: &[String], since: Time) -
 /// a partial clone lacks the files of commits that it never had checked out.
 pub fn gather(teller: &Teller, worktree: &Worktree, commits: &[String], shelf: &mut impl Shelf) -> Answer<u64> {
     let checkout = teller.query.checkout();
-    let mut gatherer = Gatherer { teller, shelf, git: Reader::new(&checkout.root), calls: HashMap::default() };
+    let (git, (calls, last)) = (Reader::new(&checkout.root), Default::default());
+    let mut gatherer = Gatherer { teller, shelf, git, calls, last };
     let (recall, mut unreadable) = (Recall::of(checkout, worktree)?, 0);
     let mut waiting = Vec::from_iter(commits.chunks(BATCH).rev());
     while let Some(batch) = waiting.pop() {
-        match recall.each_commit(batch, |_, files| Ok(files.iter().try_for_each(|file| gatherer.file(file))?)) {
+        let visit = |commit: Commit, files: Vec<Labelled>| {
+            files.iter().for_each(|file| gatherer.follow(&commit, &file.diff));
+            Ok(files.iter().try_for_each(|file| gatherer.file(file))?)
+        };
+        match recall.each_commit(batch, visit) {
             Err(failure) if failure.kind == Refused && batch.len() > 1 => waiting.extend(batch.chunks(1).rev()),
             Err(failure) if failure.kind == Refused => unreadable += 1,
             result => result?,
         }
     }
+    let newest = commits.last().filter(|_| unreadable > 0).and_then(|id| git::commit(&checkout.root, id));
+    gatherer.correct(&recall, worktree, newest)?;
     Ok(unreadable)
 }
 
@@ -102,6 +149,8 @@ struct Gatherer<'a, S> {
     git: Reader,
     /// The session of each step met so far. None for one that is not the user's to share.
     calls: HashMap<StepId, Option<SessionId>>,
+    /// For each file, the versions that no later commit has replaced: git's id for each, and its commit.
+    last: BTreeMap<RepoPath, Vec<(String, Commit)>>,
 }
 
 impl<S: Shelf> Gatherer<'_, S> {
@@ -134,27 +183,73 @@ impl<S: Shelf> Gatherer<'_, S> {
         added.iter().for_each(|(step, lines)| all.entry(*step).or_default().extend(lines));
         for (hash, own) in all {
             let id = Id::new(hash);
-            let Some(session) = self.session(id)? else { continue };
-            let mut is_published = false;
-            if let Some((lines, step)) = added.get(&hash).zip(project.index.step(id)?) {
-                // Recall also knows a step's lines where somebody else has written the same, in another file. That
-                // publishes nothing of the step, and neither does a brace that is only thought to be its own.
-                let paths = step.changes.iter().map(|change| &change.path);
-                let mut paths = paths.chain(step.passages.iter().map(|passage| &passage.path));
-                let was_carried = |label: &Label| label.origin.step() == Some(id) && label.touched.is_some();
-                is_published = (paths.any(|own| own == path || Some(own) == diff.from.as_ref())
+            let Some((session, step)) = self.session(id)?.zip(project.index.step(id)?) else { continue };
+            // Recall also knows a step's lines where somebody else has written the same, in another file. That
+            // publishes nothing of the step, and neither does a brace that is only thought to be its own.
+            let was_carried = |label: &Label| label.origin.step() == Some(id) && label.touched.is_some();
+            let is_published = added.get(&hash).is_some_and(|lines| {
+                ([path].into_iter().chain(&diff.from).any(|path| is_file_of(&step, path))
                     || labels.iter().any(was_carried))
-                    && (known.is_some() || lines.iter().any(|line| sheet.edition.is_telling(*line)));
-            }
+                    && (known.is_some() || lines.iter().any(|line| sheet.edition.is_telling(*line)))
+            });
             let Some(record) = self.shelf.record(&session, is_published) else { continue };
             if is_published {
                 self.teller.add_step(record, id)?;
             }
-            record
-                .steps
-                .iter_mut()
-                .filter(|step| step.key == super::texts::key(id))
-                .for_each(|step| sheet.cover(step, &own));
+            record.step(id).into_iter().for_each(|told| sheet.cover(told, &own, is_file_of(&step, path)));
+        }
+        Ok(())
+    }
+
+    /// Notes the version as the last of its file, unless a later commit replaces it.
+    fn follow(&mut self, commit: &Commit, diff: &FileDiff) {
+        if let Some(versions) = self.last.get_mut(diff.from.as_ref().unwrap_or(&diff.path)) {
+            versions.retain(|(blob, _)| !diff.replaces(blob));
+        }
+        if let Some(blob) = diff.blob.clone() {
+            self.last.entry(diff.path.clone()).or_default().push((blob, commit.clone()));
+        }
+    }
+
+    /// Has the records say of each file's last versions just what blame says here. A teammate would go by likeness alone,
+    /// which cannot tell a step's line from one that somebody has written since.
+    ///
+    /// A commit that git could not compare may have replaced any of them, so the files in `newest` are looked at too.
+    fn correct(&mut self, recall: &Recall, worktree: &Worktree, newest: Option<Commit>) -> Result<()> {
+        let project = &self.teller.query.checkout().project;
+        for (path, mut versions) in std::mem::take(&mut self.last) {
+            let filter = StepFilter { path: Some(path.clone()), limit: Some(LATEST_STEPS), ..StepFilter::default() };
+            let mut steps = Vec::new();
+            for step in project.index.steps(&filter)? {
+                steps.push(project.objects.get(step)?.cause);
+            }
+            if steps.is_empty() {
+                continue;
+            }
+            versions.extend(newest.clone().and_then(|commit| Some((self.git.version(&commit.id, &path)?.0, commit))));
+            let today = project.objects.file(worktree.tree, &path)?;
+            for (blob, commit) in versions {
+                let Some(content) = self.git.object(&blob).filter(|it| !lines::is_binary(it)) else { continue };
+                let blob = Id::new(Kind::Blob.hash(&content));
+                let blame = match today.filter(|file| file.content.blob() == Some(blob)) {
+                    Some(file) => project.objects.blame(file)?,
+                    // Of a version that was never here, blame has only a guess too.
+                    None if project.index.version(&path, blob)?.is_none() => continue,
+                    None => recall.file(&commit, &path)?.unwrap_or_default().1,
+                };
+                self.correct_version(&Sheet::new(self.teller, &path, &content), &blame, &steps)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// For the steps that own lines in it, and for these others.
+    fn correct_version(&mut self, sheet: &Sheet, blame: &BlameMap, steps: &[StepId]) -> Result<()> {
+        let index = &self.teller.query.checkout().project.index;
+        for (id, own) in sheet.owners(blame, steps) {
+            let Some((session, step)) = self.session(id)?.zip(index.step(id)?) else { continue };
+            let told = self.shelf.record(&session, false).and_then(|record| record.step(id));
+            told.into_iter().for_each(|told| sheet.correct(told, &own, is_file_of(&step, sheet.path)));
         }
         Ok(())
     }

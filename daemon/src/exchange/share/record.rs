@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agents::MAX_ID;
 use crate::attribution::lines;
-use crate::model::{Mark, Passage, Published, RepoPath, Time, Writing};
+use crate::model::{Mark, Passage, Published, RepoPath, StepId, Time, Writing};
 
 pub const MAGIC: &str = "regent-record ";
 const FORMAT: u32 = 1;
@@ -88,6 +88,8 @@ struct Cutting {
     start: u32,
     marks: String,
     added: Vec<(u32, u32)>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    again: bool,
 }
 
 fn write_passages<S: serde::Serializer>(passages: &[Passage], serializer: S) -> Result<S::Ok, S::Error> {
@@ -100,6 +102,7 @@ fn write_passages<S: serde::Serializer>(passages: &[Passage], serializer: S) -> 
             start,
             marks: BASE64_STANDARD.encode(Vec::from_iter(passage.marks.iter().flat_map(|mark| mark.0))),
             added: passage.added.iter().map(|range| (range.start, range.end)).collect(),
+            again: passage.writing == Writing::Retelling,
         })
     }))
 }
@@ -109,7 +112,7 @@ fn read_passages<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Ve
         (marks, []) => Some(Vec::from_iter(marks.iter().copied().map(Mark))),
         _ => None,
     };
-    let passage = |Cutting { path, version, lines, start, marks: text, added }| {
+    let passage = |Cutting { path, version, lines, start, marks: text, added, again }| {
         let (path, version, marks) =
             (Vec::from_iter(percent_decode_str(&path)), *marks(&version)?.first()?, marks(&text)?);
         let is_inside = path.len() <= MAX_PATH
@@ -119,7 +122,7 @@ fn read_passages<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Ve
                 && u64::from(start) + marks.len() as u64 <= u64::from(lines);
         (is_inside && fits).then(|| Passage {
             path: RepoPath::new(path),
-            writing: Writing::Edit,
+            writing: if again { Writing::Retelling } else { Writing::Edit },
             marks,
             added: added.into_iter().map(|(start, end)| start..end).collect(),
             removed: 0,
@@ -147,6 +150,11 @@ pub fn too_large() -> String {
 impl Record {
     pub fn name(&self) -> String {
         name(&self.agent, &self.session)
+    }
+
+    pub fn step(&mut self, id: StepId) -> Option<&mut Step> {
+        let key = super::texts::key(id);
+        self.steps.iter_mut().find(|step| step.key == key)
     }
 
     /// The error is a reason to leave it out.
@@ -213,7 +221,10 @@ impl Record {
         let passages = || self.steps.iter().flat_map(|step| &step.passages);
         SharedSession {
             steps: self.steps.len() as u64,
-            lines: passages().map(|passage| passage.added_lines().count() as u64).sum(),
+            lines: passages()
+                .filter(|passage| passage.writing != Writing::Retelling)
+                .map(|passage| passage.added_lines().count() as u64)
+                .sum(),
             files: BTreeSet::from_iter(passages().map(|passage| passage.path.to_string())).into_iter().collect(),
             session: self.session,
             agent: self.agent,

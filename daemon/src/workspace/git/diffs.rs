@@ -30,6 +30,13 @@ pub struct FileDiff {
     is_retyped: bool,
 }
 
+impl FileDiff {
+    /// Whether a parent has the version with this id.
+    pub fn replaces(&self, blob: &str) -> bool {
+        self.ids.0.split(',').any(|id| id == blob)
+    }
+}
+
 /// Each of `asked` is a commit's id, which is compared with its parents. In a call of its own it may be followed by a
 /// space and the commit to compare it with instead. One process answers for all, in order.
 pub fn diffs(root: &Path, asked: &[String]) -> io::Result<Vec<(Commit, Vec<FileDiff>)>> {
