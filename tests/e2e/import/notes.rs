@@ -252,12 +252,34 @@ fn what_was_recorded_here_wins() {
     agent.stop();
     sandbox.sh("echo 'by a person' >> a.txt; rgt blame a.txt; git commit -q --amend -am all");
     let own = json!({"0123abc": record("claude", &agent.session)});
-    attach(&sandbox, NOTES, "HEAD", &note_with("a.txt\n  0123abc 1\n  s_2::t_1 2-3\n", own));
+    attach(&sandbox, NOTES, "HEAD", &note_with("a.txt\n  0123abc 1\n  s_2::t_1 2\n", own));
     sandbox.ok(&["import"]);
     let blame = sandbox.blame("a.txt");
     assert_eq!([&blame[0]["tool"], &blame[1]["evidence"], &blame[2]["origin"]], ["git-ai", "declared", "outside"]);
     sandbox.ok(&["revert", blame[1]["step"].as_str().unwrap()]);
     assert_eq!(sandbox.read("a.txt"), "there before\nby a person\n");
+}
+
+#[test]
+fn a_note_explains_the_outside_lines_of_an_agent_that_has_no_hooks() {
+    let sandbox = Sandbox::with(&[("a.txt", "there before\n")]);
+    sandbox.sh("printf 'by an unhooked agent\\nby a person\\n' >> a.txt; rgt blame a.txt; git commit -qam more");
+    attach(&sandbox, NOTES, "HEAD", &note("a.txt\n  s_1::t_1 2\n"));
+    sandbox.ok(&["import"]);
+    assert_eq!(column(&sandbox.blame("a.txt"), "origin"), ["baseline", "agent", "outside"]);
+    let lines = &sandbox.json(&["report", "HEAD^..HEAD"])["lines"];
+    assert_eq!([&lines["agent"], &lines["outside"]], [1, 1]);
+}
+
+#[test]
+fn a_noted_line_that_a_person_has_since_typed_again_stays_theirs() {
+    let sandbox = repository();
+    init(&sandbox);
+    sandbox
+        .sh("cp a.rs ../a.rs; sed 2d ../a.rs > a.rs; rgt blame a.rs; { cat ../a.rs; echo 'more();'; } > a.rs; rgt log");
+    attach(&sandbox, NOTES, "HEAD", &note("a.rs\n  s_1::t_1 1-2\n"));
+    sandbox.ok(&["import"]);
+    assert_eq!(column(&sandbox.blame("a.rs")[..2], "origin"), ["agent", "outside"]);
 }
 
 #[test]

@@ -8,12 +8,12 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
-use super::Patches;
+use super::{Patches, SLACK_MS};
 use crate::attribution::labels::stretches;
 use crate::attribution::lines::{self, Fate};
 use crate::model::*;
 use crate::record::Project;
-use crate::store::Result;
+use crate::store::{Result, StepFilter};
 use crate::workspace::git::{self, Reader};
 
 /// Past so many commits, what has been read of them is let go.
@@ -38,6 +38,12 @@ fn owner(owners: &Owners, path: &RepoPath, line: u32) -> Origin {
         .map_or(Origin::Baseline, |(_, step)| Origin::Agent(*step, Evidence::Matched))
 }
 
+/// None if that changes nothing. A line that no note names stays `outside`.
+fn relabel(line: usize, label: &Label, origin: Origin) -> Option<(usize, Label)> {
+    let stays = origin == label.origin || origin == Origin::Baseline && matches!(label.origin, Origin::Outside(_));
+    (!stays).then_some((line, Label { origin, ..*label }))
+}
+
 impl<'a> Notes<'a> {
     /// None if the project has no note on record.
     pub fn of(project: &'a Project, root: &'a Path) -> Result<Option<Self>> {
@@ -45,7 +51,7 @@ impl<'a> Notes<'a> {
     }
 
     /// New labels for the wanted lines of `content`, which is the file at `commit` or was made from it. Only a line
-    /// that has no author, or has it from a note, gets one.
+    /// that no call accounts for, or that has its author from a note, gets one.
     pub fn labels(
         &self,
         git: &mut Reader,
@@ -73,13 +79,34 @@ impl<'a> Notes<'a> {
         let file = git::blame_lines(self.root, commit, path, &ranges);
         let asked = Vec::from_iter(ranges.into_iter().flatten());
         let owners = self.owners(&Vec::from_iter(file.commits.iter().map(|commit| commit.id.as_str())))?;
-        let relabel = |line: usize| {
-            let at = asked.binary_search(&(fates[line].source()? as u32)).ok()?;
-            let (name, number) = *file.sources.get(at)?;
-            let origin = owner(&owners[file.lines[at]], &file.names[name], number);
-            (origin != labels[line].origin).then_some((line, Label { origin, ..*labels[line] }))
-        };
-        Ok(open.into_iter().filter_map(relabel).collect())
+        let (mut patches, mut retyped) = (Vec::new(), HashMap::default());
+        for line in open {
+            let at = fates[line].source().and_then(|source| asked.binary_search(&(source as u32)).ok());
+            let Some((at, (name, number))) = at.and_then(|at| Some((at, *file.sources.get(at)?))) else { continue };
+            let commit = file.lines[at];
+            let Some(patch) = relabel(line, labels[line], owner(&owners[commit], &file.names[name], number)) else {
+                continue;
+            };
+            let is_retyped = match labels[line].origin {
+                Origin::Outside(step) if let Some(known) = retyped.get(&(step, commit)) => *known,
+                Origin::Outside(step) => self
+                    .follows_a_change(step, path, &file.commits[commit].id)
+                    .inspect(|found| _ = retyped.insert((step, commit), *found))?,
+                _ => false,
+            };
+            patches.extend((!is_retyped).then_some(patch));
+        }
+        Ok(patches)
+    }
+
+    /// Whether regent saw the file change between a commit and this step, which then did not write what was committed.
+    fn follows_a_change(&self, step: StepId, path: &RepoPath, commit: &str) -> Result<bool> {
+        let committed = git::commit(self.root, commit).map(|commit| commit.age.committed).unwrap_or_default();
+        let cause = self.project.objects.get(step)?;
+        let (since, until) = (Some(committed.plus_ms(SLACK_MS)), Some(Time(cause.time.0 - 1)));
+        let (path, changed_in) = (Some(path.clone()), Some(cause.worktree));
+        let filter = StepFilter { path, since, until, changed_in, limit: Some(1), ..StepFilter::default() };
+        Ok(!self.project.index.steps(&filter)?.is_empty())
     }
 
     /// The same for a version that takes the place of one whose labels are up to date. The lines that they share keep
@@ -95,13 +122,14 @@ impl<'a> Notes<'a> {
         let (labels, old_labels) = (blame.table(lines::count(content)), old_blame.table(lines::count(old)));
         let (fates, was_open) = (lines::carry(old, content).fates, self.open(&old_labels)?);
         let kept = |line: usize| match fates[line] {
-            Fate::Same(source) if was_open.binary_search(&source).is_ok() => Some(old_labels[source].origin),
+            Fate::Same(source) if was_open.binary_search(&source).is_ok() => {
+                Some(old_labels[source].origin).filter(|origin| !matches!(origin, Origin::Outside(_)))
+            }
             _ => None,
         };
         let mut patches = self.labels(git, commit, (path, content), blame, |line| kept(line).is_none())?;
         for line in self.open(&labels)? {
-            let origin = kept(line).filter(|origin| *origin != labels[line].origin);
-            patches.extend(origin.map(|origin| (line, Label { origin, ..*labels[line] })));
+            patches.extend(kept(line).and_then(|origin| relabel(line, labels[line], origin)));
         }
         Ok(patches)
     }
@@ -109,8 +137,8 @@ impl<'a> Notes<'a> {
     /// The same for the lines that `commit` itself added, of which git need not be asked.
     pub fn own_labels(&self, commit: &str, path: &RepoPath, content: &[u8], blame: &BlameMap) -> Result<Patches> {
         let (labels, owners) = (blame.table(lines::count(content)), self.owners(&[commit])?);
-        let relabel = |line: usize| (line, Label { origin: owner(&owners[0], path, line as u32), ..*labels[line] });
-        Ok(self.open(&labels)?.into_iter().map(relabel).collect())
+        let patch = |line: usize| relabel(line, labels[line], owner(&owners[0], path, line as u32));
+        Ok(self.open(&labels)?.into_iter().filter_map(patch).collect())
     }
 
     /// The positions of the labels that a note may change.
@@ -120,7 +148,8 @@ impl<'a> Notes<'a> {
             end += run.len();
             let is_open = match run[0].origin {
                 Origin::Agent(step, Evidence::Matched) => Noted::is_cause(&self.project.objects.get(step)?),
-                origin => origin == Origin::Baseline,
+                // An agent that has git-ai's hooks and not regent's looks like a person here.
+                origin => matches!(origin, Origin::Baseline | Origin::Outside(_)),
             };
             open.extend((end - run.len()..end).filter(|_| is_open));
         }
