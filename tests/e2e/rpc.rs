@@ -159,3 +159,14 @@ fn pages_of_messages_follow_a_conversation_as_it_grows_and_is_erased() {
     sandbox.ok(&["erase", "--yes", "ZYZZOGETONUS"]);
     assert_eq!(check(), 8);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_subscriber_hears_of_the_files_whose_commit_was_amended() {
+    let sandbox = Sandbox::with(&[("a.txt", "one\n")]);
+    sandbox.sh("echo two > b.txt; git add b.txt; git commit -qm second; rgt log");
+    let mut rpc = sandbox.connect();
+    rpc.call("subscribe", json!({"cwd": sandbox.work}));
+    sandbox.sh("git commit -q --amend -m reworded");
+    assert_eq!(rpc.receive()["params"]["result"], json!({"type": "blame", "root": sandbox.work, "paths": ["b.txt"]}));
+}

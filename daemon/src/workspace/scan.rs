@@ -237,6 +237,10 @@ impl Scanner {
         // If git ran during this barrier, only some of its files were seen. The next barrier must hear of it too.
         git.busy |= complete && state(&mut self.repository) != git;
         let moved = std::mem::replace(&mut self.git, git.clone()) != git;
+        // A commit or an amendment touches no file, and can change what blame says. Git may have made these only now.
+        if let (None, Some(watcher), true) = (self.folders.sweep, &mut self.folders.watcher, moved || was_blind) {
+            watcher.watch(self.repository.iter().flat_map(Repository::head_logs));
+        }
         Ok(Findings { changes, lost, git: moved.then_some(git), complete, since })
     }
 

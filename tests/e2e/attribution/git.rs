@@ -291,3 +291,18 @@ fn content_that_is_brought_back_and_committed_in_one_go() {
         survives("", &["git commit -qam work", "git revert --no-edit HEAD", command]);
     }
 }
+
+#[test]
+fn a_teammates_branch_that_is_squashed_and_deleted_unseen_is_not_outside() {
+    // With git's own message the branch is known even after another fetch.
+    for commit in ["git commit -qm squashed", "git commit -q; git fetch -q ../other main"] {
+        let sandbox = Sandbox::with(&[("a.py", "first_line()\n")]);
+        sandbox.sh("git clone -q . ../other; cd ../other; git switch -qc topic");
+        sandbox.sh("cd ../other; echo 'written_by_a_teammate()' >> a.py; git commit -qam theirs");
+        sandbox.without_daemon(|| {
+            sandbox.sh("git fetch -q ../other topic:topic; git merge -q --squash topic");
+            sandbox.sh(&format!("echo 'typed_by_hand_here()' >> a.py; git add a.py; {commit}; git branch -qD topic"));
+        });
+        assert_eq!(sandbox.authors("a.py"), ["baseline", "baseline", "outside"], "{commit}");
+    }
+}

@@ -29,7 +29,7 @@ mod shorten;
 mod steps;
 mod transcripts;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -45,6 +45,7 @@ use super::project::Project;
 use crate::agents::EventKind;
 use crate::model::*;
 use crate::store::{Objects, Result};
+use crate::workspace::git;
 
 pub struct Recorder {
     project: Arc<Project>,
@@ -246,12 +247,18 @@ impl Recorder {
         self.objects.commit(&update)?;
         self.last_entry = update.entry;
         sessions.iter().filter_map(|id| self.sessions.get(id)).for_each(|session| self.project.living.note(session));
+        // Baseline lines are shown with their commits, which an amendment or a rebase replaces.
+        let earlier = self.worktrees.get(&worktree.id).and_then(|known| known.git.head.as_ref());
+        let heads = earlier.zip(worktree.git.head.as_ref()).filter(|(earlier, now)| earlier != now);
+        let heads = heads.filter(|_| self.project.services.notices.receiver_count() > 0);
+        let recommitted = heads.map(|(earlier, now)| git::files_between(root, earlier, now)).unwrap_or_default();
+        let changed = BTreeSet::from_iter(files.keys().chain(&recommitted).filter(|_| worktree_moved));
         if worktree_moved {
             self.project.heads.lock().insert(worktree.id, worktree.clone());
             self.worktrees.insert(worktree.id, worktree);
         }
         self.project.glances.set_amendable(self.amendable());
-        self.project.announce(root, &update.steps, &Vec::from_iter(files.keys().filter(|_| worktree_moved)))?;
+        self.project.announce(root, &update.steps, &Vec::from_iter(changed))?;
         // Each of these can be looked up again, or matters for moments only.
         if self.sessions.len() + self.transcripts.len() > 512 {
             self.sessions.clear();

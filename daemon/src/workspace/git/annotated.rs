@@ -55,6 +55,13 @@ pub fn authored_by(root: &Path, addresses: &[&str]) -> Vec<(String, String)> {
     output_lines(root, &arguments).iter().filter_map(pair).collect()
 }
 
+/// The files of the latest commits that only one of these two has.
+pub fn files_between(root: &Path, one: &str, other: &str) -> Vec<RepoPath> {
+    let options = ["--format=", "-z", "--name-only", "--no-renames", "--root", "--max-count=256"];
+    let log = output(command(root, &[&LOG[..], &options, &[&format!("{one}...{other}"), "--"]].concat()));
+    log.unwrap_or_default().split(|byte| *byte == 0).filter(|name| !name.is_empty()).map(RepoPath::new).collect()
+}
+
 /// What one commit removed and added. `git blame` may follow any of the second back to any of the first.
 #[derive(Default)]
 pub struct Renaming {

@@ -17,7 +17,7 @@ use std::process::{Command, Stdio};
 
 pub use additions::{added_since, changing};
 pub use ages::{Age, Ages, commit_before};
-pub use annotated::{Renaming, arrivals, authored_by, headings, renamings};
+pub use annotated::{Renaming, arrivals, authored_by, files_between, headings, renamings};
 pub use blame::{CommittedFile, blame, blame_lines};
 pub use descent::settings_stamp;
 pub use diffs::{FileDiff, diffs};

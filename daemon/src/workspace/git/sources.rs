@@ -4,6 +4,10 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Stdio};
 
+use bstr::ByteSlice;
+
+use super::state::object_id;
+use super::stored::fed;
 use super::{Repository, command, output_lines};
 use crate::attribution::arrival::Rank;
 use crate::model::{GitState, RepoPath};
@@ -72,6 +76,12 @@ impl Sources {
                 sources.add(id, rank);
             }
         }
+        // A squash leaves no trace in the reflog, and its branch may be gone. Git's own message names its tip.
+        for (_, commit) in plain.iter().rev().take(MAX_MOVES) {
+            if let Some(tip) = sources.reader.object(commit).and_then(|commit| squashed_tip(&commit)) {
+                sources.add(tip, Rank::Earlier);
+            }
+        }
         let recent = [
             "for-each-ref",
             "--count=8",
@@ -80,7 +90,12 @@ impl Sources {
             "refs/heads",
             "refs/remotes",
         ];
-        for id in output_lines(root, &recent).into_iter().filter(|id| !made_now(id)) {
+        let mut nearby = output_lines(root, &recent);
+        if let Some(tips) = (!plain.is_empty()).then(|| repository.fetched()).filter(|tips| !tips.is_empty()) {
+            let git = command(root, &["rev-list", "--ignore-missing", "--no-walk=sorted", "--stdin"]);
+            nearby.extend(fed(git, tips.as_bytes()).to_str_lossy().lines().take(8).map(String::from));
+        }
+        for id in nearby.into_iter().filter(|id| !made_now(id)) {
             sources.add(id, Rank::Nearby);
         }
         sources
@@ -93,6 +108,11 @@ impl Sources {
             None => self.revisions.push((id, rank)),
         }
     }
+}
+
+fn squashed_tip(commit: &[u8]) -> Option<String> {
+    let (_, list) = commit.split_once_str("\nSquashed commit of the following:\n\ncommit ")?;
+    object_id(list.to_str_lossy().lines().next()?)
 }
 
 /// `git cat-file --batch`, started when first needed.

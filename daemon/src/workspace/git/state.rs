@@ -42,7 +42,7 @@ impl HeadMove {
     }
 }
 
-fn object_id(text: &str) -> Option<String> {
+pub(super) fn object_id(text: &str) -> Option<String> {
     let is_id = matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     is_id.then(|| text.to_owned())
 }
@@ -72,6 +72,11 @@ impl Repository {
         let own = ["", "index", "ORIG_HEAD", "HEAD", "logs/HEAD", "reftable"].map(|name| self.private.join(name));
         let shared = ["logs/refs/stash", "reftable"].map(|name| self.common.join(name));
         own.into_iter().chain(shared).chain(self.branch.clone())
+    }
+
+    /// The folders in which something is written whenever HEAD moves.
+    pub fn head_logs(&self) -> impl Iterator<Item = PathBuf> {
+        ["logs", "reftable"].map(|name| self.private.join(name)).into_iter()
     }
 
     pub fn state(&mut self) -> GitState {
@@ -114,6 +119,12 @@ impl Repository {
             let packed = read_small(&self.common.join("packed-refs"))?;
             packed.lines().find_map(|line| object_id(line.strip_suffix(name)?.strip_suffix(' ')?))
         })
+    }
+
+    /// The tips that the last `git fetch` brought, one a line. Their branches may be gone by now.
+    pub fn fetched(&self) -> String {
+        let listed = read_small(&self.private.join("FETCH_HEAD")).unwrap_or_default();
+        listed.lines().filter_map(|line| Some(object_id(line.split('\t').next()?)? + "\n")).collect()
     }
 
     /// A revision such as `HEAD~1` or `feature` in a form that keeps its meaning when refs move or go.
