@@ -77,7 +77,11 @@ impl<'a> Command<'a> {
             Phase::Background { young } if !holds_open => {
                 let reported = suspect.progress.outcome == Outcome::Background;
                 let is_exact = self.targets.iter().any(|target| target.is_exactly(sighting.path));
-                match !suspect.has_written && (young || reported && is_exact) {
+                // A barrier may have caught the file between the shell's opening it and the text.
+                let is_spelled =
+                    |target: &&Target| target.text.as_ref().is_some_and(|it| it.as_bytes() == sighting.content);
+                let is_first = !suspect.has_written || self.targets.iter().any(is_spelled);
+                match is_first && (young || reported && is_exact) {
                     true => Some(Claim::Named),
                     false => young.then_some(Claim::Possible),
                 }

@@ -92,6 +92,19 @@ fn a_dev_server_clouds_its_first_minute_only() {
 }
 
 #[test]
+fn a_job_whose_file_was_caught_empty_still_owns_the_text_that_it_spells_out() {
+    let (root, command, time) = (Path::new("/work"), "echo x > f &", Time(SECOND));
+    let intent = Intent::Shell { command: command.into(), script: analyse(command, root, None) };
+    let suspect = Suspect { intent: &intent, progress: &ran(0), output: "", scripts: "", has_written: true };
+    let (window, path) = (Window { since: time.plus_ms(-1), found: time, time: Some(time) }, &root.join("f"));
+    let (renamed_from, same_bytes, through_git) = (None, false, false);
+    let sighting =
+        |content| Sighting { root, path, renamed_from, content, fresh: &[b"x\n"], same_bytes, window, through_git };
+    assert_eq!(judge(&sighting(b"x\n"), &[suspect]), Verdict::Call(0));
+    assert_eq!(judge(&sighting(b"x\nx\n"), &[suspect]), Verdict::Uncertain(vec![0]));
+}
+
+#[test]
 fn the_wait_for_permission_is_not_part_of_the_run() {
     let allowed = [("sed -i s/a/b/ a.py", Progress { asked: true, duration_ms: Some(10), ..ran(60) }, "")];
     assert_eq!((verdict(&allowed, "a.py", 30), verdict(&allowed, "a.py", 60)), (Verdict::Outside, Verdict::Call(0)));
