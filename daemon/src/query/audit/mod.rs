@@ -162,13 +162,17 @@ fn file(
     named: Vec<(Vec<Site>, Access)>,
     rules: &Rules,
 ) {
-    let changed = changed.iter().map(|path| (vec![Site { shown: path.to_string(), is_outside: false }], Access::Write));
+    let changed = changed.iter().map(|path| (vec![Site { shown: path.to_string(), ..Site::default() }], Access::Write));
     let (mut sensitive, mut outside) = (BTreeSet::new(), BTreeSet::new());
     for (names, access) in named.into_iter().chain(changed) {
         if names.iter().any(|site| rules.ignores(&site.shown)) {
             continue;
         }
-        let fit = names.iter().find_map(|site| Some((site.shown.clone(), rules.sensitive(&site.shown)?)));
+        // What is only named may be a regex.
+        let matched = |site| rules.sensitive_match(site, &deeds.summary).filter(|_| access != Access::Named);
+        let fit = names
+            .iter()
+            .find_map(|site| Some((site.shown.clone(), rules.sensitive(&site.shown).or_else(|| matched(site))?)));
         let pattern = fit.as_ref().map(|(_, pattern)| *pattern);
         sensitive.extend(fit.map(|(path, _)| (path, access, pattern)));
         let is_tools = deeds.programs.as_deref() == Some(std::slice::from_ref(&call.tool));

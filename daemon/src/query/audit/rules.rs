@@ -6,6 +6,7 @@ use regent_protocol::config::{Config, Patterns};
 use regent_protocol::{AuditQuery, FailureKind};
 
 use super::super::Answer;
+use super::sites::{Site, WILDCARDS};
 
 const SENSITIVE: &str = ".env .env.* *.env .envrc .dev.vars *.pem *.key *.p12 *.pfx *.p8 *.jks *.keystore *.ppk *.kdbx \
     id_rsa* id_dsa* id_ecdsa* id_ed25519* .ssh .gnupg .aws .azure .kube .config/gcloud .config/gh/hosts.yml \
@@ -67,5 +68,20 @@ impl Rules {
         let built_in = |path: &str| self.built_in.first(path).filter(|_| self.harmless.first(path).is_none());
         let bare = Some(path.trim_end_matches('*')).filter(|bare| bare.len() < path.len());
         [path].into_iter().chain(bare).find_map(|path| self.own.first(path).or_else(|| built_in(path)))
+    }
+
+    /// The same for a file that a wildcard in `command` stands for: one on disk today or, for the likes of `.e*`, one
+    /// that the built-in patterns name.
+    pub fn sensitive_match(&self, site: &Site, command: &str) -> Option<&str> {
+        let (folder, name) = site.shown.split_at(site.shown.rfind('/').map_or(0, |at| at + 1));
+        // A variable whose value is not known is shown as a star too.
+        let mut words = command.split(|c: char| c.is_whitespace() || "/'\"=<>;|&()".contains(c));
+        let first = name.find(WILDCARDS).filter(|_| words.any(|word| word == name))?;
+        let glob = globset::Glob::new(name).ok()?.compile_matcher();
+        let known = SENSITIVE.split_ascii_whitespace().filter(|known| first > 1 && known.starts_with('.'));
+        let names = site.neighbours.iter().map(String::as_str).chain(known.filter(|known| !known.contains('/')));
+        let fitting = names.filter(|it| glob.is_match(it) && (name.starts_with('.') || !it.starts_with('.')));
+        let paths = fitting.map(|it| format!("{folder}{it}")).filter(|path| !self.ignores(path));
+        paths.filter_map(|path| self.sensitive(&path)).min()
     }
 }

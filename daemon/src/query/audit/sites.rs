@@ -5,11 +5,16 @@ use std::path::{Path, PathBuf};
 
 use crate::workspace::roots::{Roots, plain};
 
+pub const WILDCARDS: [char; 3] = ['*', '?', '['];
+const MOST_NEIGHBOURS: usize = 10_000;
+
 /// One path as an audit shows and matches it.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Site {
     pub shown: String,
     pub is_outside: bool,
+    /// If its name has wildcards: the names in its folder today.
+    pub neighbours: Vec<String>,
 }
 
 impl Site {
@@ -50,24 +55,32 @@ impl Sites {
     /// The file behind any links, and then the name by which it was asked for, if that is another.
     pub fn of(&self, path: &Path) -> Vec<Site> {
         if !path.is_absolute() {
-            return vec![Site { shown: path.to_string_lossy().into_owned(), is_outside: false }];
+            return vec![Site { shown: path.to_string_lossy().into_owned(), ..Site::default() }];
         }
         // These links lead to the daemon's own process.
         let real = if path.starts_with("/proc") || path.starts_with("/dev") { path.into() } else { plain(path) };
         let link = path.parent().zip(path.file_name()).filter(|_| path.is_symlink());
         let link = link.map(|(folder, name)| plain(folder).join(name));
-        [real].into_iter().chain(link).map(|path| self.site(&path)).collect()
+        let site = |path: PathBuf| Site { neighbours: neighbours(&path), ..self.site(&path) };
+        [real].into_iter().chain(link).map(site).collect()
     }
 
     fn site(&self, path: &Path) -> Site {
         if let Some(inner) = self.roots.within(path) {
-            return Site { shown: if inner.is_root() { ".".into() } else { inner.to_string() }, is_outside: false };
+            return Site { shown: if inner.is_root() { ".".into() } else { inner.to_string() }, ..Site::default() };
         }
         let shown = match self.home.as_ref().and_then(|home| path.strip_prefix(home).ok()) {
             Some(inner) => Path::new("~").join(inner).to_string_lossy().trim_end_matches('/').to_owned(),
             // macOS keeps `/etc` and `/tmp` there.
             None => Path::new("/").join(path.strip_prefix("/private").unwrap_or(path)).to_string_lossy().into_owned(),
         };
-        Site { shown, is_outside: !path.starts_with("/dev") || path.starts_with("/dev/shm") }
+        Site { shown, is_outside: !path.starts_with("/dev") || path.starts_with("/dev/shm"), ..Site::default() }
     }
+}
+
+fn neighbours(path: &Path) -> Vec<String> {
+    let is_pattern = path.file_name().is_some_and(|name| name.to_string_lossy().contains(WILDCARDS));
+    let listing = path.parent().filter(|_| is_pattern).and_then(|folder| folder.read_dir().ok());
+    let names = listing.into_iter().flatten().flatten().take(MOST_NEIGHBOURS);
+    names.filter_map(|entry| entry.file_name().into_string().ok()).collect()
 }

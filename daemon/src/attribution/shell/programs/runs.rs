@@ -29,11 +29,13 @@ const GIT_READERS: &str = "show diff blame annotate add grep cat-file hash-objec
 /// Programs that are there to use the network, and others with the commands that do.
 const NETWORK: &str = "curl wget http https xh aria2c ssh scp sftp mosh ftp lftp telnet nc ncat netcat socat ping dig \
     nslookup host whois traceroute nmap gh glab aws gcloud gsutil az kubectl helm rclone psql mysql mongosh \
-    redis-cli grpcurl ngrok sendmail twine vercel netlify flyctl wrangler heroku uvx pnpx";
-const NETWORK_COMMANDS: [(&str, &str); 10] = [
+    redis-cli grpcurl ngrok sendmail twine vercel netlify flyctl wrangler heroku uvx pnpx npx bunx";
+const NETWORK_COMMANDS: [(&str, &str); 12] = [
     ("git", "push pull fetch clone ls-remote send-email update"),
     ("npm pnpm yarn bun", "install i ci add update upgrade publish view info audit login dlx"),
     ("pip pipx uv poetry pdm pipenv conda mamba micromamba", "install download add sync lock update publish create"),
+    ("npm bun", "exec x"),
+    ("pipx", "run"),
     ("cargo rustup", "install add fetch update publish search login"),
     ("go", "get install download tidy"),
     ("gem bundle composer", "install update push require"),
@@ -158,16 +160,21 @@ impl Run {
         if super::readers::asks_for_help(Call { name, arguments: &self.arguments, input: "" }) {
             return None;
         }
+        // A runner of packages downloads the one that it lacks, unless it is told not to.
+        let mut own_options = self.arguments.iter().take_while(|word| word.starts_with('-'));
+        if listed("npx bunx", name) && own_options.any(|word| listed("--no --no-install --offline", word)) {
+            return None;
+        }
         let is_request = self.in_code(&REQUESTED).next().is_some();
         if listed(NETWORK, name) || is_request || name == "rsync" && self.arguments.iter().any(is_remote) {
             return Some(name.into());
         }
-        let (_, commands) = NETWORK_COMMANDS.iter().find(|(names, _)| listed(names, name))?;
         let options = Options::parse(&self.arguments, "-C -c --prefix --filter -chdir");
         let (first, second) = (*options.operands.first()?, options.operands.get(1).copied());
         let command = if listed("mod pip tool compose remote submodule", first) { second? } else { first };
         let group = if command == first { String::new() } else { format!("{first} ") };
-        listed(commands, command).then(|| format!("{name} {group}{command}"))
+        let fits = |(names, commands): &(&str, &str)| listed(names, name) && listed(commands, command);
+        NETWORK_COMMANDS.iter().any(fits).then(|| format!("{name} {group}{command}"))
     }
 
     /// Each argument that may be an address, and each address that inline code asks for.
