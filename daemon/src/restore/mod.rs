@@ -5,6 +5,7 @@
 //! one transaction that is a step itself (`conclude`).
 
 mod annotate;
+mod backlog;
 mod changes;
 mod compare;
 mod conclude;
@@ -24,7 +25,8 @@ use std::path::Path;
 
 use regent_protocol::{self as wire, Failure, LaterWork, Manner, Restored};
 
-pub use self::annotate::{annotate, annotate_when_quiet};
+pub use self::annotate::annotate;
+pub use self::backlog::Backlog;
 pub use self::compare::diff;
 pub use self::fork::fork;
 use self::plan::Plan;
