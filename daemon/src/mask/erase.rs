@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, BuildError, MatchKind};
+use aho_corasick::{AhoCorasick, BuildError, MatchKind, packed};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use bstr::ByteSlice;
@@ -35,12 +35,17 @@ pub fn spellings(text: &str) -> Vec<Vec<u8>> {
     all
 }
 
-pub struct Eraser(AhoCorasick);
+pub struct Eraser {
+    texts: AhoCorasick,
+    /// For a few texts, a far quicker way to see that some bytes have none, as nearly all of a store's do.
+    quick: Option<packed::Searcher>,
+}
 
 impl Eraser {
     pub fn new(texts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<Self, BuildError> {
-        let texts = texts.into_iter().filter(|text| !ERASED.as_bytes().contains_str(text.as_ref()));
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(texts).map(Self)
+        let texts = Vec::from_iter(texts.into_iter().filter(|text| !ERASED.as_bytes().contains_str(text.as_ref())));
+        let quick = packed::Searcher::new(&texts);
+        Ok(Self { texts: AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&texts)?, quick })
     }
 
     pub fn finds(&self, bytes: &[u8]) -> bool {
@@ -83,7 +88,10 @@ impl Eraser {
 
     /// In order, and apart.
     fn spans(&self, bytes: &[u8], depth: usize) -> Vec<Range<usize>> {
-        let mut spans: Vec<_> = self.0.find_iter(bytes).map(|found| whole_escapes(bytes, found.range())).collect();
+        let mut spans = Vec::new();
+        if self.quick.as_ref().is_none_or(|quick| quick.find(bytes).is_some()) {
+            spans.extend(self.texts.find_iter(bytes).map(|found| whole_escapes(bytes, found.range())));
+        }
         let decoded = unescape(bytes);
         if depth < DEEPEST && decoded.len() < bytes.len() {
             let mut cursor = Cursor::new(bytes);

@@ -6,7 +6,7 @@ use regent_protocol::{FailureKind, Hits, SearchQuery, TextRole};
 use super::search::{Found, each_block, wanted};
 use super::{Answer, Query};
 use crate::mask::Masker;
-use crate::store::{Candidate, Result, Searcher, TextKind, mark_label};
+use crate::store::{Candidate, Result, Searcher, Text, TextKind, mark_label};
 use crate::words::{Probe, Snippet};
 
 const MOST_BYTES: usize = 1 << 20;
@@ -35,27 +35,26 @@ impl Query<'_> {
 /// Those that wrote all of it, and then the closest.
 fn writers(searcher: &mut Searcher, snippet: &Snippet, wanted: usize) -> Result<Vec<Found>> {
     let (mut whole, mut close, mut done, mut seen) = (Vec::new(), Vec::new(), HashSet::default(), HashSet::default());
-    let mut weigh = |searcher: &Searcher, mut candidate: Candidate| -> Result<Option<Found>> {
-        let text = searcher.read(&mut candidate)?;
+    let mut weigh = |(candidate, text): (Candidate, Text)| {
         let likeness =
             if text.marks.is_empty() { snippet.likeness(&text.text) } else { snippet.likeness_by_marks(&text.marks) };
         // A long command's file is in the index once for each of its states.
         let likeness = likeness.filter(|_| seen.insert((candidate.step, text.path.clone())));
-        Ok(likeness.map(|likeness| Found::new(candidate, &text, likeness.start, likeness.excerpt, likeness.share)))
+        likeness.map(|likeness| Found::new(candidate, &text, likeness.start, likeness.excerpt, likeness.share))
     };
-    each_block(searcher, &snippet.whole_probe(), &mut done, |searcher, block, done| {
-        for (candidate, _) in block {
+    each_block(searcher, &snippet.whole_probe(), &mut done, |block, done| {
+        for ((candidate, text), _) in block {
             done.insert(candidate.id);
-            if let Some(found) = weigh(searcher, candidate)? {
+            if let Some(found) = weigh((candidate, text)) {
                 if found.score == 1.0 { whole.push(found) } else { close.push(found) }
             }
         }
-        Ok(whole.len() < wanted)
+        whole.len() < wanted
     })?;
     if whole.len() < wanted {
         let ids = nearest(searcher, snippet, &done)?;
-        for candidate in searcher.candidates(ids.into_iter())? {
-            close.extend(weigh(searcher, candidate)?);
+        for ids in ids.chunks(NEAREST) {
+            close.extend(searcher.read(ids.iter().copied())?.into_iter().filter_map(&mut weigh));
         }
         close.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.candidate.time.cmp(&a.candidate.time)));
         whole.extend(close);

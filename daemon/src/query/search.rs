@@ -48,7 +48,7 @@ pub(super) fn each_block(
     searcher: &mut Searcher,
     probe: &Probe,
     done: &mut HashSet<i64>,
-    mut take: impl FnMut(&Searcher, Vec<(Candidate, i64)>, &mut HashSet<i64>) -> Result<bool>,
+    mut take: impl FnMut(Vec<((Candidate, Text), i64)>, &mut HashSet<i64>) -> bool,
 ) -> Result<()> {
     let prompts = probe.clone().and_any([TextKind::Agents(TextRole::Prompt).label()]);
     let (mut before, mut prompts_before) = (Some(i64::MAX), Some(i64::MAX));
@@ -62,8 +62,8 @@ pub(super) fn each_block(
         }
         window.retain(|(id, _)| !done.contains(id));
         for block in window.chunks(BLOCK) {
-            let candidates = searcher.candidates(block.iter().map(|(id, _)| *id))?;
-            if !take(searcher, candidates.into_iter().zip(block.iter().map(|(_, rank)| *rank)).collect(), done)? {
+            let texts = searcher.read(block.iter().map(|(id, _)| *id))?;
+            if !take(texts.into_iter().zip(block.iter().map(|(_, rank)| *rank)).collect(), done) {
                 return Ok(());
             }
         }
@@ -86,10 +86,9 @@ fn matches(searcher: &mut Searcher, pattern: &Pattern, query: &SearchQuery) -> R
                 done.remove(&id);
             }
         }
-        each_block(searcher, &tier.probe, &mut done, |searcher, block, done| {
+        each_block(searcher, &tier.probe, &mut done, |block, done| {
             let first = found.len();
-            for (mut candidate, rank) in block {
-                let text = searcher.read(&mut candidate)?;
+            for ((candidate, text), rank) in block {
                 done.insert(candidate.id);
                 let Some(matched) = pattern.find(&text.text) else { continue };
                 if tier.is_phrase && !matched.is_phrase {
@@ -106,7 +105,7 @@ fn matches(searcher: &mut Searcher, pattern: &Pattern, query: &SearchQuery) -> R
                 }
             }
             found[first..].sort_by(|a, b| b.score.total_cmp(&a.score));
-            Ok(found.len() < wanted(query) && !is_spent(&apart))
+            found.len() < wanted(query) && !is_spent(&apart)
         })?;
     }
     // An earlier block stays ahead, so that no page depends on the next.

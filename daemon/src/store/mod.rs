@@ -23,6 +23,11 @@ pub use objects::{Bytes, Fate, Objects, Position, Verified};
 pub use scratch::Scratch;
 pub use tally::{Hand, Holdings, Tallied, Tally};
 
+/// A thread's result. Its panic becomes the caller's.
+pub fn joined<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
 /// Replaces a file in one step, so that a crash leaves the old content or the new.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     replace_atomically(path, |file| file.write_all(bytes))

@@ -202,7 +202,7 @@ impl Objects {
 
     fn locate(&self, key: Key) -> Result<Option<(Arc<Pack>, u64)>> {
         for shelf in self.shelves.read().iter().rev() {
-            if let Some(offset) = shelf.table.range(key, key, 1)?.pop() {
+            if let Some(offset) = shelf.table.get(key)? {
                 return Ok(Some((shelf.pack.clone(), offset.into())));
             }
         }

@@ -95,11 +95,18 @@ impl Table {
         })
     }
 
+    pub fn get(&self, key: Key) -> Result<Option<u32>> {
+        match self {
+            Self::Growing(offsets) => Ok(offsets.get(&key).copied()),
+            Self::Sealed { sieve, .. } if !sieve.may_have(&key) => Ok(None),
+            Self::Sealed { .. } => Ok(self.range(key, key, 1)?.pop()),
+        }
+    }
+
     /// The offsets of up to `limit` objects whose keys lie in `lowest..=highest`.
     pub fn range(&self, lowest: Key, highest: Key, limit: usize) -> Result<Vec<u32>> {
         match self {
             Self::Growing(offsets) => Ok(offsets.range(lowest..=highest).take(limit).map(|(_, at)| *at).collect()),
-            Self::Sealed { sieve, .. } if lowest == highest && !sieve.may_have(&lowest) => Ok(Vec::new()),
             Self::Sealed { path, file, rows, first_keys, .. } => {
                 let first = first_keys.partition_point(|key| *key <= lowest).saturating_sub(1);
                 let last = first_keys.partition_point(|key| *key <= highest).min(first + limit / BLOCK + 2);

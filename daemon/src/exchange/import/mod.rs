@@ -208,9 +208,7 @@ impl Import<'_> {
             let spawn =
                 |_| std::thread::Builder::new().name("import".into()).stack_size(STACK_BYTES).spawn_scoped(scope, work);
             let threads = (0..count).map(spawn).collect::<std::io::Result<Vec<_>>>().at(&self.checkout.root)?;
-            let results = threads
-                .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            let results = threads.into_iter().map(crate::store::joined);
             Ok(results.collect::<Result<Vec<_>>>()?.concat())
         })
     }

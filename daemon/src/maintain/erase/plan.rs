@@ -83,7 +83,9 @@ impl Erasure {
 
     fn text(&mut self, objects: &Objects, eraser: Eraser, needed: &Needed) -> Result<()> {
         objects.each_object(self.inventory.until, |id, kind, _| {
-            if kind == Kind::Tombstone || if_sound(objects.blob(Id::new(id)))?.is_none_or(|bytes| !eraser.finds(&bytes))
+            // These hold only ids and numbers.
+            if matches!(kind, Kind::Tombstone | Kind::Blame)
+                || if_sound(objects.blob(Id::new(id)))?.is_none_or(|bytes| !eraser.finds(&bytes))
             {
                 return Ok(());
             }

@@ -23,7 +23,7 @@ use crate::agents::{self, Place};
 use crate::mask::MASK_START;
 use crate::model::*;
 use crate::record::Registry;
-use crate::store::{Result, StepFilter};
+use crate::store::{Index, Result, StepFilter};
 use crate::workspace::roots::plain;
 
 const LONGEST_SUMMARY: usize = 2000;
@@ -60,8 +60,11 @@ impl Query<'_> {
             let filter = StepFilter { session, model, limit: Some(1), ..StepFilter::default() };
             Ok(filter.model.is_none() || !self.index().steps(&filter)?.is_empty())
         };
-        for (session, _) in self.index().sessions(false)? {
-            let is_wanted = (named.is_empty() || named.contains(&session.id)) && only.has_agent(&session.id.agent);
+        let keys = Vec::from_iter(named.iter().map(Index::key_of));
+        for (session, _) in
+            if named.is_empty() { self.index().sessions(false)? } else { self.index().sessions_with(&keys)? }
+        {
+            let is_wanted = only.has_agent(&session.id.agent);
             if is_wanted && is_within(query, session.started, session.updated) && used_the_model(&session)? {
                 match session.id.shared {
                     Some(_) => pulled += 1,

@@ -18,7 +18,7 @@ use self::ledger::{Entry, Ledger, Names};
 use self::sums::{Sums, figures_of};
 use super::{Answer, Query};
 use crate::model::{RepoPath, Time};
-use crate::store::{Activity, Index, Listed, Result, StepFilter};
+use crate::store::{Activity, Index, Listed, Result, StepFilter, joined};
 
 /// The sessions that a query lets through, by the index's key, and their calls and tokens.
 type Work = (HashMap<i64, Listed>, Vec<Activity>);
@@ -53,7 +53,11 @@ impl Query<'_> {
         // Only the whole ledger knows every file that is gone.
         let is_gone = query.path.is_some() && self.path.under(&self.checkout.root).symlink_metadata().is_err();
         let since = if is_gone { Time(i64::MIN) } else { *span(query).start() };
-        let (ledger, work) = (self.ledger(tree, since)?, self.work(query, &only)?);
+        let (ledger, work) = std::thread::scope(|scope| {
+            let work = scope.spawn(|| self.work(query, &only));
+            (self.ledger(tree, since), joined(work))
+        });
+        let (ledger, work) = (ledger?, work?);
         if is_gone && !ledger.paths.all.iter().any(|file| self.path.contains(&RepoPath::new(file))) {
             let cause = format!("there is no file {}, and no call has changed one", self.path);
             return Err(NotFound.because(cause, "paths are relative to the current folder"));

@@ -44,11 +44,12 @@ impl StepFilter {
             bounds
                 .push(query.bind(since).bind(self.until.map_or(i64::MAX, |until| until.0)).fetch_one(&mut *db).await?);
         }
-        if let Some(agent) = &self.agent {
+        // One session's steps are few as it is.
+        if let (Some(agent), None) = (&self.agent, &self.session) {
             let query = sqlx::query_as("SELECT min(first), max(last) FROM sessions WHERE agent = ? COLLATE NOCASE");
             bounds.push(query.bind(agent).fetch_one(&mut *db).await?);
         }
-        if let Some(model) = &self.model {
+        if let (Some(model), None) = (&self.model, &self.session) {
             let query = sqlx::query_as(
                 "SELECT min(first), max(last) FROM activity CROSS JOIN quarters USING (quarter)
                  WHERE instr(lower(model), lower(?))",

@@ -8,7 +8,7 @@ use sqlx::AssertSqlSafe;
 
 use super::{Index, QUARTER, StepFilter, parsed};
 use crate::model::Time;
-use crate::store::{Holdings, Result, Tallied};
+use crate::store::{Holdings, Result, Tallied, joined};
 
 /// How many tallies are read at a time, so that the recorder never waits long.
 const PAGE: i64 = 2048;
@@ -61,7 +61,7 @@ impl Index {
                 let mut models = models.split(|byte| *byte == 0xff);
                 each_decoded(&tallies, |tallied| visit(tallied, models.next().unwrap_or_default()))?;
             }
-            reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            joined(reader)
         })
     }
 

@@ -125,7 +125,12 @@ impl Objects {
         mut edit: impl FnMut(Update) -> Result<Option<Update>>,
     ) -> Result<Self> {
         let mut copy = Copy { old: self, new: Self::open(folder)?, stand_ins: HashMap::default() };
+        let mut sealed = 0;
         self.each_record(until, |pack, offset, header| {
+            // A table that is not sealed takes memory, and has no sieve.
+            if std::mem::replace(&mut sealed, copy.new.end().pack) < sealed {
+                copy.new.sync()?;
+            }
             let record = pack.record(offset)?;
             if header.kind == Kind::Update {
                 let update = edit(postcard::from_bytes(&self.expand(&record)?)?)?;

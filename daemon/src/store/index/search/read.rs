@@ -87,8 +87,13 @@ impl Searcher<'_> {
         Ok((ranked.into_iter().map(|(rank, _, id)| (id, rank)).collect(), oldest.filter(|_| count as usize == most)))
     }
 
-    /// In the same order.
-    pub fn candidates(&mut self, ids: impl Iterator<Item = i64>) -> Result<Vec<Candidate>> {
+    /// Each with its text, in the same order.
+    pub fn read(&mut self, ids: impl Iterator<Item = i64>) -> Result<Vec<(Candidate, Text)>> {
+        let candidates = self.candidates(ids)?.into_iter();
+        candidates.map(|mut candidate| self.text(&mut candidate).map(|text| (candidate, text))).collect()
+    }
+
+    fn candidates(&mut self, ids: impl Iterator<Item = i64>) -> Result<Vec<Candidate>> {
         // A prompt's step is its turn's first change, or else its first call. The turn ends where it is typed again.
         let query = sqlx::query_as(
             "SELECT texts.id, kind, whole, time, scope, CASE
@@ -138,7 +143,7 @@ impl Searcher<'_> {
     }
 
     /// Masked, and as the record has it now: a step that was withdrawn has no text. Neither has a damaged object.
-    pub fn read(&self, candidate: &mut Candidate) -> Result<Text> {
+    fn text(&self, candidate: &mut Candidate) -> Result<Text> {
         let mut text = match self.read_as_stored(candidate) {
             Err(error) if !error.is_transient() => None,
             text => text?,

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Searcher, State, TextFilter, TextKind};
+use super::{Searcher, State, Text, TextFilter, TextKind};
 use crate::mask::{MASK_START, Masker};
 use crate::store::Result;
 use crate::store::index::{Index, text_key};
@@ -56,8 +56,7 @@ impl Searcher<'_> {
         let mut before = Some(i64::MAX);
         while before.is_some() {
             let window = self.window(&probe, &mut before, WINDOW)?;
-            for mut candidate in self.candidates(window.into_iter().map(|(id, _)| id))? {
-                let text = self.read(&mut candidate)?.text;
+            for (_, Text { text, .. }) in self.read(window.into_iter().map(|(id, _)| id))? {
                 if text.contains(MASK_START) && !probe.is_met_by(&text) {
                     return Ok(true);
                 }
