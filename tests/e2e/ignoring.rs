@@ -99,6 +99,14 @@ fn a_file_that_the_rules_shut_out_and_let_in_again_keeps_its_authors() {
 }
 
 #[test]
+fn regentignore_is_read_with_any_line_ending() {
+    for rules in ["# mine\ra\rb\r", "\u{feff}a\r\nb\r\n", "a\nb"] {
+        let sandbox = Sandbox::with(&[(".regentignore", rules), ("a", "a\n"), ("b", "b\n"), ("c", "c\n")]);
+        assert_eq!(sandbox.json(&["status"])["files"], 2, "{rules:?}");
+    }
+}
+
+#[test]
 fn regentignore_shuts_out_even_tracked_files() {
     let files =
         [(".regentignore", "data/\n*.csv\n!keep.csv\n"), ("data/a", "a\n"), ("b.csv", "b\n"), ("keep.csv", "k\n")];

@@ -72,7 +72,9 @@ impl Rules {
     }
 
     fn with(self: &Arc<Self>, folder: &RepoPath, texts: [String; 2], hash: u64) -> Arc<Self> {
-        let [git, regent] = texts.map(|text| compile(&text, self.ignore_case));
+        let [git, regent] = texts;
+        // Git ends no line at a lone CR, and must be agreed with. In regent's own file, that would let secrets in.
+        let [git, regent] = [git, regent.replace('\r', "\n")].map(|text| compile(&text, self.ignore_case));
         Arc::new(Self { outer: Some(self.clone()), folder: folder.clone(), git, regent, hash, ..**self })
     }
 
