@@ -74,6 +74,7 @@ pub struct FileChange {
     pub path: String,
     pub kind: ChangeKind,
     pub renamed_from: Option<String>,
+    /// This and `removed` are 0 for `checkout`, which counts no lines.
     pub added: u32,
     pub removed: u32,
 }
