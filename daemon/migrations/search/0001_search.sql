@@ -27,6 +27,7 @@ CREATE VIRTUAL TABLE tokens USING fts5(terms, content = '', detail = none, colum
 -- To skip ahead in a common token's list is to read one of its pages from the start.
 INSERT INTO tokens (tokens, rank) VALUES ('pgsz', 1000);
 
+-- One row, with no agent, has the times of the texts that have no speaker.
 CREATE TABLE speakers (
     key INTEGER PRIMARY KEY,
     session INTEGER NOT NULL,

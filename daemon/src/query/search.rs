@@ -52,8 +52,11 @@ pub(super) fn each_block(
 ) -> Result<()> {
     let prompts = probe.clone().and_any([TextKind::Agents(TextRole::Prompt).label()]);
     let (mut before, mut prompts_before) = (Some(i64::MAX), Some(i64::MAX));
+    let mut size = WINDOW;
     while before.is_some() {
-        let mut window = searcher.window(probe, &mut before, WINDOW)?;
+        let mut window = searcher.window(probe, &mut before, size)?;
+        // Each window looks its tokens up anew, so they grow while a filter leaves little of them.
+        size = if window.len() < WINDOW / 4 { size * 4 } else { size };
         if before.is_some() {
             // Prompts rank highest, and are few beside the rest.
             prompts_before = prompts_before.min(before);

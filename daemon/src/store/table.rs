@@ -37,7 +37,7 @@ impl Sieve {
     const KEYS_A_WORD: usize = 6;
 
     fn place(&self, key: &Key) -> (usize, u64) {
-        let start = u64::from(u32::from_be_bytes(std::array::from_fn(|i| key[i])));
+        let start = u64::from(u32::from_be_bytes([key[0], key[1], key[2], key[3]]));
         (((start * self.0.len() as u64) >> 32) as usize, key[12..].iter().fold(0, |bits, byte| bits | 1 << (byte & 63)))
     }
 
@@ -53,7 +53,8 @@ impl Sieve {
 }
 
 fn parse_row(row: &[u8; ROW]) -> (Key, u32) {
-    (std::array::from_fn(|i| row[i]), u32::from_le_bytes(std::array::from_fn(|i| row[16 + i])))
+    let [key @ .., a, b, c, d] = *row;
+    (key, u32::from_le_bytes([a, b, c, d]))
 }
 
 impl Table {

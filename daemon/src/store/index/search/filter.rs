@@ -38,8 +38,7 @@ impl TextFilter {
     pub(super) async fn labels(&self, db: &mut SqliteConnection) -> Result<Vec<Vec<String>>> {
         let mut lists = Vec::from_iter(self.session.iter().map(|session| vec![session_label(session_key(session))]));
         lists.extend((!self.kinds.is_empty()).then(|| self.kinds.iter().map(|kind| kind.label()).collect()));
-        let is_named = self.agent.is_some() || self.model.is_some();
-        if is_named || self.since.or(self.until).is_some() {
+        if self.agent.is_some() || self.model.is_some() || self.since.or(self.until).is_some() {
             let query = sqlx::query_scalar(
                 "SELECT session FROM speakers WHERE ?1 IS NULL OR agent = ?1 COLLATE NOCASE GROUP BY session
                  HAVING (?2 IS NULL OR max(instr(lower(model), lower(?2))))
@@ -47,8 +46,7 @@ impl TextFilter {
             );
             let query = query.bind(&self.agent).bind(&self.model);
             let query = query.bind(self.since.map(|time| time.0)).bind(self.until.map(|time| time.0));
-            let mut sessions: Vec<i64> = query.bind(MOST_LABELS as i64 + 1).fetch_all(&mut *db).await?;
-            sessions.extend((!is_named).then_some(NO_SESSION));
+            let sessions: Vec<i64> = query.bind(MOST_LABELS as i64 + 1).fetch_all(&mut *db).await?;
             lists.push(sessions.into_iter().map(session_label).collect());
         }
         if let Some(path) = &self.path {

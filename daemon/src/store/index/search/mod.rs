@@ -157,11 +157,15 @@ impl TextIndex {
         end: Position,
     ) -> Result<&'a mut State> {
         let state = self.open(state)?;
-        let _pass = (state.position.pack < end.pack).then(|| self.objects.pass());
+        let (is_far, mut pass) = (state.position.pack < end.pack, None);
         let mut added = 0;
         while state.position < end {
             state.position =
                 follow(&self.objects, &self.runtime, &mut state.db, state.position..end, |db, updates, next| {
+                    // Snapshots are read against earlier ones. An import's transcripts would only fill the cache.
+                    if is_far && pass.is_none() && updates.iter().any(|update| !update.versions.is_empty()) {
+                        pass = Some(self.objects.pass());
+                    }
                     added += write::take_in(self, db, masker, updates, next)?;
                     Ok(())
                 })?;

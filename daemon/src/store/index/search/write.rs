@@ -175,14 +175,13 @@ impl<'a> Batch<'a> {
                     tokens(&String::from_utf8_lossy(&masker.file(text.text.as_bytes()))) + &labels.join(" "),
                 ));
             }
-            let speaker = speaker.map(|speaker| {
-                let whole = json!(speaker).to_string();
-                let key = text_key(&[whole.as_bytes()]);
-                let row = (key, session, speaker.session.agent, speaker.model, whole, time.0, time.0);
-                let (.., earliest, latest) = speakers.entry(key).or_insert(row);
-                (*earliest, *latest) = (time.0.min(*earliest), time.0.max(*latest));
-                key
-            });
+            let (whole, has_speaker) = (json!(speaker).to_string(), speaker.is_some());
+            let (agent, model) = speaker.map(|speaker| (speaker.session.agent, speaker.model)).unwrap_or_default();
+            let speaker = text_key(&[whole.as_bytes()]);
+            let (.., earliest, latest) =
+                speakers.entry(speaker).or_insert((speaker, session, agent, model, whole, time.0, time.0));
+            (*earliest, *latest) = (time.0.min(*earliest), time.0.max(*latest));
+            let speaker = has_speaker.then_some(speaker);
             let (blob, weight) = (blob.or(row.map(|row| row.rows)), kind.weight(text.text.len()));
             let (offset, nth) = row.map(|row| (row.offset, row.nth)).unzip();
             rows.push((id, key, kind.number(), speaker, scope, time.0, weight, step, blob, offset, nth, quote));
