@@ -50,8 +50,10 @@ impl Checkout {
             let sweep = self.with_scanner(|scanner| scanner.last_sweep)?;
             self.drain();
             if deferral::is_worthwhile(hook, understood, sweep) {
-                self.project.glances.outdate();
-                return self.defer(hook, understood);
+                match self.defer(hook, understood) {
+                    Ok(()) => return Ok(()),
+                    Err(error) => tracing::warn!(%error, "a hook has to wait for its sweep"),
+                }
             }
         }
         // These rows may be gone a moment after the answer.
@@ -98,8 +100,20 @@ impl Checkout {
         })
     }
 
-    /// Repeats `act` for as long as its barrier makes way for the spool. A late event is the spool's own.
+    /// Runs `act` after the hooks that have been answered, and after the spool. A late event is the spool's own.
     pub(super) fn after_spool<T>(
+        &self,
+        is_late: bool,
+        act: impl Fn(&Run, &mut Capture, &mut Lookout) -> Result<Option<T>>,
+    ) -> Result<T> {
+        if !is_late {
+            drop(self.gate().lock());
+        }
+        self.making_way(is_late, act)
+    }
+
+    /// Repeats `act` for as long as its barrier makes way for the spool.
+    pub(super) fn making_way<T>(
         &self,
         is_late: bool,
         act: impl Fn(&Run, &mut Capture, &mut Lookout) -> Result<Option<T>>,

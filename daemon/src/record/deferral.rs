@@ -1,10 +1,12 @@
 //! Answering a post hook ahead of a slow sweep. The agent has no use for the wait: whatever it does next starts with a
 //! hook, and that waits for the sweep.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use regent_protocol::NEUTRAL;
 
 use super::checkout::Checkout;
@@ -24,16 +26,28 @@ pub fn is_worthwhile(hook: &RawHook, understood: &Understood, sweep: Duration) -
 }
 
 impl Checkout {
-    /// Returns once the event is on disk and its barrier is first in line.
+    /// Shut until an answered hook is in the journal. Its barrier lets go of the capture to make way for the spool, and
+    /// neither the agent's next call nor a query may get in then.
+    pub(super) fn gate(&self) -> Arc<Mutex<()>> {
+        self.project.gates.lock().entry(self.id).or_default().clone()
+    }
+
+    /// Returns once the event is on disk and its barrier is first in line. After an error nothing has been done.
     pub(super) fn defer(&self, hook: &Arc<RawHook>, understood: &Arc<Understood>) -> Result<()> {
         let pledge = Pledge::make(&self.project.services.home, self.project.id, hook)?;
+        self.project.glances.outdate();
         let ((begin, begun), checkout, hook, understood) =
             (sync_channel(1), self.clone(), hook.clone(), understood.clone());
         self.project.services.runtime.spawn_blocking(move || {
-            let recorded = checkout.after_spool(false, |run, capture, spool| {
-                // After the spool has had its turn, this runs again with nobody listening.
-                begin.try_send(()).unwrap_or_default();
-                let answered = jiff::Timestamp::now().into();
+            let (gate, first_attempt) = (checkout.gate(), OnceCell::new());
+            let _shut = gate.lock();
+            let recorded = checkout.making_way(false, |run, capture, spool| {
+                // After the spool has had its turn, this runs again.
+                let answered = *first_attempt.get_or_init(|| {
+                    let now = jiff::Timestamp::now().into();
+                    begin.send(()).unwrap_or_default();
+                    now
+                });
                 let Some(mut entry) = capture.hook(hook.clone(), &understood, spool)? else { return Ok(None) };
                 entry.outrun = entry.findings.changes.iter().any(|change| change.time > Some(answered));
                 run.deliver(Some(entry), Some(understood.clone()), None).map(Some)

@@ -152,7 +152,7 @@ impl Intake {
         let oversized = oversized.or(Some(payload.len() as u64).filter(|size| *size > MAX_PAYLOAD_BYTES as u64));
         let borrower = agents::borrower(&agent, &payload);
         let agent = borrower.map_or(agent, String::from);
-        if agents::of(&agent).signature().is_some() && self.echoes.is_echo(&payload, borrower.is_some()) {
+        if agents::of(&agent).signature().is_some() && self.echoes.is_echo(id, &payload, borrower.is_some()) {
             return None;
         }
         let mut hook = RawHook { id, time: time.into(), agent, payload, late, lineage: Vec::new(), located: None };

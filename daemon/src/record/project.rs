@@ -47,6 +47,8 @@ pub struct Project {
     pub step_latencies: Latencies,
     /// When a hook or a query last asked for it.
     pub(super) used: Mutex<Instant>,
+    /// See [`super::Checkout::gate`].
+    pub(super) gates: Mutex<HashMap<WorktreeId, Arc<Mutex<()>>>>,
     run: Mutex<Stage>,
     written: Arc<Notify>,
     /// Told when `texts` has fallen behind.
@@ -84,6 +86,7 @@ impl Project {
             heads,
             fault,
             upkeep: Mutex::default(),
+            gates: Mutex::default(),
             run: Mutex::new(Stage::Idle),
             written,
         });

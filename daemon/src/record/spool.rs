@@ -1,5 +1,6 @@
 //! The events that `rgt-send` left in the spool because the daemon did not answer in time.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -67,10 +68,12 @@ impl Pledge {
         let RawHook { id, time, agent, payload, .. } = hook;
         let copy =
             Hook { id: *id, time: time.timestamp(), agent: agent.clone(), payload: payload.clone(), oversized: None };
-        let partial = home.spool().join(format!("{id}-{project}.partial"));
-        let path = partial.with_extension("pledge");
-        std::fs::write(&partial, serde_json::to_vec(&copy).expect("a hook is plain data")).at(&partial)?;
-        std::fs::rename(&partial, &path).at(&path).map(|()| Self(Some(path)))
+        let path = home.spool().join(format!("{id}-{project}.pledge"));
+        // It is unmasked. A temporary file is for its owner alone, and goes if it cannot be finished.
+        let mut partial = tempfile::NamedTempFile::with_suffix_in(".partial", home.spool()).at(&path)?;
+        partial.write_all(&serde_json::to_vec(&copy).expect("a hook is plain data")).at(&path)?;
+        partial.persist(&path).map_err(|failure| failure.error).at(&path)?;
+        Ok(Self(Some(path)))
     }
 
     pub fn redeem(mut self) -> Result<()> {

@@ -154,10 +154,35 @@ fn a_clock_that_jumped_loses_no_event_and_swaps_none() {
     }
 }
 
-#[test]
-fn a_post_hook_that_is_answered_ahead_of_a_long_sweep_loses_nothing() {
+fn slow_to_sweep() -> Sandbox {
     let sandbox = Sandbox::configured("barrier = \"sweep\"", &[("a.txt", "end\n")]);
     sandbox.sh("mkdir many && cd many && seq 12000 | xargs touch && rgt status");
+    sandbox
+}
+
+#[test]
+fn the_next_call_does_not_overtake_a_post_hook_that_makes_way_for_the_spool() {
+    let sandbox = slow_to_sweep();
+    let (mut agent, mut other, mut held) = (hooks_only(&sandbox), hooks_only(&sandbox), Vec::new());
+    sandbox.without_daemon(|| {
+        for _ in 0..12 {
+            other.prompt("Wait");
+        }
+        held = spooled(&sandbox);
+        held.iter().for_each(|event| std::fs::rename(event, event.with_extension("held")).unwrap());
+    });
+    let mut expected = calls(&sandbox);
+    agent.prompt("Remove");
+    for (n, event) in (1..).zip(held) {
+        expected.push(agent.bash(&format!("echo many/{n} | sh -c 'read name; rm $name'")).id);
+        std::fs::rename(event.with_extension("held"), event).unwrap();
+    }
+    assert_eq!(calls(&sandbox), expected);
+}
+
+#[test]
+fn a_post_hook_that_is_answered_ahead_of_a_long_sweep_loses_nothing() {
+    let sandbox = slow_to_sweep();
     let mut agent = hooks_only(&sandbox);
     let first = agent.prompt("First").bash("sh -c 'echo one >> a.txt; echo two > b.txt'");
     let second = agent.bash("rm b.txt");
@@ -179,5 +204,16 @@ fn an_event_that_a_dead_daemon_had_answered_is_taken_as_late() {
         sandbox.sh("cd $REGENT_HOME/spool && for file in *.json; do mv $file ${file%json}pledge; done");
     });
     assert_eq!(sandbox.json(&["show", &call.id])["outcome"], "succeeded");
+    assert_eq!(sandbox.authors("b.txt"), ["Shell"]);
+}
+
+#[test]
+fn a_post_hook_that_cannot_be_answered_ahead_waits_for_its_sweep() {
+    let sandbox = slow_to_sweep();
+    let mut agent = hooks_only(&sandbox);
+    let call = agent.prompt("Shell").begin_bash("echo made > b.txt");
+    sandbox.sh("rgt status && rmdir $REGENT_HOME/spool");
+    agent.finish_bash(&call, 5);
+    assert!(!sandbox.regent_home.join("spool").exists(), "the hook was refused, and spooled its event");
     assert_eq!(sandbox.authors("b.txt"), ["Shell"]);
 }
