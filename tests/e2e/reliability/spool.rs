@@ -171,10 +171,11 @@ fn the_next_call_does_not_overtake_a_post_hook_that_makes_way_for_the_spool() {
         held = spooled(&sandbox);
         held.iter().for_each(|event| std::fs::rename(event, event.with_extension("held")).unwrap());
     });
+    sandbox.write("tidy.sh", "echo $1 >> a.txt; rm many/$1\n");
     let mut expected = calls(&sandbox);
     agent.prompt("Remove");
     for (n, event) in (1..).zip(held) {
-        expected.push(agent.bash(&format!("echo many/{n} | sh -c 'read name; rm $name'")).id);
+        expected.push(agent.bash(&format!("sh tidy.sh {n}")).id);
         std::fs::rename(event.with_extension("held"), event).unwrap();
     }
     assert_eq!(calls(&sandbox), expected);
