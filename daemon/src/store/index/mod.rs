@@ -158,7 +158,11 @@ fn follow(
     }
     runtime.block_on(sqlx::query("PRAGMA cache_size = -24000").execute(&mut *db))?;
     let reached = work(db);
-    runtime.block_on(sqlx::query("PRAGMA cache_size = -2000; PRAGMA wal_checkpoint(TRUNCATE)").execute(db))?;
+    // A full disk fails this after the commit. The caller must still learn its position, or it takes the pack in twice.
+    let tidy = sqlx::query("PRAGMA cache_size = -2000; PRAGMA wal_checkpoint(TRUNCATE)");
+    if let Err(error) = runtime.block_on(tidy.execute(db)) {
+        tracing::warn!(%error, "an index's log cannot be emptied");
+    }
     reached
 }
 
@@ -262,4 +266,27 @@ fn path_key(path: &RepoPath) -> i64 {
 
 fn version_key(path: &RepoPath, blob: Hash) -> i64 {
     text_key(&[path.bytes(), &blob.0])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pack_that_was_committed_counts_though_the_checkpoint_fails() {
+        let (folder, runtime) = (tempfile::tempdir().unwrap(), tokio::runtime::Runtime::new().unwrap());
+        let objects = Objects::open(&folder.path().join("packs")).unwrap();
+        let open = |name| runtime.block_on(connect(&folder.path().join(name))).unwrap();
+        let (mut state, other) = (open("index.db"), open("other.db"));
+        // A checkpoint covers this database too, and cannot write to it.
+        let attach =
+            sqlx::query("ATTACH ? AS other").bind(format!("file:{}/other.db?mode=ro", folder.path().display()));
+        runtime.block_on(attach.execute(&mut state.db)).unwrap();
+        assert!(runtime.block_on(sqlx::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&mut state.db)).is_err());
+
+        let stretch = state.position..Position { pack: 1, offset: 0 };
+        let reached = follow(&objects, runtime.handle(), &mut state.db, stretch, |_, _, _| Ok(()));
+        assert_eq!(reached.unwrap().pack, 1);
+        drop(other);
+    }
 }
