@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::restore::numbered;
 use crate::rig::{Agent, Sandbox, column, eventually};
+use crate::search::hits;
 
 /// Written, alive, by the same session, by others, by people, taken back, and unknown.
 fn fates(row: &Value) -> [u64; 7] {
@@ -222,6 +223,8 @@ fn a_calls_model_is_the_one_that_its_transcript_names() {
     for _ in ["as recorded", "as indexed anew"] {
         let stats = sandbox.json(&["stats", "--model", "Model-1"]);
         assert_eq!(rows(&stats, "models", "/lines/written"), [("model-1".into(), 3)]);
+        let models = |part| column(&hits(&sandbox, &["find", &numbered(3), "--model", part]), "model").join(" ");
+        assert_eq!([models("Model-1"), models("scripted")], ["model-1", ""]);
         sandbox.ok(&["reindex"]);
     }
     assert_eq!(sandbox.json(&["why", "a.txt:1"])["model"], "model-1");

@@ -133,7 +133,8 @@ impl Query<'_> {
         self.catch_up()?;
         let StepFilter { session, agent, model, since, until, .. } = self.resolve(&query.only)?;
         let path = query.path.as_ref().map(|_| self.path.clone());
-        let filter = TextFilter { kinds, session, agent, model, path, since, until };
+        let late = model.as_deref().map(|part| self.index().late_steps(part)).transpose()?.unwrap_or_default();
+        let filter = TextFilter { kinds, session, agent, model, late, path, since, until };
         let masker = self.masker()?;
         let found = self.checkout.project.texts.search(self.index(), &masker, &filter, look)?;
         if found.is_empty() && filter.path.is_some() {
@@ -154,13 +155,18 @@ impl Query<'_> {
             // The call beside a text may be another's: a subagent's, beside its parent's prompt.
             let is_own = cause.subagent.as_ref().map(|subagent| &subagent.id) == speaker.subagent.as_ref();
             let unnamed = speaker.subagent.map(|id| wire::Subagent { id, kind: None, task: None });
+            // A call has the latest word on its model. What was said beside it may be another model's.
+            let model = match candidate.kind.role() {
+                TextRole::Code | TextRole::Command | TextRole::Error if is_own => cause.model.or(speaker.model),
+                _ => speaker.model.or(cause.model.filter(|_| is_own)),
+            };
             cause = wire::Cause {
                 origin: wire::Origin::Agent,
                 shared_by: speaker.session.shared_by(),
                 agent: Some(speaker.session.agent),
                 session: Some(speaker.session.id),
                 subagent: if is_own { cause.subagent } else { unnamed },
-                model: speaker.model.or(cause.model.filter(|_| is_own)),
+                model,
                 time: Some(candidate.time.timestamp()),
                 ..cause
             };

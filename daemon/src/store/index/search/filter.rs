@@ -1,10 +1,12 @@
 //! Which texts a query is about: as conditions on their rows, and as labels that spare the index most of those rows.
 
+use serde_json::json;
 use sqlx::{QueryBuilder, Sqlite, SqliteConnection};
 
 use super::texts::TextKind;
 use crate::model::{RepoPath, SessionId, Time};
 use crate::store::Result;
+use crate::store::index::models::LateSteps;
 use crate::store::index::{path_key, session_key};
 use crate::words::Probe;
 
@@ -20,6 +22,8 @@ pub struct TextFilter {
     pub session: Option<SessionId>,
     pub agent: Option<String>,
     pub model: Option<String>,
+    /// For that model.
+    pub late: LateSteps,
     pub path: Option<RepoPath>,
     pub since: Option<Time>,
     pub until: Option<Time>,
@@ -47,7 +51,7 @@ impl TextFilter {
             let query = query.bind(&self.agent).bind(&self.model);
             let query = query.bind(self.since.map(|time| time.0)).bind(self.until.map(|time| time.0));
             let sessions: Vec<i64> = query.bind(MOST_LABELS as i64 + 1).fetch_all(&mut *db).await?;
-            lists.push(sessions.into_iter().map(session_label).collect());
+            lists.push(sessions.iter().chain(&self.late.sessions).copied().map(session_label).collect());
         }
         if let Some(path) = &self.path {
             let query = sqlx::query_scalar("SELECT DISTINCT scope FROM scope_paths WHERE path = ? LIMIT ?");
@@ -65,12 +69,17 @@ impl TextFilter {
             sql.push(" COLLATE NOCASE)");
         }
         if let Some(model) = &self.model {
+            sql.push(" AND CASE");
+            for (steps, passes) in [(&self.late.passing, "true"), (&self.late.failing, "false")] {
+                sql.push(" WHEN texts.step IN (SELECT value FROM json_each(").push_bind(json!(steps).to_string());
+                sql.push(")) THEN ").push(passes);
+            }
             // A prompt has no model, and goes with any that its session used.
             sql.push(
-                " AND EXISTS (SELECT 1 FROM speakers AS own CROSS JOIN speakers AS named USING (session)
+                " ELSE EXISTS (SELECT 1 FROM speakers AS own CROSS JOIN speakers AS named USING (session)
                   WHERE own.key = speaker AND (own.model IS NULL OR own.key = named.key) AND instr(lower(named.model), lower(",
             );
-            sql.push_bind(model).push(")))");
+            sql.push_bind(model).push("))) END");
         }
         if let Some(path) = &self.path {
             // If the prompt was typed again between the text and the change, they are of two turns.
