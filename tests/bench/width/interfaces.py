@@ -73,7 +73,7 @@ def commands(table: Table, subject: Subject) -> None:
     file_commands(table, subject)
     for line in """
         --help; log; log --graph; log --session SESSION; log --agent codex; log --until 2020-01-01; diff; diff SESSION
-        blame FILE --at STEP; transcript SESSION; sessions; status; doctor; projects; config; cat STEP; pin
+        blame FILE --at STEP; transcript SESSION; sessions; sessions -n 20; status; doctor; projects; config; cat STEP; pin
         daemon status; init --agent claude; import; checkout STEP --into NEW
         fork STEP --here; run -- true; gc --dry-run; erase --dry-run no-such-text; fsck; reindex
         completions bash; man NEW; search the; search WORDS; search the --path FILE; search the --until 2020-01-01
