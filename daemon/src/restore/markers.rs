@@ -102,12 +102,11 @@ impl<'a> Markers<'a> {
         for step in draft.blame.run_labels().filter_map(by_call) {
             if !self.notes.contains_key(&step) {
                 let cause = self.engine.objects().get(step)?;
-                let note = |call: &Call| Note {
-                    step: step.to_string(),
-                    agent: call.session.agent.clone(),
-                    model: call.model.clone(),
+                let note = |call: &Call| {
+                    let (agent, model) = (call.session.agent.clone(), self.engine.query.model(step, call));
+                    model.map(|model| Note { step: step.to_string(), agent, model })
                 };
-                self.notes.insert(step, cause.call().map(note));
+                self.notes.insert(step, cause.call().map(note).transpose()?);
             }
         }
         let (text, has_blocks) = (self.text(draft)?, draft.blame.run_labels().any(|label| by_call(label).is_some()));
