@@ -22,7 +22,7 @@ use super::project::Project;
 use super::run::stopped;
 use super::services::Services;
 use crate::model::WorktreeId;
-use crate::store::{At, Result, write_atomically};
+use crate::store::{At, Journal, Result, write_atomically};
 use crate::workspace::git::Repository;
 use crate::workspace::transaction::Transaction;
 use crate::workspace::{self, is_too_wide, marker};
@@ -231,7 +231,7 @@ impl Registry {
     pub fn replay_journals(&self) {
         let ids: Vec<Uuid> = self.projects.lock().keys().copied().collect();
         let is_unfinished = |folder: PathBuf| {
-            folder.join("journal").metadata().is_ok_and(|file| file.len() > 0)
+            !Journal::is_empty(&folder)
                 || Transaction::logs(&folder).read_dir().is_ok_and(|mut logs| logs.next().is_some())
         };
         for id in ids.into_iter().filter(|id| is_unfinished(self.folder(*id))) {

@@ -38,8 +38,7 @@ pub fn stopped(path: &Path) -> Error {
 impl Run {
     /// Applies whatever the journal still holds, and starts the recorder's thread.
     pub(super) fn start(project: &Arc<Project>) -> Result<Arc<Self>> {
-        let (mut journal, entries) =
-            Journal::open::<Entry>(&project.folder.join("journal"), project.index.catch_up()?)?;
+        let (mut journal, entries) = Journal::open::<Entry>(&project.folder, project.index.catch_up()?)?;
         let mut recorder = Recorder::load(project.clone())?;
         for (number, entry) in entries {
             let understood = entry.hook.as_deref().and_then(|hook| Understood::from(hook).ok()?);
