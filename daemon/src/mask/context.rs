@@ -12,7 +12,7 @@ use super::{forms, pem};
 /// The patterns of the places that deserve a closer look.
 pub const CUES: [&str; 6] = [
     // password = …    "api_key": …    env['TOKEN'] = …    <secret>…
-    r#"(?i:(?:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|credential|auth(?:orization)?|cookie)s?)(?:_[A-Z0-9]{1,10})?(?:\\*["'])?\]?[ \t]*[:=>]"#,
+    r#"(?i:(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key(?:_base)?|credential|auth(?:orization)?|cookie)s?)(?:_[A-Z0-9]{1,10})?(?:\\*["'])?\]?[ \t]*[:=>]"#,
     // --password …
     r"--(?:[a-z]{1,16}-){0,3}(?:password|passwd|passphrase|secret|token|key) ",
     // postgres://user:…@
@@ -37,7 +37,7 @@ pub fn at_cue(text: &[u8], from: usize, cue: Range<usize>, spans: &mut Spans) ->
         [b' ', ..] => login_option(text, cue.clone(), spans),
         [.., b'-'] => Some(pem::at_marker(text, from, cue.clone(), spans)),
         [b'-', flag @ .., b' '] => names::role(flag).and_then(|role| value(role, Style::Setting, text, cue.end, spans)),
-        [b'v' | b'V', ..] | [.., b' ' | b'\t' | b'(' | b'/'] => forms::at_cue(text, cue.clone(), spans),
+        [b'v' | b'V' | b':', ..] | [.., b' ' | b'\t' | b'(' | b'/'] => forms::at_cue(text, cue.clone(), spans),
         _ => assignment(text, cue.clone(), spans),
     };
     end.unwrap_or(0).max(cue.end)

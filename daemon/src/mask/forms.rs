@@ -12,7 +12,7 @@ use super::spans::Spans;
 use super::values::{self, JUDGED};
 
 /// These are short, and what follows is read by hand: that keeps the automaton small and the search linear.
-pub const CUES: [&str; 5] = [
+pub const CUES: [&str; 6] = [
     // ENV NAME …    aws configure set name …
     r"(?:ENV|setenv|setx|config(?:ure)? set) ",
     // PASSWORD '…'    IDENTIFIED BY '…'    login me password …
@@ -23,12 +23,15 @@ pub const CUES: [&str; 5] = [
     r#"[vV]alue(?:\\*")?[ \t]*[:=]"#,
     // postgres://user:…/…@
     r#"://[^\s/:@"'\\]*:[^\s/?,"'\\@]*/"#,
+    // host:5432:database:user:…
+    r":(?:[56]43[0-9]|\*):[\w*-]{1,63}:[\w*.@-]{1,63}:",
 ];
 
 /// `None` if the cue is none of these, or leads to no secret.
 pub fn at_cue(text: &[u8], cue: Range<usize>, spans: &mut Spans) -> Option<usize> {
     match &text[cue.clone()] {
         [b':', .., b'/'] => url_password(text, cue, spans),
+        [b':', ..] => pgpass(text, cue, spans),
         [.., b'('] => arguments(text, cue.end, spans),
         [b'v' | b'V', ..] => named_value(text, cue, spans),
         [b'E' | b's' | b'c', .., b' '] => setting(text, cue.end, spans),
@@ -91,6 +94,16 @@ fn netrc(text: &[u8], cue: Range<usize>, spans: &mut Spans) -> Option<usize> {
         _ => false,
     };
     is_entry.then(|| value(Role::Password, Style::Variable, text, after_blanks(text, cue.end), spans))?
+}
+
+/// The entry must start with its host: an AWS resource's name has such fields further in.
+fn pgpass(text: &[u8], cue: Range<usize>, spans: &mut Spans) -> Option<usize> {
+    let lead = before(text, cue.start);
+    let is_host = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-.*".contains(byte);
+    let (lead, host) = lead.split_at(lead.len() - lead.iter().rev().take_while(is_host).count());
+    let has_password = text.get(cue.end).is_some_and(|byte| !byte.is_ascii_whitespace());
+    (has_password && !host.is_empty() && !matches!(lead.last(), Some(b':' | b'/' | b'[')))
+        .then(|| value(Role::Password, Style::Variable, text, cue.end, spans))?
 }
 
 fn arguments(text: &[u8], start: usize, spans: &mut Spans) -> Option<usize> {

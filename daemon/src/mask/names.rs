@@ -39,7 +39,7 @@ pub fn role(name: &[u8]) -> Option<Role> {
     // Every field of a transcript comes by here, and most end otherwise.
     Some(match letters.last()? {
         b'd' | b'e' | b's' if ends("password passwd passphrase") => Role::Password,
-        b'd' | b's' => match owned("pwd", PASS_OWNERS).or(owned("pass", PASS_OWNERS)) {
+        b'd' | b's' | b'w' => match ["pwd", "pass", "pw"].iter().find_map(|word| owned(word, PASS_OWNERS)) {
             Some(true) => Role::Password,
             Some(false) => Role::Doubtful,
             None => ends("secrets tokens credentials apikeys").then_some(Role::Doubtful)?,
