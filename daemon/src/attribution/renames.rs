@@ -64,3 +64,22 @@ pub fn pair<T: Deref<Target = Vec<u8>>, E>(
     }
     Ok(pairs)
 }
+
+/// The files that made way for one of `pairs`, as in `mv log.1 log.2; mv log log.1`: each with the file that has all that
+/// it had `before`.
+pub fn displaced(
+    pairs: &[(usize, usize)],
+    arrived: &[Side],
+    before: impl Fn(usize) -> Option<BlobId>,
+) -> Vec<(usize, usize)> {
+    let mut replaced = Vec::from_iter(pairs.iter().map(|(_, to)| *to));
+    let (paired, mut found) = (HashSet::from_iter(replaced.iter().copied()), Vec::new());
+    let mut free = HashMap::from_iter(arrived.iter().filter(|to| !paired.contains(&to.at)).map(|to| (to.blob, to.at)));
+    while let Some(from) = replaced.pop() {
+        if let Some(to) = before(from).and_then(|blob| free.remove(&blob)) {
+            found.push((from, to));
+            replaced.push(to);
+        }
+    }
+    found
+}

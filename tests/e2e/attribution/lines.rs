@@ -44,6 +44,20 @@ fn renamed_files_and_folders_keep_their_origins_and_their_commits() {
 }
 
 #[test]
+fn a_file_that_makes_way_for_another_keeps_its_origins() {
+    Sandbox::with_each_barrier(&[("app.py", APP), ("short.py", "alone = 1\n")], |sandbox| {
+        let mut agent = Agent::start(sandbox);
+        agent.prompt("Edit").edit("app.py", "return 1", "return 'one'");
+        agent.prompt("Write").write("new.py", "newest = 1\n");
+        agent.prompt("Rotate").bash("mv app.py old.py && mv short.py app.py && mv new.py short.py");
+        let rotated = ["old.py", "app.py", "short.py"].map(|name| written(sandbox, name).join(", "));
+        assert_eq!(rotated, ["return 'one': Edit", "", "newest = 1: Write"]);
+        agent.prompt("Again").bash("mv old.py older.py && mv app.py old.py && echo 'more = 1' >> older.py");
+        assert_eq!(written(sandbox, "older.py"), ["return 'one': Edit", "more = 1: Again"]);
+    });
+}
+
+#[test]
 fn a_folder_that_leaves_a_link_in_its_place_keeps_its_origins() {
     Sandbox::with_each_barrier(&[("lib/app.py", APP)], |sandbox| {
         let mut agent = Agent::start(sandbox);

@@ -105,20 +105,22 @@ impl Recorder {
                 };
                 let old = chain.file.map(|file| self.objects.blame(file)).transpose()?.unwrap_or_default();
                 let mut blame = labels::carried(&old, &carry, step, origin, is_first && subject.from.is_some());
-                if let Some(donor) = subject.donor.filter(|_| content == subject.after) {
+                let donor = subject.donor.filter(|_| content == subject.after);
+                if let Some(donor) = donor {
                     let donor = self.objects.blame(donor)?;
                     let given =
                         carry.fates.iter().zip(donor.labels()).enumerate().filter(|(_, (fate, _))| **fate == Fate::New);
                     blame = blame.patched(&Vec::from_iter(
                         given.map(|(line, (_, label))| (line, label.touched_by(step, Touch::Moved))),
                     ));
-                } else if let Some(memory) = hearing.memory.as_mut().filter(|_| !hearing.joining) {
+                }
+                if let Some(memory) = hearing.memory.as_mut().filter(|_| !hearing.joining) {
                     let clipboard = memory.clipboards.entry(self.turn_of(&author)).or_default();
                     clipboard.0 = hearing.found;
                     if content.is_some() || !memory.scratch.contains_key(&subject.path) {
                         clipboard.1.note_removed(step, &lines::split(&chain.bytes), &old, &carry);
                     }
-                    if let Some(blob) = content.and_then(Content::blob) {
+                    if let Some(blob) = content.and_then(Content::blob).filter(|_| donor.is_none()) {
                         let place = Place { path: subject.path.clone(), blob, step };
                         clipboard.1.note_added(place, &lines::split(text(&bytes)), &carry);
                     }

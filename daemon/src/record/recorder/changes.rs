@@ -189,8 +189,13 @@ impl Recorder {
         };
         let undeclared = (0..subjects.len()).filter(|at| !is_declared(&subjects[*at].path));
         let arrived: Vec<Side> = undeclared.filter_map(|at| side(at, subjects[at].after)).collect();
+        let pairs = renames::pair(&gone, &arrived, |blob| self.objects.blob(blob))?;
+        let displaced = renames::displaced(&pairs, &arrived, |at| subjects[at].before?.content.blob());
+        for (from, to) in displaced {
+            subjects[to].donor = subjects[from].before;
+        }
         let mut renamed = HashSet::default();
-        for (from, to) in renames::pair(&gone, &arrived, |blob| self.objects.blob(blob))? {
+        for (from, to) in pairs {
             let (path, file) = (subjects[from].path.clone(), subjects[from].before);
             match &mut subjects[to] {
                 subject if subject.base.is_some() => subject.donor = file,
