@@ -3,6 +3,7 @@
 mod calls;
 mod copies;
 mod git;
+mod git_calls;
 mod lines;
 mod load;
 mod model;

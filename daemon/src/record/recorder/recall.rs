@@ -47,6 +47,16 @@ impl Git {
             || (before.merged, &before.stashes, &before.incoming) != (after.merged, &after.stashes, &after.incoming)
     }
 
+    /// Whether a commit that took part accounts for the file's being gone.
+    fn has_removed(&mut self, path: &RepoPath) -> bool {
+        let Sources { revisions, reader, .. } = &mut self.sources;
+        let mut holds = |commit: &str| reader.file(commit, path).is_some();
+        // A stash leaves its deletions unstaged. A pick or a squash takes the file out of the index, which is `:0`.
+        !self.after.head.as_deref().is_some_and(&mut holds)
+            || self.before.stashes.iter().any(|stash| !holds(stash) && holds(&format!("{stash}^")))
+            || !holds(":0") && revisions.iter().any(|(id, rank)| *rank != Rank::Nearby && !holds(id))
+    }
+
     /// If the change came through git: the lines of `new` that did not. `unexplained` is as in [`Activity`].
     /// `recorded` gives those of some lines that were written before, in any file.
     pub fn arrival(
@@ -58,12 +68,10 @@ impl Git {
         recorded: impl FnOnce(&[usize]) -> Result<Vec<usize>>,
     ) -> Result<Option<Vec<usize>>> {
         let has_acted = self.has_acted();
-        let Sources { revisions, plain, reader, .. } = &mut self.sources;
         if subject.after.is_none() {
-            let still_committed =
-                self.after.head.as_ref().is_some_and(|head| reader.file(head, &subject.path).is_some());
-            return Ok((has_acted && !still_committed).then(Vec::new));
+            return Ok((has_acted && self.has_removed(&subject.path)).then(Vec::new));
         }
+        let Sources { revisions, plain, reader, .. } = &mut self.sources;
         let file = |commit: &str| match reader.file(commit, &subject.path) {
             Some(content) => Some(Committed { content, renamed: false }),
             None => Some(Committed { content: reader.file(commit, subject.from.as_ref()?)?, renamed: true }),
