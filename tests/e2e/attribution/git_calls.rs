@@ -1,6 +1,6 @@
 //! Calls that run git: what is theirs, what they only bring back, and what somebody else does meanwhile.
 
-use super::APP;
+use super::{APP, written};
 use crate::rig::{Agent, Sandbox};
 
 const FILES: &[(&str, &str)] = &[("app.py", APP), ("util.py", "import helper_module\n")];
@@ -36,4 +36,31 @@ fn a_deletion_that_a_squash_brings_is_the_calls_and_a_persons_is_not() {
     agent.finish_bash(&call, 0);
     let step = sandbox.steps().into_iter().find(|step| step["tool"] == "Bash").unwrap();
     assert_eq!(step["files"].to_string(), "[\"util.py\"]");
+}
+
+#[test]
+fn a_committed_file_that_is_printed_or_unpacked_keeps_its_origins() {
+    for (command, path) in [
+        ("git show feature:app.py > old.py", "old.py"),
+        ("git show feature:./app.py >> util.py", "util.py"),
+        ("git show feature:app.py > old.py && sed -i 1d old.py && git add old.py", "old.py"),
+        ("B=$(git rev-parse feature); git show $B:app.py > old.py", "old.py"),
+        ("git archive feature app.py | tar x", "app.py"),
+    ] {
+        let sandbox = Sandbox::with(FILES);
+        sandbox.sh("git switch -qc feature");
+        let mut agent = Agent::start(&sandbox);
+        agent.prompt("Work").edit("app.py", "return 1", "return compute(1)");
+        sandbox.sh("git commit -qam work && git switch -q main");
+        agent.prompt("Git").bash(command);
+        assert_eq!(written(&sandbox, path), ["return compute(1): Work"], "{command}");
+    }
+}
+
+#[test]
+fn a_revision_that_only_the_shell_knows_brings_no_new_work() {
+    let sandbox = Sandbox::with(FILES);
+    sandbox.sh("sed -i 3,4d app.py && git commit -qam less && git commit -q --allow-empty -m nothing");
+    Agent::start(&sandbox).prompt("Git").bash("B=$(git rev-parse HEAD~2); git show $B:app.py > app.py");
+    assert_eq!(written(&sandbox, "app.py"), [""; 0]);
 }

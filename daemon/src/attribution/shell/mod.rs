@@ -68,6 +68,17 @@ pub struct GitCall {
     pub cwd: PathBuf,
     /// Words that may be revisions, with ranges split into their ends. None starts with `-`.
     pub revisions: Vec<String>,
+    pub shown: Option<Shown>,
+}
+
+/// A committed file that is printed into a file, as by `git show REVISION:PATH > INTO`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Shown {
+    /// None if only the running shell knows it.
+    pub revision: Option<String>,
+    /// From the top of the repository, or absolute.
+    pub path: PathBuf,
+    pub into: PathBuf,
 }
 
 impl Script {
@@ -75,6 +86,9 @@ impl Script {
     pub fn resolve(&mut self, real: impl Fn(&Path) -> PathBuf) {
         self.targets.iter_mut().take(RESOLVED_TARGETS).for_each(|target| target.resolve(&real));
         self.edits.iter_mut().take(RESOLVED_TARGETS).for_each(|edit| edit.resolve(&real));
+        for shown in self.git.iter_mut().filter_map(|git| git.shown.as_mut()).take(RESOLVED_TARGETS) {
+            shown.into = real(&shown.into);
+        }
         let folders = self.opaque.iter_mut().map(|program| &mut program.cwd);
         folders.chain(self.git.iter_mut().map(|git| &mut git.cwd)).for_each(|folder| *folder = real(folder));
     }
@@ -87,6 +101,12 @@ impl Script {
         let does_more = !self.opaque.is_empty() || !self.git.is_empty() || self.detaches;
         let is_certain = self.spelled.len() == self.edits.len();
         patched > 0 && patched == self.targets.len() && !does_more && is_certain && is_each_once()
+    }
+
+    /// Whether one target, and nothing else that it runs, can have written this file.
+    pub fn writes_once(&self, file: &Path) -> bool {
+        self.targets.iter().filter(|target| target.covers(file)).count() == 1
+            && self.opaque.iter().all(|program| program.reports_only)
     }
 
     pub fn can_write(&self) -> bool {

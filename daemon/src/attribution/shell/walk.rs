@@ -11,8 +11,8 @@ use brush_parser::ast::{
 use super::proof::{self, Proof};
 use super::redirect::Streams;
 use super::state::{SMALL_STEP, Shell};
-use super::syntax;
 use super::word::{ANYTHING, BREAK, UNKNOWN, is_literal, listed};
+use super::{Shown, syntax};
 
 /// A longer loop is run once, with its variable unknown.
 const LONGEST_LOOP: usize = 100;
@@ -207,8 +207,10 @@ impl Shell {
             Some(function) => self.call(&function, &words[1..], input),
             None => self.run(&words, input),
         };
-        let shown = self.shown.take().filter(|_| streams.output.is_some());
-        self.script.git.extend(shown);
+        if let Some((mut git, file)) = self.shown.take().zip(streams.output.as_ref()) {
+            git.shown = git.shown.map(|shown| Shown { into: file.anchor().into(), ..shown });
+            self.script.git.push(git);
+        }
         self.close(streams, output)
     }
 

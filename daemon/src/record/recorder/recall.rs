@@ -7,10 +7,20 @@ use super::revise::Subject;
 use super::{Recorder, Round};
 use crate::attribution::arrival::{Activity, Committed, Rank};
 use crate::attribution::lines::{self, Carry, Fate};
+use crate::attribution::shell::Shown;
 use crate::model::*;
 use crate::record::recall::{Patches, Scene, versions};
 use crate::store::Result;
 use crate::workspace::git::{Repository, Sources};
+
+/// Stands among the revisions for a [`Printed`] file.
+const PRINTED: &str = "";
+
+/// The committed file that a call has printed into the one that is being judged.
+pub struct Printed {
+    pub path: RepoPath,
+    content: Vec<u8>,
+}
 
 /// What git did between two barriers.
 pub struct Git {
@@ -19,6 +29,8 @@ pub struct Git {
     after: GitState,
     /// A call ran a git command that changes files.
     by_call: bool,
+    /// What calls print into files, and whether nothing else in the call writes there.
+    shown: Vec<(Shown, bool)>,
     /// When the new HEAD was committed.
     time: OnceCell<Option<Time>>,
 }
@@ -26,6 +38,10 @@ pub struct Git {
 impl Git {
     pub fn open(recorder: &Recorder, round: &Round, before: &GitState, suspects: &[usize]) -> Option<Self> {
         let scripts = suspects.iter().filter_map(|at| recorder.calls[*at].intent.script());
+        let shown = scripts.clone().flat_map(|script| {
+            let shown = script.git.iter().filter_map(|git| git.shown.as_ref());
+            shown.map(move |shown| (shown.clone(), script.writes_once(&shown.into)))
+        });
         let named: Vec<String> = scripts.flat_map(|script| &script.git).flat_map(|git| git.revisions.clone()).collect();
         let pinned: Vec<String> = suspects.iter().flat_map(|at| recorder.calls[*at].pinned.clone()).collect();
         let after = round.worktree.git.clone();
@@ -35,6 +51,7 @@ impl Git {
             before: before.clone(),
             after,
             by_call: recorder.runs_git(suspects),
+            shown: shown.collect(),
             time: OnceCell::new(),
         })
     }
@@ -45,6 +62,20 @@ impl Git {
         self.by_call
             || self.sources.has_switched
             || (before.merged, &before.stashes, &before.incoming) != (after.merged, &after.stashes, &after.incoming)
+    }
+
+    /// What `git show` has put into the file at `path`, which now holds `new`.
+    pub fn printed(&mut self, root: &Path, path: &RepoPath, new: &[u8]) -> Option<Printed> {
+        let (into, reader) = (path.under(root), &mut self.sources.reader);
+        self.shown.iter().rev().filter(|(shown, _)| shown.into == into).find_map(|(shown, is_alone)| {
+            let path = RepoPath::within(root, &root.join(&shown.path))?;
+            // The revision may be unknown, or mean another commit by now.
+            let content = match *is_alone && reader.has_blob(new) {
+                true => new.to_vec(),
+                false => reader.file(shown.revision.as_ref()?, &path)?,
+            };
+            Some(Printed { path, content })
+        })
     }
 
     /// Whether a commit that took part accounts for the file's being gone.
@@ -61,7 +92,7 @@ impl Git {
     /// `recorded` gives those of some lines that were written before, in any file.
     pub fn arrival(
         &mut self,
-        subject: &Subject,
+        (subject, printed): (&Subject, Option<&Printed>),
         new: &[u8],
         carry: &Carry,
         unexplained: bool,
@@ -72,9 +103,17 @@ impl Git {
             return Ok((has_acted && self.has_removed(&subject.path)).then(Vec::new));
         }
         let Sources { revisions, plain, reader, .. } = &mut self.sources;
-        let file = |commit: &str| match reader.file(commit, &subject.path) {
-            Some(content) => Some(Committed { content, renamed: false }),
-            None => Some(Committed { content: reader.file(commit, subject.from.as_ref()?)?, renamed: true }),
+        let first = printed.map(|_| (PRINTED.to_owned(), Rank::Earlier));
+        let revisions = &Vec::from_iter(first.into_iter().chain(revisions.iter().cloned()));
+        let file = |commit: &str| {
+            let content = match commit {
+                PRINTED => printed.map(|printed| printed.content.clone()),
+                _ => reader.file(commit, &subject.path),
+            };
+            match content {
+                Some(content) => Some(Committed { content, renamed: false }),
+                None => Some(Committed { content: reader.file(commit, subject.from.as_ref()?)?, renamed: true }),
+            }
         };
         Activity { revisions, plain, has_acted, unexplained }.foreign_lines(new, carry, file, recorded)
     }

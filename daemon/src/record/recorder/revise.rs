@@ -151,19 +151,23 @@ impl Recorder {
         let is_copy = !is_stated && intent.is_some_and(Intent::copies);
         let unexplained = may_be_git && owner.is_none_or(|(_, foreign)| foreign.contains(&true));
         let recorded = |lines: &[usize]| self.recorded_lines(&subject.path, &new, lines);
+        let git = hearing.git.as_mut().filter(|_| subject.after.is_some());
+        let printed = git.and_then(|git| git.printed(round.root, &subject.path, &new));
+        // Lines are on record under the name that git has them by.
+        let source = printed.as_ref().map_or(&subject.path, |printed| &printed.path);
         let arrival = hearing
             .git
             .as_mut()
             .map(|git| {
                 // Naming a file does not account for all that git may have written there meanwhile.
                 let unexplained = unexplained || git.has_acted() && !is_stated;
-                git.arrival(subject, &new, &carry, unexplained, recorded)
+                git.arrival((subject, printed.as_ref()), &new, &carry, unexplained, recorded)
             })
             .transpose()?
             .flatten();
         let known = match subject.after.and_then(Content::blob).filter(|_| arrival.is_some() || unexplained || is_copy)
         {
-            Some(_) => self.project.index.version(&subject.path, Id::new(Kind::Blob.hash(&new)))?,
+            Some(_) => self.project.index.version(source, Id::new(Kind::Blob.hash(&new)))?,
             None => None,
         };
         // With no commit to show for it, it is enough that the file has been just so before.
@@ -190,12 +194,7 @@ impl Recorder {
                 // What git alone has reformatted is no event in the life of a line that regent never saw written.
                 let plain = |label: &Label| if label.origin == Origin::Baseline { Label::default() } else { *label };
                 let carried: BlameMap = carried.labels().take(carry.fates.len()).map(plain).collect();
-                carried.patched(&self.recall(
-                    (hearing.git.as_mut(), round.root),
-                    &subject.path,
-                    text(&content),
-                    &carry,
-                )?)
+                carried.patched(&self.recall((hearing.git.as_mut(), round.root), source, text(&content), &carry)?)
             }
         };
         self.push(round, hearing, chain, author, content, Lines::Recalled(carry, blame))

@@ -146,6 +146,12 @@ impl Reader {
         (kind == "blob").then_some((id, content))
     }
 
+    /// Whether git has stored exactly these bytes, under any name.
+    pub fn has_blob(&mut self, content: &[u8]) -> bool {
+        let id = fed(command(&self.root, &["hash-object", "--stdin"]), content);
+        object_id(id.to_str_lossy().trim()).is_some_and(|id| self.resolve(&id).is_some())
+    }
+
     pub fn object(&mut self, id: &str) -> Option<Vec<u8>> {
         self.ask(id.as_bytes()).map(|(.., content)| content)
     }

@@ -3,7 +3,7 @@
 use super::super::state::Shell;
 use super::super::target::Reach;
 use super::super::word::{self, listed};
-use super::super::{GitCall, Opaque};
+use super::super::{GitCall, Opaque, Shown};
 use super::options::Options;
 use super::{Call, copy, patch};
 
@@ -38,6 +38,7 @@ fn subcommand(shell: &mut Shell, call: Call) {
         "mv" => copy::rename(shell, call.arguments),
         "rm" => options.operands.iter().for_each(|path| remove(shell, path)),
         "apply" => patch::git_apply(shell, call),
+        "archive" => archive(shell, call),
         "commit" if options.has("-n --no-verify --dry-run") => {}
         // Hooks may run formatters. The summary lists the files that were committed, whoever wrote them.
         "commit" => shell.note_opaque(Opaque { reports_only: true, ..Opaque::default() }),
@@ -45,13 +46,31 @@ fn subcommand(shell: &mut Shell, call: Call) {
             options.values("--output").for_each(|path| shell.writes(path, Reach::File));
             let revisions = options.operands.iter().filter_map(|word| Some(word.split_once(':')?.0));
             if listed("show cat-file", name) && revisions.clone().next().is_some() {
-                shell.shown = Some(git_call(shell, revisions));
+                let shown = options.operands.iter().find_map(|word| shown(shell, word));
+                shell.shown = Some(GitCall { shown, ..git_call(shell, revisions) });
             }
         }
         _ if verb.is_some_and(|verb| listed(READING_VERBS, verb)) => {}
         name if listed(RECALLING, name) => recall(shell, call, usize::from(verb.is_some())),
         _ => shell.opaque(),
     }
+}
+
+/// Where it is printed to is filled in with the command's redirections.
+fn shown(shell: &mut Shell, word: &str) -> Option<Shown> {
+    let (revision, path) = word.split_once(':').filter(|(_, path)| word::is_literal(path))?;
+    let path = if path.starts_with("./") || path.starts_with("../") { shell.resolve(path)? } else { path.to_owned() };
+    // A reflog expression that names nothing would end git's reader.
+    let revision = (word::is_literal(revision) && !revision.contains("@{")).then(|| revision.to_owned());
+    Some(Shown { revision, path: path.into(), into: Default::default() })
+}
+
+/// Whatever unpacks the archive brings back the revision's files.
+fn archive(shell: &mut Shell, call: Call) {
+    let options = Options::parse(call.arguments, "-o --output --format --prefix --remote --exec --add-file");
+    options.values("-o --output").for_each(|path| shell.writes(path, Reach::File));
+    let found = git_call(shell, options.operands.iter().copied().take(1));
+    shell.script.git.push(found);
 }
 
 /// git matches a quoted pattern itself, and its `*` crosses folders.
@@ -95,7 +114,8 @@ fn git_call<'a>(shell: &mut Shell, words: impl Iterator<Item = &'a str>) -> GitC
             && !end.contains(char::is_whitespace)
     };
     shell.spend(shell.scope.folder.path.len());
-    GitCall { cwd: (*shell.scope.folder.path).into(), revisions: ends.filter(is_revision).map(str::to_owned).collect() }
+    let revisions = ends.filter(is_revision).map(str::to_owned).collect();
+    GitCall { cwd: (*shell.scope.folder.path).into(), revisions, shown: None }
 }
 
 pub fn gh(shell: &mut Shell, call: Call) {

@@ -123,6 +123,7 @@ fn git() {
         ("git show v1:a.py", ""),
         ("git show v1:a.py > a.py", "a.py git(v1)"),
         ("git mv a.py b.py; git rm -r c; git rm --cached d", "b.py/ a.py/ c/"),
+        ("git archive --prefix=x/ -o a.tar v1 src", "a.tar git(v1)"),
         ("git some-alias", "?"),
         ("gh pr view 1; gh pr checkout 1", "git()"),
     ]);
