@@ -221,6 +221,8 @@ pub enum LeftBecause {
     Elsewhere,
     /// An imported step changed it, and those have no snapshots.
     Imported,
+    /// Somebody has changed it in a checkout's folder, where nothing is recorded.
+    Unrecorded,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -128,7 +128,7 @@ impl Engine<'_> {
         let (base, top) = (Path::new(&into.base), into.top);
         let cwd = RepoPath::within(base, &self.query.path().under(&self.checkout().root));
         let site = Site { root: Root::open(base).at(base)?, cwd, umask: self.site.umask };
-        self.plan_passage(&mut plan, &site, &top, states, self.manner.later_work)?;
+        self.plan_passage(&mut plan, &site, &top, states, scratch)?;
         self.keep_possible(&mut plan)?;
         self.conclude(plan, Some(conclude::Elsewhere { site, top, scratch }))
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use regent_protocol::FailureKind::{NotFound, Refused};
-use regent_protocol::{self as wire, LaterWork, ObstacleBecause};
+use regent_protocol::{self as wire, LaterWork, LeftBecause, ObstacleBecause};
 
 use super::plan::{Move, Plan};
 use super::site::Site;
@@ -96,7 +96,7 @@ impl Engine<'_> {
         let into = Destination { base: base.into(), top, states: inside.is_none().then_some((from, to)) };
         let mut plan = Plan::new(Action::Checkout { before: request.before, into }, step, Vec::new());
         if let Some(inside) = inside {
-            self.plan_passage(&mut plan, &self.site, &inside, (from, to), request.manner.later_work)?;
+            self.plan_passage(&mut plan, &self.site, &inside, (from, to), request.scratch)?;
         }
         Ok((plan, to))
     }
@@ -109,14 +109,15 @@ impl Engine<'_> {
         tree.map(|(hash, _)| Id::new(hash)).ok_or_else(unknown)
     }
 
-    /// The moves that take the folder `top` of a site from one state to another.
+    /// The moves that take the folder `top` of a site from one state to another. A file that is in neither state
+    /// may be the only copy, so it is overwritten only in a `scratch` folder.
     pub(super) fn plan_passage(
         &self,
         plan: &mut Plan,
         site: &Site,
         top: &RepoPath,
         (from, to): (TreeId, TreeId),
-        later_work: Option<LaterWork>,
+        scratch: bool,
     ) -> Result<()> {
         let mut differences = Vec::new();
         let (from, to) = (Some(Node::Folder(from)), Some(Node::Folder(to)));
@@ -124,8 +125,12 @@ impl Engine<'_> {
         for (path, old, new) in differences {
             let found = site.content(&path)?;
             let known = [new, old].into_iter().flatten().find(|file| Content::same(Some(file.content), found));
-            if found.is_some() && known.is_none() && later_work != Some(LaterWork::Overwrite) {
+            let is_changed = found.is_some() && known.is_none();
+            if is_changed && self.manner.later_work != Some(LaterWork::Overwrite) {
                 plan.obstruct(path, ObstacleBecause::Touched);
+                continue;
+            } else if is_changed && !scratch {
+                plan.left.insert(path, LeftBecause::Unrecorded);
                 continue;
             }
             let source =

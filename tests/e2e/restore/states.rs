@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::picture;
+use super::{left, picture};
 use crate::rig::{Agent, Sandbox};
 
 #[test]
@@ -45,8 +45,10 @@ fn a_whole_state_is_checked_out_and_undone() {
     assert_eq!(sandbox.authors("old/tool"), ["Change"]);
     sandbox.sh("rgt undo && rgt undo && echo mine >> ../new/one/tool && rgt fsck");
     assert!(sandbox.fails(&["undo"]).contains("changed tool"));
-    sandbox.ok(&["undo", "--force"]);
-    assert_eq!(sandbox.sh("ls . ../empty; [ ! -e ../new ]"), ".:\nb.txt\nlater.txt\nlink\ntool\n\n../empty:\n");
+    assert_eq!(left(&sandbox.json(&["undo", "--force"])), ["tool unrecorded"]);
+    assert_eq!(sandbox.sh("ls ../new/one; cat ../new/one/tool"), "tool\nrun\nmine\n");
+    sandbox.sh("rgt checkout @ --into ../newer/one && rgt undo");
+    assert_eq!(sandbox.sh("ls . ../empty; [ ! -e ../newer ]"), ".:\nb.txt\nlater.txt\nlink\ntool\n\n../empty:\n");
 }
 
 #[test]

@@ -104,6 +104,7 @@ fn reason(because: LeftBecause) -> &'static str {
         LeftBecause::Deleted => "has been deleted since, and stays so",
         LeftBecause::Imported => "keeps what an imported step wrote: those have no snapshots",
         LeftBecause::Elsewhere => "was changed in another worktree",
+        LeftBecause::Unrecorded => "has changes that are on no record, so it stays as it is",
     }
 }
 
@@ -126,7 +127,7 @@ pub fn refusal(restored: &Restored) -> Error {
         )
     } else if let Some(names) = blocked(ObstacleBecause::Touched) {
         let cure = match restored.into {
-            Some(_) => "move what you want to keep out of that folder, and add --force",
+            Some(_) => "--force leaves the changed files in that folder, and removes the others",
             None => "--merge keeps their work where the lines do not collide; --force overwrites it",
         };
         (format!("somebody else has since changed {names}"), cure)

@@ -72,6 +72,7 @@ const LEFT: Record<string, string> = {
   deleted: "has been deleted since",
   elsewhere: "was changed in another worktree",
   imported: "was changed by an imported step, which has no snapshots",
+  unrecorded: "has changes that are on no record",
 };
 
 function left({ left: [first, ...others] }: Restored): string {
