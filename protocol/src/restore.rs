@@ -223,6 +223,8 @@ pub enum LeftBecause {
     Imported,
     /// Somebody has changed it in a checkout's folder, where nothing is recorded.
     Unrecorded,
+    /// A call only brought a change to it in through git. The calls' own changes to it are taken back.
+    Brought,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -245,6 +247,8 @@ pub enum ObstacleBecause {
     Collision,
     /// Something that has to stay is where a file or its folder belongs.
     InTheWay,
+    /// One change brought work in through git, and also wrote lines, lost uncommitted ones or left a conflict.
+    Mixed,
 }
 
 /// Lines that were changed again after the step. They have no endings.

@@ -131,9 +131,9 @@ impl Engine<'_> {
     }
 
     fn own_changes(&self, steps: &[Step], paths: &[RepoPath], diff: &mut wire::Diff) -> Result<Vec<Pair>> {
-        let events = steps
-            .iter()
-            .flat_map(|step| step.changes.iter().map(|change| Event { step: step.cause, change, is_own: true }));
+        let events = steps.iter().flat_map(|step| {
+            step.changes.iter().map(|change| Event { step: step.cause, change, is_own: true, starts_run: false })
+        });
         let is_wanted = |own: &RepoPath| paths.iter().any(|path| path.contains(own));
         diff.flaws.retain(|flaw| is_wanted(&RepoPath::new(&flaw.path)));
         let mut pairs = Vec::new();

@@ -52,7 +52,8 @@ impl Engine<'_> {
         // An undo that finds its work done must still count, or the operation before could never be reached.
         let is_always_a_step = matches!(plan.operation.action, Action::Undo | Action::Checkout { .. });
         let is_idle = changes.is_empty() && plan.operation.head.is_none() && !is_always_a_step;
-        let is_thwarted = is_idle && plan.left.values().any(|because| *because != LeftBecause::Deleted);
+        let is_meant = |because: &LeftBecause| matches!(because, LeftBecause::Deleted | LeftBecause::Brought);
+        let is_thwarted = is_idle && !plan.left.values().all(is_meant);
         if !restored.running.is_empty() || !plan.obstacles.is_empty() || is_thwarted {
             restored.status = RestoreStatus::Refused;
         } else if is_idle {

@@ -1,11 +1,12 @@
 //! The restore engine: `rewind`, `revert`, `restore`, `checkout`, `annotate` and `undo`.
 //!
-//! Each records the present state, selects steps or a state (`select`, `states`), and works out every file from the
-//! record alone (`threads`, `reverse`, `merge`). The plan is then held against the disk (`unrecorded`, `site`), and carried out as
-//! one transaction that is a step itself (`conclude`).
+//! Each records the present state, selects steps or a state (`select`, `brought`, `states`), and works out every file
+//! from the record (`threads`, `reverse`, `merge`). The plan is then held against the disk (`unrecorded`, `site`), and
+//! carried out as one transaction that is a step itself (`conclude`).
 
 mod annotate;
 mod backlog;
+mod brought;
 mod changes;
 mod compare;
 mod conclude;
@@ -106,8 +107,12 @@ impl Engine<'_> {
         act(&Engine { query, manner, tree, site: Site { root, umask, cwd: Some(query.path().clone()) } })
     }
 
-    fn take_back(&self, (mut plan, selection): (Plan, Selection), usually: LaterWork) -> Answer<Restored> {
-        self.reverse(&mut plan, &selection, self.manner.later_work.unwrap_or(usually))?;
+    fn take_back(&self, (mut plan, mut selection): (Plan, Selection), usually: LaterWork) -> Answer<Restored> {
+        let later_work = self.manner.later_work.unwrap_or(usually);
+        if later_work != LaterWork::Overwrite {
+            self.spare_brought(&mut plan, &mut selection)?;
+        }
+        self.reverse(&mut plan, &selection, later_work)?;
         self.in_workspace(plan, &selection.own)
     }
 

@@ -56,7 +56,7 @@ impl Engine<'_> {
                 Ok(()) => {}
                 Err(Snag::Left(because)) => drop(plan.left.insert(thread.end, because)),
                 Err(Snag::Obstacle(because, collisions)) => {
-                    plan.obstacles.insert(thread.end, Obstacle { because, by: others, collisions });
+                    plan.obstacles.entry(thread.end).or_insert(Obstacle { because, by: others, collisions });
                 }
                 Err(Snag::Store(error)) => return Err(error),
             }
@@ -129,10 +129,19 @@ impl Engine<'_> {
         let mut steps: BTreeMap<Time, Step> = selection.own.iter().map(|step| (step.place, step.clone())).collect();
         let after = selection.own.first().map(|step| step.place);
         let (mut asked, mut read) = (HashSet::<RepoPath>::default(), HashSet::default());
+        let is_brought = |step: &Step, at: usize| selection.brought.contains(&(step.cause, at));
+        let brought = selection.own.iter().flat_map(|step| {
+            step.changes.iter().enumerate().filter(|(at, _)| is_brought(step, *at)).map(|(_, change)| &change.path)
+        });
+        let brought: HashSet<&RepoPath> = brought.collect();
         loop {
             let events = steps.values().flat_map(|step| {
-                let is_own = own.contains(&step.cause);
-                step.changes.iter().map(move |change| Event { step: step.cause, change, is_own })
+                step.changes.iter().enumerate().map(|(at, change)| Event {
+                    step: step.cause,
+                    change,
+                    is_own: own.contains(&step.cause) && !is_brought(step, at),
+                    starts_run: change.is_recalled && brought.contains(&change.path),
+                })
             });
             let is_asked =
                 |change: &FileChange| change.from.iter().chain([&change.path]).any(|path| asked.contains(path));

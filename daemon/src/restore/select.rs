@@ -18,6 +18,8 @@ const PAGE: u32 = 64;
 pub struct Selection {
     /// Oldest first.
     pub own: Vec<Step>,
+    /// Those of their changes that stay, because git only brought them in. Each is a step and a place in its list.
+    pub brought: HashSet<(StepId, usize)>,
     /// Steps whose changes may be merged around without asking.
     pub harmless: HashSet<StepId>,
     /// Steps that have been taken back, and the operations that did it. Together they changed nothing.

@@ -10,6 +10,8 @@ pub struct Event<'a> {
     pub step: StepId,
     pub change: &'a FileChange,
     pub is_own: bool,
+    /// It must not cancel the changes before it: a stash does not, if the pop that follows is going to stay.
+    pub starts_run: bool,
 }
 
 /// One file, from the first change that is to be taken back until now.
@@ -47,7 +49,7 @@ pub fn stricter(a: Mode, b: Mode) -> Mode {
 /// `events` are oldest first.
 pub fn follow<'a>(events: impl IntoIterator<Item = Event<'a>>) -> Vec<Thread> {
     let (mut threads, mut at_path) = (Vec::<Thread>::new(), HashMap::<&RepoPath, usize>::default());
-    for Event { step, change, is_own } in events {
+    for Event { step, change, is_own, starts_run } in events {
         let source = change.from.as_ref().unwrap_or(&change.path);
         let at = at_path.remove(source).or_else(|| {
             is_own.then(|| {
@@ -78,7 +80,7 @@ pub fn follow<'a>(events: impl IntoIterator<Item = Event<'a>>) -> Vec<Thread> {
         thread.modes.extend(is_own.then(|| (mode(change.before), mode(change.after))));
         match thread.runs.last_mut() {
             _ if !is_own => thread.others.push(step),
-            Some((_, after)) if content(*after) == content(change.before) => *after = change.after,
+            Some((_, after)) if !starts_run && content(*after) == content(change.before) => *after = change.after,
             _ => thread.runs.push((change.before, change.after)),
         }
     }

@@ -1,6 +1,7 @@
 //! Taking changes back: `docs/restore.md`, case by case, and what these tests share.
 
 mod faults;
+mod git;
 mod random;
 mod reports;
 mod revert;

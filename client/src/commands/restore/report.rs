@@ -46,6 +46,7 @@ pub fn render(page: &mut Page, restored: &Restored) {
             ObstacleBecause::Touched => "Changed",
             ObstacleBecause::Collision => "Collides",
             ObstacleBecause::InTheWay => "Blocked",
+            ObstacleBecause::Mixed => "Mixed",
         };
         page.whole_block(label, [Line::new(STRONG, &obstacle.path)]);
         let authors = table(obstacle.by.iter().map(author).collect());
@@ -104,6 +105,7 @@ fn reason(because: LeftBecause) -> &'static str {
         LeftBecause::Deleted => "has been deleted since, and stays so",
         LeftBecause::Imported => "keeps what an imported step wrote: those have no snapshots",
         LeftBecause::Elsewhere => "was changed in another worktree",
+        LeftBecause::Brought => "keeps what git brought in; `rgt revert STEP` of that call takes it out",
         LeftBecause::Unrecorded => "has changes that are on no record, so it stays as it is",
     }
 }
@@ -125,6 +127,9 @@ pub fn refusal(restored: &Restored) -> Error {
             format!("session {} has a call of {tool} running", short(session)),
             "wait for it to end or interrupt it; a call that ended unseen is closed by the session's next prompt",
         )
+    } else if let Some(names) = blocked(ObstacleBecause::Mixed) {
+        let cure = "revert single steps, or add --force, which also takes out all that git brought in";
+        (format!("what git brought in cannot be told from the calls' own changes in {names}"), cure)
     } else if let Some(names) = blocked(ObstacleBecause::Touched) {
         let cure = match restored.into {
             Some(_) => "--force leaves the changed files in that folder, and removes the others",
@@ -146,8 +151,10 @@ pub fn refusal(restored: &Restored) -> Error {
 /// What keeps a success from being the whole truth.
 pub fn warnings(restored: &Restored) -> Vec<String> {
     let doubted = restored.uncertain.iter().filter(|step| !is_taken(restored, step)).flat_map(|step| &step.files);
+    let (brought, left): (Vec<_>, Vec<_>) = restored.left.iter().partition(|left| left.because == LeftBecause::Brought);
     let lists = [
-        ("not put back", named(restored.left.iter().map(|left| &left.path))),
+        ("not put back", named(left.iter().map(|left| &left.path))),
+        ("what git brought in was left in", named(brought.iter().map(|left| &left.path))),
         ("uncertain changes were left in", named(doubted)),
         ("conflict markers in", named(restored.conflicts.iter())),
     ];

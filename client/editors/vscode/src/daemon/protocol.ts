@@ -84,7 +84,7 @@ export interface Restored {
   left: { path: string; because: string }[];
   uncertain: Step[];
   running: Cause[];
-  obstacles: { path: string; because: "touched" | "collision" | "in_the_way" }[];
+  obstacles: { path: string; because: "touched" | "collision" | "in_the_way" | "mixed" }[];
   warning: string | null;
 }
 

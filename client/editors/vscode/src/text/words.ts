@@ -72,6 +72,7 @@ const LEFT: Record<string, string> = {
   deleted: "has been deleted since",
   elsewhere: "was changed in another worktree",
   imported: "was changed by an imported step, which has no snapshots",
+  brought: "keeps what git brought in",
   unrecorded: "has changes that are on no record",
 };
 
@@ -87,6 +88,8 @@ export function refusal(plan: Restored): string {
   if (call) return `${who(call)} has a ${call.tool ?? "tool"} call running. Wait for it to end, or interrupt it.`;
   const blocked = plan.obstacles.filter(({ because }) => because === "in_the_way").map(({ path }) => path);
   if (blocked.length > 0) return `Something else is in the way at ${listed(blocked)}. Move it away first.`;
+  const mixed = plan.obstacles.filter(({ because }) => because === "mixed").map(({ path }) => path);
+  if (mixed.length > 0) return `What git brought in cannot be told from the agent's changes in ${listed(mixed)}.`;
   if (plan.obstacles.length === 0) return left(plan);
   return `Later work collides with this revert in ${listed(plan.obstacles.map(({ path }) => path))}.`;
 }
