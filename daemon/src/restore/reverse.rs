@@ -95,7 +95,7 @@ impl Engine<'_> {
         present: Option<File>,
         later_work: LaterWork,
     ) -> Result<(), Snag> {
-        let is_exact = thread.is_unbroken(present) && !thread.is_renamed_by_others;
+        let is_exact = thread.is_unbroken(present) && !thread.is_renamed_by_others();
         if !is_exact
             && !thread.is_displaced
             && let Some(because) = self.unrecorded(&thread.end, present)?
@@ -108,7 +108,7 @@ impl Engine<'_> {
             _ if is_exact || later_work == LaterWork::Overwrite => (&thread.start, self.draft(thread.runs[0].0)?),
             LaterWork::Refuse => return Err(Snag::Obstacle(ObstacleBecause::Touched, Vec::new())),
             _ => {
-                let path = if thread.is_renamed_by_others { &thread.end } else { &thread.start };
+                let path = if thread.is_renamed_by_others() { &thread.end } else { &thread.start };
                 let (draft, collisions) = self.merged(thread, present)?;
                 if !collisions.is_empty() && later_work != LaterWork::Markers {
                     return Err(Snag::Obstacle(ObstacleBecause::Collision, collisions));

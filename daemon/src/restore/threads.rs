@@ -28,7 +28,10 @@ pub struct Thread {
     modes: Vec<(Mode, Mode)>,
     /// The other steps that changed it.
     pub others: Vec<StepId>,
-    pub is_renamed_by_others: bool,
+    /// Where the last change to take back left it.
+    own_end: RepoPath,
+    /// One of those changes found it elsewhere than the one before had left it.
+    is_moved_between: bool,
     /// Every path that it has had.
     pub paths: Vec<RepoPath>,
 }
@@ -60,7 +63,8 @@ pub fn follow<'a>(events: impl IntoIterator<Item = Event<'a>>) -> Vec<Thread> {
                     runs: Vec::new(),
                     modes: Vec::new(),
                     others: Vec::new(),
-                    is_renamed_by_others: false,
+                    own_end: source.clone(),
+                    is_moved_between: false,
                     paths: vec![source.clone()],
                 });
                 threads.len() - 1
@@ -75,7 +79,10 @@ pub fn follow<'a>(events: impl IntoIterator<Item = Event<'a>>) -> Vec<Thread> {
         if change.from.is_some() {
             thread.end.clone_from(&change.path);
             thread.paths.push(change.path.clone());
-            thread.is_renamed_by_others |= !is_own;
+        }
+        if is_own {
+            thread.is_moved_between |= thread.own_end != *source;
+            thread.own_end.clone_from(&change.path);
         }
         thread.modes.extend(is_own.then(|| (mode(change.before), mode(change.after))));
         match thread.runs.last_mut() {
@@ -88,6 +95,11 @@ pub fn follow<'a>(events: impl IntoIterator<Item = Event<'a>>) -> Vec<Thread> {
 }
 
 impl Thread {
+    /// Renames that lead back to where they began, as a stash's and its pop's do, count for nothing.
+    pub fn is_renamed_by_others(&self) -> bool {
+        self.is_moved_between || self.own_end != self.end
+    }
+
     /// Whether its own changes are all that has happened to it.
     pub fn is_unbroken(&self, present: Option<File>) -> bool {
         matches!(self.runs[..], [(_, after)] if content(after) == content(present))

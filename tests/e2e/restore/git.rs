@@ -107,3 +107,17 @@ fn a_change_that_both_brings_and_writes_or_loses_needs_force() {
         assert_eq!(picture(&sandbox.work), before);
     }
 }
+
+#[test]
+fn a_rename_is_taken_back_after_a_stash_and_its_pop() {
+    let sandbox = project();
+    let mut agent = Agent::start(&sandbox);
+    agent.prompt("Rename").bash("git mv a.txt new.txt");
+    sandbox.write("new.txt", numbered(9) + TYPED);
+    sandbox.blame("new.txt");
+    agent.prompt("Try").bash("git stash -q");
+    agent.bash("git stash pop -q");
+    agent.bash("echo x > x.txt");
+    sandbox.sh("rgt revert --turn @; rgt revert --session @");
+    assert_eq!((sandbox.sh("ls"), sandbox.read("a.txt")), ("a.txt\nb.txt\n".into(), numbered(9) + TYPED));
+}
