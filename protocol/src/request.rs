@@ -43,7 +43,8 @@ pub struct Place {
     pub cwd: OsPath,
 }
 
-/// Names a step, session or object by its id or a unique prefix. `@` is the latest step that changed a file.
+/// Names a step, session or object by its id or a unique prefix. `@` is the latest step that changed a file, or the
+/// last session that did.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Lookup {

@@ -204,3 +204,12 @@ fn recorded_escape_codes_never_reach_the_terminal() {
     }
     assert_eq!(sandbox.json(&["why", &line])["prompt"], codes);
 }
+
+#[test]
+fn the_latest_session_is_the_last_that_changed_a_file_and_is_never_erased_unnamed() {
+    let (sandbox, [_, second]) = history();
+    assert_eq!(column(sandbox.json(&["log", "--session", "@"])["steps"].as_array().unwrap(), "session"), [&second; 2]);
+    assert!(sandbox.fails(&["erase", "--session", "@", "--yes"]).contains(&second));
+    assert!(sandbox.ok(&["transcript", "@"]).contains("Add four"));
+    sandbox.sh("rgt audit @; rgt pin @; rgt stats --session @; rgt diff --session @");
+}

@@ -5,8 +5,11 @@ use regent_protocol::Filter;
 
 use super::{Answer, Query};
 use crate::agents;
-use crate::model::{Action, Id, Kind, Prefix, SessionId, Step, Writer};
+use crate::model::{Action, Id, Kind, Prefix, SessionId, Step, StepId, Writer};
 use crate::store::StepFilter;
+
+/// How many steps are read at a time in search of the last call.
+const PAGE: u32 = 64;
 
 impl Query<'_> {
     /// A misspelt name is an error: it must not pass for an empty history, or for a clean audit.
@@ -82,11 +85,33 @@ impl Query<'_> {
         }
     }
 
-    /// A step or a call stands for its session.
+    /// The latest call that changed a file here.
+    pub fn last_call(&self) -> Answer<StepId> {
+        let mut filter = StepFilter { changed_in: Some(self.checkout.id), limit: Some(PAGE), ..StepFilter::default() };
+        loop {
+            let mut oldest = None;
+            for record in self.index().steps(&filter)? {
+                let step = self.objects().get(record)?;
+                match self.objects().get(step.cause)?.writer {
+                    Writer::Call(_) => return Ok(step.cause),
+                    // Otherwise the prompt before a slow script's would be taken for the last.
+                    Writer::Uncertain { candidates, .. } if !candidates.is_empty() => return Ok(candidates[0]),
+                    _ => oldest = Some(step.place),
+                }
+            }
+            let none = || NotFound.because("no agent has changed a file here yet", "`rgt log` lists the steps");
+            filter.before = Some(oldest.ok_or_else(none)?);
+        }
+    }
+
+    /// A step or a call stands for its session, and `@` for the last one that changed a file here.
     pub fn find_session(&self, id: &str) -> Answer<SessionId> {
         let unknown = || NotFound.because(format!("no session is called {id:.70}"), "`rgt sessions` lists them");
         if id.is_empty() {
             return Err(NotFound.because("the session's id is empty", "`rgt sessions` lists them"));
+        } else if id == "@" {
+            let cause = self.objects().get(self.last_call()?)?;
+            return cause.call().map(|call| call.session.clone()).ok_or_else(unknown);
         }
         let mut sessions = self.index().sessions_starting(id)?;
         if sessions.iter().any(|session| session.id == id) {

@@ -10,9 +10,6 @@ use crate::model::*;
 use crate::query::taken_back;
 use crate::store::{Marked, Result, StepFilter};
 
-/// How many steps are read at a time in search of the last call.
-const PAGE: u32 = 64;
-
 /// The steps to reverse, and how to tell other people's work from theirs.
 #[derive(Default)]
 pub struct Selection {
@@ -89,7 +86,7 @@ impl Engine<'_> {
                 (Action::RevertStep, step.cause, self.with_delegated(step)?)
             }
             Scope::Turn => {
-                let id = if request.id == "@" { self.last_call()?.to_string() } else { request.id.clone() };
+                let id = if request.id == "@" { self.query.last_call()?.to_string() } else { request.id.clone() };
                 let (step, cause) = self.recorded_step(&id)?;
                 let call = call_of(&step, &cause, "it belongs to no prompt")?;
                 if call.turn.is_none() {
@@ -104,8 +101,8 @@ impl Engine<'_> {
                 (Action::RevertTurn, step.cause, steps)
             }
             Scope::Session => {
-                let id = if request.id == "@" { self.last_call()?.to_string() } else { request.id.clone() };
-                let steps = of_session(&self.query.find_session(&id)?)?;
+                let id = &request.id;
+                let steps = of_session(&self.query.find_session(id)?)?;
                 let none = || NotFound.because(format!("session {id:.70} has no steps"), "`rgt sessions` lists them");
                 let last = steps.iter().rfind(|step| step.tree.is_some()).or(steps.last()).ok_or_else(none)?;
                 (Action::RevertSession, self.recorded_step(&last.cause.to_string())?.0.cause, steps)
@@ -227,25 +224,6 @@ impl Engine<'_> {
         let paths = elsewhere.into_iter().flat_map(|step| step.changes).map(|change| change.path);
         plan.left.extend(paths.map(|path| (path, LeftBecause::Elsewhere)));
         Ok(here)
-    }
-
-    /// The latest call that changed a file here.
-    fn last_call(&self) -> Answer<StepId> {
-        let mut filter =
-            StepFilter { changed_in: Some(self.checkout().id), limit: Some(PAGE), ..StepFilter::default() };
-        loop {
-            let steps = self.steps(&filter)?;
-            for step in steps.iter().rev() {
-                match self.objects().get(step.cause)?.writer {
-                    Writer::Call(_) => return Ok(step.cause),
-                    // Otherwise the prompt before a slow script's would be taken for the last.
-                    Writer::Uncertain { candidates, .. } if !candidates.is_empty() => return Ok(candidates[0]),
-                    _ => {}
-                }
-            }
-            let none = || NotFound.because("no agent has changed a file here yet", "`rgt log` lists the steps");
-            filter.before = Some(steps.first().ok_or_else(none)?.place);
-        }
     }
 
     fn head(&self, session: &SessionId) -> Result<Option<StepId>> {

@@ -26,6 +26,11 @@ impl Core {
         let target = match &request.target {
             EraseTarget::Text(text) => Target::text(text)?,
             EraseTarget::File(_) => Target::File(query.path().clone()),
+            // It can come to mean another session between a preview and the erasure, which nothing undoes.
+            EraseTarget::Session(id) if id == "@" => {
+                let cure = format!("give the session's id; @ is now {}", query.session(id)?.id);
+                return Err(FailureKind::Refused.because("erasing is for good, and @ moves as agents work", cure));
+            }
             EraseTarget::Session(id) => Target::Session(query.session(id)?),
         };
         let erased = maintain::erase(&self.intake, query.checkout(), target, request.dry_run);
