@@ -133,11 +133,11 @@ fn an_error_gives_its_cause_and_its_cure() {
         sandbox.send(start.to_string().as_bytes());
     }
     let cases: &[(&[&str], &str, &str)] = &[
-        (&["blame", "nope"], "there is no file nope", "rgt log nope"),
+        (&["blame", "nope"], "there is no file nope", "/nope` finds a step"),
         (&["blame", "a.txt:9"], "has no line 9", "from 1 to 1"),
         (&["why", "d/empty:1"], "has no line 1", "empty"),
         (&["blame", "d"], "is a folder", "name a file"),
-        (&["blame", "image"], "binary", "rgt log image"),
+        (&["blame", "image"], "binary", "/image` lists the steps"),
         (&["blame", "x.log"], "is ignored", "check-ignore"),
         (&["blame", "../home/.gitconfig"], "not in a folder that regent records", "rgt init"),
         (&["blame", "a.txt", "--at", "ffff"], "no step is called ffff", "rgt log"),
@@ -212,4 +212,16 @@ fn the_latest_session_is_the_last_that_changed_a_file_and_is_never_erased_unname
     assert!(sandbox.fails(&["erase", "--session", "@", "--yes"]).contains(&second));
     assert!(sandbox.ok(&["transcript", "@"]).contains("Add four"));
     sandbox.sh("rgt audit @; rgt pin @; rgt stats --session @; rgt diff --session @");
+}
+
+#[test]
+fn the_command_in_a_hint_works_from_a_subfolder() {
+    let sandbox = Sandbox::with(&[("src/a b.txt", "a\n"), ("src/bin", "\0"), ("src/in/c.txt", "c\n")]);
+    Agent::start(&sandbox).prompt("Remove").bash("rm 'src/a b.txt'");
+    let gone = ["blame 'a b.txt'", "blame 'a b.txt' --at @", "restore 'a b.txt' --at @"];
+    for command in gone.into_iter().chain(["blame bin", "blame bin --rev HEAD", "blame in"]) {
+        let error = sandbox.sh(&format!("cd src; ! rgt {command} 2>&1"));
+        let hinted = error.split('`').nth(1).filter(|hinted| hinted.starts_with("rgt log "));
+        sandbox.sh(&format!("cd src; {}", hinted.expect(&error)));
+    }
 }

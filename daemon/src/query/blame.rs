@@ -181,7 +181,7 @@ impl Query<'_> {
             None if !is_live => {
                 return Err(NotFound.because(
                     format!("{path} did not exist at that step"),
-                    format!("`rgt log {path}` lists the steps that changed it"),
+                    format!("{} lists the steps that changed it", self.log_command(path)),
                 ));
             }
             _ => return Err(self.why_absent(path)),
@@ -195,7 +195,7 @@ impl Query<'_> {
                 let kind = if content.is_some() { "a binary file" } else { "too large to have been stored" };
                 Err(NotRecorded.because(
                     format!("{path} is {kind}, so it has no lines"),
-                    format!("`rgt log {path}` lists the steps that changed it"),
+                    format!("{} lists the steps that changed it", self.log_command(path)),
                 ))
             }
         }
@@ -214,17 +214,17 @@ impl Query<'_> {
 
     pub fn why_absent(&self, absent: &RepoPath) -> Failure {
         let path = if absent.is_root() { ".".into() } else { absent.to_string() };
+        let log = self.log_command(absent);
         match absent.under(&self.checkout.root).symlink_metadata() {
-            Ok(found) if found.is_dir() => NotRecorded
-                .because(format!("{path} is a folder"), format!("name a file in it, or try `rgt log {path}`")),
+            Ok(found) if found.is_dir() => {
+                NotRecorded.because(format!("{path} is a folder"), format!("name a file in it, or try {log}"))
+            }
             Ok(_) => NotRecorded.because(
                 format!("{path} is ignored, so it is not recorded"),
                 "see .regentignore and `git check-ignore -v`; untracked dependency folders are left out too",
             ),
-            Err(_) => NotFound.because(
-                format!("there is no file {path}"),
-                format!("if it was deleted, `rgt log {path}` finds a step for --at"),
-            ),
+            Err(_) => NotFound
+                .because(format!("there is no file {path}"), format!("if it was deleted, {log} finds a step for --at")),
         }
     }
 }

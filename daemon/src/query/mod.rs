@@ -142,6 +142,12 @@ impl<'a> Query<'a> {
         &self.path
     }
 
+    /// The `rgt log` for a path, for a hint. It must work in the asker's folder, which not every request names.
+    pub fn log_command(&self, path: &RepoPath) -> String {
+        let whole = path.under(&self.checkout.root).to_string_lossy().into_owned();
+        format!("`rgt log {}`", shlex::try_quote(&whole).as_deref().unwrap_or(&whole))
+    }
+
     pub fn session(&self, id: &str) -> Answer<SessionId> {
         self.catch_up()?;
         self.find_session(id)

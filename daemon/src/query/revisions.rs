@@ -104,7 +104,9 @@ impl Query<'_> {
         };
         if lines::is_binary(&content) {
             let cause = format!("{path} is a binary file in {revision}, so it has no lines");
-            return Err(NotRecorded.because(cause, format!("`rgt log {path}` lists the steps that changed it")));
+            return Err(
+                NotRecorded.because(cause, format!("{} lists the steps that changed it", self.log_command(path)))
+            );
         }
         let git = GitState { head: Some(commit.id), ..GitState::default() };
         Ok(Blamed { labels: Labels::Recalled(blame), content: content.into(), git })

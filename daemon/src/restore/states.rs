@@ -49,9 +49,10 @@ impl Engine<'_> {
             let then = self.objects().node(tree, &path)?;
             if then.is_none() {
                 let when = if request.before { "before" } else { "after" };
+                let log = self.query.log_command(&path);
                 return Err(NotFound.because(
                     format!("no file {path} is on record {when} step {:.8}", step.to_string()),
-                    format!("`rgt log {path}` lists the steps that changed it; --before gives it as a step found it"),
+                    format!("{log} lists the steps that changed it; --before gives it as a step found it"),
                 ));
             }
             let now = self.objects().node(self.tree, &path)?;
