@@ -225,3 +225,10 @@ fn the_command_in_a_hint_works_from_a_subfolder() {
         sandbox.sh(&format!("cd src; {}", hinted.expect(&error)));
     }
 }
+
+#[test]
+fn diff_tells_an_unknown_path_from_an_unchanged_one() {
+    let (sandbox, _) = history();
+    assert!(sandbox.fails(&["diff", "@", "--", "a.txt", "nope"]).contains("there is no file nope"));
+    assert_eq!(sandbox.ok(&["diff", "@", "--", "src"]), "");
+}

@@ -5,7 +5,7 @@ use regent_protocol::Filter;
 
 use super::{Answer, Query};
 use crate::agents;
-use crate::model::{Action, Id, Kind, Prefix, SessionId, Step, StepId, Writer};
+use crate::model::{Action, Id, Kind, Prefix, RepoPath, SessionId, Step, StepId, Writer};
 use crate::store::StepFilter;
 
 /// How many steps are read at a time in search of the last call.
@@ -31,13 +31,13 @@ impl Query<'_> {
         })
     }
 
-    /// For when nothing was found at the query's path, which may be misspelt.
-    pub(super) fn require_known_path(&self) -> Answer<()> {
-        let filter = StepFilter { path: Some(self.path.clone()), limit: Some(1), ..StepFilter::default() };
-        if self.path.under(&self.checkout.root).symlink_metadata().is_ok() || !self.index().steps(&filter)?.is_empty() {
+    /// For when nothing was found at a path, which may be misspelt.
+    pub fn require_known(&self, path: &RepoPath) -> Answer<()> {
+        let filter = StepFilter { path: Some(path.clone()), limit: Some(1), ..StepFilter::default() };
+        if path.under(&self.checkout.root).symlink_metadata().is_ok() || !self.index().steps(&filter)?.is_empty() {
             return Ok(());
         }
-        let cause = format!("there is no file {}, and no step has changed one", self.path);
+        let cause = format!("there is no file {path}, and no step has changed one");
         Err(NotFound.because(cause, "paths are relative to the current folder"))
     }
 

@@ -17,7 +17,7 @@ impl Query<'_> {
         };
         let mut records = self.index().steps(&filter)?;
         if records.is_empty() {
-            self.require_known_path()?;
+            self.require_known(&self.path)?;
         }
         let more = query.limit > 0 && records.len() > query.limit as usize;
         records.truncate(records.len() - usize::from(more));

@@ -138,7 +138,7 @@ impl Query<'_> {
         let masker = self.masker()?;
         let found = self.checkout.project.texts.search(self.index(), &masker, &filter, look)?;
         if found.is_empty() && filter.path.is_some() {
-            self.require_known_path()?;
+            self.require_known(&self.path)?;
         }
         let (page, more) = page(found, query);
         let mut hits = page.into_iter().map(|found| self.hit(found)).collect::<Result<Vec<_>>>()?;

@@ -29,6 +29,9 @@ pub fn diff(query: &Query, request: &wire::DiffQuery) -> Answer<wire::Diff> {
             let steps = engine.work(request, &mut diff)?;
             engine.own_changes(&steps, &paths, &mut diff)?
         };
+        let sides = || pairs.iter().flat_map(|(old, new)| old.iter().chain(new));
+        let mut unmatched = paths.iter().filter(|path| !sides().any(|side| path.contains(&side.path)));
+        unmatched.try_for_each(|path| query.require_known(path))?;
         Ok(engine.write_up(pairs, request.form, diff)?)
     })
 }
