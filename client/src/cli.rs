@@ -198,7 +198,7 @@ pub fn main() -> ExitCode {
         Command::Lsp { stdio: _ } => home().and_then(crate::lsp::serve),
         Command::Mcp(args) => crate::mcp::serve(args),
         Command::Completions(args) => manuals::completions(&context, command(), args),
-        Command::Man(args) => manuals::man(command(), args),
+        Command::Man(args) => manuals::man(&context, command(), args),
         Command::Pause => pause::run(&context, "pause"),
         Command::Resume(args) => fork::resume(&context, args),
         Command::Config(args) => config::run(&context, args),

@@ -232,3 +232,11 @@ fn diff_tells_an_unknown_path_from_an_unchanged_one() {
     assert!(sandbox.fails(&["diff", "@", "--", "a.txt", "nope"]).contains("there is no file nope"));
     assert_eq!(sandbox.ok(&["diff", "@", "--", "src"]), "");
 }
+
+#[test]
+fn json_before_the_command_gives_json_or_an_error() {
+    let sandbox = Sandbox::with(&[]);
+    assert_eq!(sandbox.rgt(&["--json", "stats", "--csv"]).status.code(), Some(2));
+    let written: Value = serde_json::from_str(&sandbox.ok(&["--json", "man", "man1"])).unwrap();
+    assert_eq!(written["pages"].as_array().unwrap().len(), sandbox.work.join("man1").read_dir().unwrap().count());
+}

@@ -35,21 +35,23 @@ pub fn completions(context: &Context, mut command: clap::Command, args: Completi
     context.terminal.print_bytes(&script)
 }
 
-pub fn man(command: clap::Command, Man { folder }: Man) -> Result<()> {
+pub fn man(context: &Context, command: clap::Command, Man { folder }: Man) -> Result<()> {
     let mut command = command.disable_help_subcommand(true);
     command.build();
     let write = || {
         std::fs::create_dir_all(&folder)?;
         // git answers `git rgt --help` with this page.
         std::fs::write(folder.join("git-rgt.1"), ".so man1/rgt.1\n")?;
-        write_pages(&command, &folder)
+        let mut pages = vec!["git-rgt.1".into()];
+        write_pages(&command, &folder, &mut pages).map(|()| pages)
     };
-    write().map_err(|error| {
+    let pages = write().map_err(|error| {
         Error::new(format!("cannot write to {}: {error}", folder.display()), "name a folder that you can write to")
-    })
+    })?;
+    context.conclude(&serde_json::json!({ "folder": folder.to_string_lossy(), "pages": pages }), |_, _| {})
 }
 
-fn write_pages(command: &clap::Command, folder: &Path) -> io::Result<()> {
+fn write_pages(command: &clap::Command, folder: &Path, pages: &mut Vec<String>) -> io::Result<()> {
     let (note, examples) = help::note_and_examples(command);
     let about = command.get_about().map(ToString::to_string).unwrap_or_default();
     let described = command.clone().long_about(format!("{about}.\n\n{note}").trim().to_owned());
@@ -67,5 +69,7 @@ fn write_pages(command: &clap::Command, folder: &Path) -> io::Result<()> {
         roff.control("fi", []).to_writer(&mut page)?;
     }
     std::fs::write(folder.join(man.get_filename()), page)?;
-    command.get_subcommands().filter(|one| one.get_name() != "help").try_for_each(|one| write_pages(one, folder))
+    pages.push(man.get_filename());
+    let mut commands = command.get_subcommands().filter(|one| one.get_name() != "help");
+    commands.try_for_each(|one| write_pages(one, folder, pages))
 }

@@ -63,6 +63,10 @@ fn groupings(stats: &Stats, only: Option<By>) -> impl Iterator<Item = (By, &'sta
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
     let Args { path, by, depth, csv, filter } = args;
+    // clap sees the conflict only if --json comes after the command's name.
+    if csv && context.json {
+        return Err(Error::usage("--csv cannot be used with --json", "give one of them"));
+    }
     let (only, cwd) = (filter.read()?, here()?.cwd);
     // A zone that was read from a file has no name.
     let time_zone = DateTimePrinter::new().time_zone_to_string(&TimeZone::system()).ok();
