@@ -22,6 +22,8 @@ pub struct Suspect<'a> {
     pub scripts: &'a str,
     /// Whether it has changed this file already.
     pub has_written: bool,
+    /// Its commits are known to run no hooks.
+    pub lacks_hooks: bool,
 }
 
 /// One file's change. Paths are absolute.

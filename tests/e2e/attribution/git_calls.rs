@@ -64,3 +64,34 @@ fn a_revision_that_only_the_shell_knows_brings_no_new_work() {
     Agent::start(&sandbox).prompt("Git").bash("B=$(git rev-parse HEAD~2); git show $B:app.py > app.py");
     assert_eq!(written(&sandbox, "app.py"), [""; 0]);
 }
+
+#[test]
+fn a_save_during_a_commit_without_hooks_is_the_persons() {
+    Sandbox::with_each_barrier(FILES, |sandbox| {
+        let mut agent = Agent::start(sandbox);
+        agent.prompt("Work").edit("app.py", "return 1", "return compute(1)");
+        let call = agent.begin_bash("git commit -qm work app.py");
+        sandbox.sh("echo 'person_value = 2' >> util.py");
+        agent.finish_bash(&call, 0);
+        sandbox.ok(&["revert", "--session", "@"]);
+        assert_eq!(written(sandbox, "util.py"), ["person_value = 2: outside"]);
+    });
+}
+
+#[test]
+fn what_a_commits_hook_writes_is_the_calls_wherever_the_hook_is() {
+    for (folder, setup, git) in [
+        (".git/hooks", "true", "git"),
+        (".husky/_", "git config core.hooksPath .husky/_", "git"),
+        (".husky/_", "git config core.hooksPath .husky/_", "git -C sub"),
+        ("~/hooks", "git config --global core.hooksPath '~/hooks'", "git"),
+        ("../hooks", "true", "git -c core.hooksPath=../hooks"),
+    ] {
+        let sandbox = Sandbox::with(FILES);
+        let hook = format!("{folder}/pre-commit");
+        sandbox.sh(&format!("{setup}; mkdir -p sub {folder}; echo 'echo hooked = 1 >> util.py' > {hook}"));
+        sandbox.sh(&format!("chmod +x {hook}"));
+        Agent::start(&sandbox).prompt("Commit").bash(&format!("{git} commit -q --allow-empty -m work"));
+        assert_eq!(written(&sandbox, "util.py"), ["hooked = 1: Commit"], "{folder}, {git}");
+    }
+}

@@ -60,6 +60,8 @@ pub struct Opaque {
     pub lock_files: &'static [&'static str],
     /// Its output names files that it did not write, as a test runner's or a compiler's does.
     pub reports_only: bool,
+    /// It stands for the hooks of a commit, and the repository may have none.
+    pub is_hook: bool,
 }
 
 /// A git command that can put recorded content into the worktree.

@@ -23,8 +23,8 @@ impl<'a> Command<'a> {
     pub fn new(suspect: &'a Suspect, sighting: &'a Sighting, text: &'a str, script: &'a Script) -> Self {
         let works_here =
             |program: &&Opaque| program.paths.iter().chain([&program.cwd]).any(|path| path.starts_with(sighting.root));
-        let (targets, programs) =
-            (targets_of(script, sighting).collect(), script.opaque.iter().filter(works_here).collect());
+        let programs = script.opaque.iter().filter(|program| !(program.is_hook && suspect.lacks_hooks));
+        let (targets, programs) = (targets_of(script, sighting).collect(), programs.filter(works_here).collect());
         Self { suspect, sighting, text, script, targets, programs, foreign: suspect.foreign(sighting) }
     }
 

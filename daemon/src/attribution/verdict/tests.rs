@@ -23,8 +23,14 @@ fn verdict(calls: &[(&str, Progress, &str)], file: &str, second: i64) -> Verdict
     let root = Path::new("/work");
     let shell = |command: &str| Intent::Shell { command: command.into(), script: analyse(command, root, None) };
     let intents: Vec<Intent> = calls.iter().map(|call| shell(call.0)).collect();
-    let suspect =
-        |(intent, (_, progress, output))| Suspect { intent, progress, output, scripts: "", has_written: false };
+    let suspect = |(intent, (_, progress, output))| Suspect {
+        intent,
+        progress,
+        output,
+        scripts: "",
+        has_written: false,
+        lacks_hooks: false,
+    };
     let suspects: Vec<Suspect> = intents.iter().zip(calls.iter().map(|(a, b, c)| (a, b, *c))).map(suspect).collect();
     let time = Time(second * SECOND);
     let window = Window { since: time.plus_ms(-1), found: time, time: Some(time) };
@@ -95,7 +101,8 @@ fn a_dev_server_clouds_its_first_minute_only() {
 fn a_job_whose_file_was_caught_empty_still_owns_the_text_that_it_spells_out() {
     let (root, command, time) = (Path::new("/work"), "echo x > f &", Time(SECOND));
     let intent = Intent::Shell { command: command.into(), script: analyse(command, root, None) };
-    let suspect = Suspect { intent: &intent, progress: &ran(0), output: "", scripts: "", has_written: true };
+    let suspect =
+        Suspect { intent: &intent, progress: &ran(0), output: "", scripts: "", has_written: true, lacks_hooks: false };
     let (window, path) = (Window { since: time.plus_ms(-1), found: time, time: Some(time) }, &root.join("f"));
     let (renamed_from, same_bytes, through_git) = (None, false, false);
     let sighting =

@@ -1,13 +1,14 @@
 //! What the recorder holds of a call for as long as it can own changes.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use foldhash::HashSet;
 use serde_json::Value;
 
 use crate::attribution::{Edit, Intent, Suspect};
 use crate::model::*;
-use crate::workspace::Change;
+use crate::workspace::{Change, git};
 
 /// How much of each end of a call's output is searched for file names.
 pub const OUTPUT_SEARCHED: usize = 32 << 10;
@@ -25,6 +26,8 @@ pub struct LiveCall {
     pub output: String,
     pub original: Option<String>,
     pub pinned: Vec<String>,
+    /// Whether its commits run no hooks, once a change has raised the question.
+    lacks_hooks: OnceLock<bool>,
     /// The text of the files that it runs, where its own session wrote them.
     pub scripts: String,
     /// Its files as a barrier caught them half written. Each is recorded only if nothing replaces it.
@@ -49,6 +52,7 @@ impl LiveCall {
             output: String::new(),
             original: None,
             pinned: Vec::new(),
+            lacks_hooks: OnceLock::new(),
             scripts: String::new(),
             torn: Vec::new(),
             allowed: None,
@@ -67,7 +71,11 @@ impl LiveCall {
 
     pub fn suspect(&self, path: &RepoPath) -> Suspect<'_> {
         let (intent, progress, has_written) = (&self.intent, &self.open.progress, self.written.contains(path));
-        Suspect { intent, progress, output: &self.output, scripts: &self.scripts, has_written }
+        let lacks_hooks = *self.lacks_hooks.get_or_init(|| {
+            let programs = intent.script().into_iter().flat_map(|script| &script.opaque);
+            programs.filter(|program| program.is_hook).all(|hook| git::commits_without_hooks(&hook.cwd))
+        });
+        Suspect { intent, progress, output: &self.output, scripts: &self.scripts, has_written, lacks_hooks }
     }
 
     /// The edits that it declares and has not been seen to make.

@@ -6,6 +6,7 @@ mod annotated;
 mod blame;
 mod descent;
 mod diffs;
+mod hooks;
 mod log;
 mod sources;
 mod state;
@@ -21,6 +22,7 @@ pub use annotated::{Renaming, arrivals, authored_by, files_between, headings, re
 pub use blame::{CommittedFile, blame, blame_lines};
 pub use descent::settings_stamp;
 pub use diffs::{FileDiff, diffs};
+pub use hooks::commits_without_hooks;
 pub use log::{Commit, commit, commits, cuts, default_branch, descendants, merge_base};
 pub use sources::{Reader, Sources};
 pub use state::Repository;

@@ -25,12 +25,18 @@ pub fn git(shell: &mut Shell, call: Call) {
     let Some((command, arguments)) = rest.split_first() else { return };
     shell.subshell(|shell| {
         options.values("-C").chain(options.values("--work-tree")).for_each(|folder| shell.enter(folder));
-        subcommand(shell, Call { name: command, arguments, input: call.input });
+        // Only what the folder's own settings say about hooks can be looked up later.
+        let sets_hooks = |setting: &str| {
+            let setting = setting.to_ascii_lowercase();
+            !word::is_literal(&setting) || setting.contains("hook") || setting.starts_with("include")
+        };
+        let is_usual = !options.has("--git-dir") && !options.values("-c").any(sets_hooks) && !shell.scope.folder.lost;
+        subcommand(shell, Call { name: command, arguments, input: call.input }, is_usual);
         String::new()
     });
 }
 
-fn subcommand(shell: &mut Shell, call: Call) {
+fn subcommand(shell: &mut Shell, call: Call, has_usual_hooks: bool) {
     let options = Options::parse(call.arguments, "-m -F --message --output");
     let verb = options.operands.first().copied().filter(|_| listed(WITH_VERBS, call.name));
     match call.name {
@@ -41,7 +47,7 @@ fn subcommand(shell: &mut Shell, call: Call) {
         "archive" => archive(shell, call),
         "commit" if options.has("-n --no-verify --dry-run") => {}
         // Hooks may run formatters. The summary lists the files that were committed, whoever wrote them.
-        "commit" => shell.note_opaque(Opaque { reports_only: true, ..Opaque::default() }),
+        "commit" => shell.note_opaque(Opaque { reports_only: true, is_hook: has_usual_hooks, ..Opaque::default() }),
         name if listed(READING, name) => {
             options.values("--output").for_each(|path| shell.writes(path, Reach::File));
             let revisions = options.operands.iter().filter_map(|word| Some(word.split_once(':')?.0));
