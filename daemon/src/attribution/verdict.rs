@@ -7,7 +7,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use self::command::Command;
-use super::shell::{Script, Target};
+use super::shell::{Effect, Script, Target};
 use super::timing::Phase;
 use super::{Declaration, Intent, Window, lines, ties};
 use crate::model::{Outcome, Progress};
@@ -36,6 +36,8 @@ pub struct Sighting<'a> {
     pub fresh: &'a [&'a [u8]],
     /// Only its permissions or its name changed.
     pub same_bytes: bool,
+    /// It has been created, and is empty.
+    pub is_blank: bool,
     pub window: Window,
     /// Git brought this content, so the only question is who ran git.
     pub through_git: bool,
@@ -168,7 +170,12 @@ fn targets_of<'a>(script: &'a Script, sighting: &'a Sighting) -> impl Iterator<I
     let covers = |target: &&Target| {
         target.covers(sighting.path) || sighting.renamed_from.is_some_and(|from| target.covers(from))
     };
-    script.targets.iter().filter(|target| sighting.same_bytes || !target.mode_only).filter(covers)
+    let suffices = |target: &&Target| match target.effect {
+        Effect::Any => true,
+        Effect::Mode => sighting.same_bytes,
+        Effect::Creation => sighting.is_blank,
+    };
+    script.targets.iter().filter(suffices).filter(covers)
 }
 
 #[cfg(test)]

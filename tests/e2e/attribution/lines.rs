@@ -136,3 +136,16 @@ fn a_long_generated_file_is_indexed() {
     Agent::start(&sandbox).prompt("Generate").bash("seq -f 'row_%g = compute(x)' 40000 > long.py");
     assert_eq!(sandbox.json(&["why", "long.py:40000"])["prompt"], "Generate");
 }
+
+#[test]
+fn touch_owns_the_empty_file_that_it_makes_and_no_line() {
+    Sandbox::with_each_barrier(&[("app.py", "first_value = 1\n")], |sandbox| {
+        let mut agent = Agent::start(sandbox);
+        let call = agent.prompt("Touch").begin_bash("touch app.py new.py");
+        sandbox.sh("echo 'person_value = 2' >> app.py");
+        agent.finish_bash(&call, 0);
+        assert_eq!(sandbox.authors("app.py"), ["baseline", "outside"]);
+        let step = sandbox.steps().into_iter().find(|step| step["tool"] == "Bash").unwrap();
+        assert_eq!(step["files"].to_string(), "[\"new.py\"]");
+    });
+}

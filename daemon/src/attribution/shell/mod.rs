@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 
 pub use programs::Run;
 use state::Shell;
-pub use target::Target;
+pub use target::{Effect, Target};
 pub use word::listed;
 
 use super::Edit;

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::proof::{self, Proof};
 use super::syntax::Groups;
-use super::target::Reach;
+use super::target::{Effect, Reach};
 use super::word::{self, ANYTHING, UNKNOWN};
 use super::{Edit, GitCall, Opaque, Script, Target};
 
@@ -182,9 +182,9 @@ impl Shell {
         self.script.targets.extend(target);
     }
 
-    pub fn changes_mode(&mut self, path: &str, reach: Reach) {
+    pub fn affects(&mut self, path: &str, reach: Reach, effect: Effect) {
         if let Some(mut target) = self.target(path, reach) {
-            target.mode_only = true;
+            target.effect = effect;
             self.script.targets.push(target);
         }
     }

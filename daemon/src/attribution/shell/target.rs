@@ -14,13 +14,22 @@ pub struct Target {
     pub text: Option<String>,
     /// A redirection or `tee`, which stays open while the job runs.
     pub redirect: bool,
-    /// It changes the file's permissions, and none of its bytes.
-    pub mode_only: bool,
+    pub effect: Effect,
     /// Absolute and normalised; may hold wildcards.
     path: String,
     reach: Reach,
     anchor: PathBuf,
     matcher: OnceLock<Option<Regex>>,
+}
+
+/// What a program can do to its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Effect {
+    Any,
+    /// It changes the file's permissions, and none of its bytes.
+    Mode,
+    /// It makes an empty file where there is none.
+    Creation,
 }
 
 /// How far a write goes if its path turns out to be a folder.
@@ -43,7 +52,7 @@ impl Target {
         Self {
             text: None,
             redirect: false,
-            mode_only: false,
+            effect: Effect::Any,
             anchor: literal.into(),
             path,
             reach,
@@ -93,8 +102,8 @@ impl Target {
         }
     }
 
-    pub(super) fn identity(&self) -> (String, Reach, bool, bool, Option<String>) {
-        (self.path.clone(), self.reach, self.redirect, self.mode_only, self.text.clone())
+    pub(super) fn identity(&self) -> (String, Reach, bool, Effect, Option<String>) {
+        (self.path.clone(), self.reach, self.redirect, self.effect, self.text.clone())
     }
 
     fn matches(&self, file: &Path) -> bool {

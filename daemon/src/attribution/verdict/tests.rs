@@ -43,6 +43,7 @@ fn verdict(calls: &[(&str, Progress, &str)], file: &str, second: i64) -> Verdict
             content: fresh[0],
             fresh,
             same_bytes: false,
+            is_blank: false,
             window,
             through_git: false,
         },
@@ -58,6 +59,7 @@ fn one_command_and_one_change() {
         ("sed -i s/a/b/ b.py; sleep 9", 9, "", "a.py", 5, Verdict::Outside),
         ("grep -r 'total = compute(prices)' .", 1, "", "a.py", 1, Verdict::Outside),
         ("python -c 'put(\"total = compute(prices)\")'", 9, "", "a.py", 5, owns()),
+        ("touch a.py; sleep 9", 9, "", "a.py", 5, Verdict::Outside),
         ("python gen.py", 1, "", "a.py", 1, owns()),
         ("python gen.py", 1, "", "a.py", 2, Verdict::Outside),
         ("python gen.py", 9, "", "a.py", 5, doubt()),
@@ -105,8 +107,17 @@ fn a_job_whose_file_was_caught_empty_still_owns_the_text_that_it_spells_out() {
         Suspect { intent: &intent, progress: &ran(0), output: "", scripts: "", has_written: true, lacks_hooks: false };
     let (window, path) = (Window { since: time.plus_ms(-1), found: time, time: Some(time) }, &root.join("f"));
     let (renamed_from, same_bytes, through_git) = (None, false, false);
-    let sighting =
-        |content| Sighting { root, path, renamed_from, content, fresh: &[b"x\n"], same_bytes, window, through_git };
+    let sighting = |content| Sighting {
+        root,
+        path,
+        renamed_from,
+        content,
+        fresh: &[b"x\n"],
+        same_bytes,
+        is_blank: false,
+        window,
+        through_git,
+    };
     assert_eq!(judge(&sighting(b"x\n"), &[suspect]), Verdict::Call(0));
     assert_eq!(judge(&sighting(b"x\nx\n"), &[suspect]), Verdict::Uncertain(vec![0]));
 }

@@ -247,6 +247,9 @@ impl Recorder {
             content: text(&chain.new),
             fresh,
             same_bytes: chain.file.is_some() && subject.after.is_some() && chain.bytes == chain.new,
+            is_blank: subject.before.is_none()
+                && subject.after.and_then(Content::blob).is_some()
+                && chain.new.is_empty(),
             window,
             through_git,
         };

@@ -1,7 +1,7 @@
 //! The programs that write just the files that their arguments name.
 
 use super::super::state::Shell;
-use super::super::target::Reach;
+use super::super::target::{Effect, Reach};
 use super::super::word::{self, listed};
 use super::Call;
 use super::options::Options;
@@ -84,7 +84,8 @@ pub fn run(shell: &mut Shell, call: Call) -> bool {
     for path in options.operands.iter().copied().skip(skipped).chain(options.values(writer.outputs)) {
         match call.name {
             _ if path == "-" => {}
-            "chmod" => shell.changes_mode(path, reach),
+            "chmod" => shell.affects(path, reach, Effect::Mode),
+            "touch" => shell.affects(path, reach, Effect::Creation),
             _ => shell.writes(path, reach),
         }
     }
