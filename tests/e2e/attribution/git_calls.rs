@@ -95,3 +95,25 @@ fn what_a_commits_hook_writes_is_the_calls_wherever_the_hook_is() {
         assert_eq!(written(&sandbox, "util.py"), ["hooked = 1: Commit"], "{folder}, {git}");
     }
 }
+
+#[test]
+fn what_is_written_to_resolve_a_rebase_is_new_work() {
+    let resolve = "sed -i '/^[<=>]/d' app.py && echo 'resolved_value = compute(3)' >> app.py \
+        && git add -A && git rebase --continue";
+    for commands in
+        [vec!["git rebase feature".to_owned(), resolve.into()], vec![format!("git rebase feature; {resolve}")]]
+    {
+        Sandbox::with_each_barrier(FILES, |sandbox| {
+            sandbox.without_daemon(|| {
+                sandbox.sh("git switch -qc feature && sed -i 's/return 1/return theirs(1)/' app.py");
+                sandbox.sh("git commit -qam theirs && git switch -q main");
+            });
+            let mut agent = Agent::start(sandbox);
+            agent.prompt("Work").edit("app.py", "return 1", "return compute(1)");
+            sandbox.sh("git commit -qam work");
+            agent.prompt("Rebase");
+            commands.iter().for_each(|command| drop(agent.bash(command)));
+            assert_eq!(written(sandbox, "app.py"), ["return compute(1): Work", "resolved_value = compute(3): Rebase"]);
+        });
+    }
+}

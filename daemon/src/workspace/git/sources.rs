@@ -63,6 +63,12 @@ impl Sources {
         for id in before.head.iter().chain(&before.stashes).chain(&before.incoming) {
             sources.add(id.clone(), Rank::Earlier);
         }
+        // A rebase may have stopped and gone on unseen. The tip that it started from holds what it picked.
+        if moves.iter().any(|step| step.resumes)
+            && let Some(tip) = sources.reader.resolve("ORIG_HEAD").filter(|id| !made_now(id))
+        {
+            sources.add(tip, Rank::Earlier);
+        }
         // A stash keeps untracked files in its third parent.
         for stash in &before.stashes {
             if let Some(untracked) = sources.reader.resolve(&format!("{stash}^3")) {

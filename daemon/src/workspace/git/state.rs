@@ -26,8 +26,10 @@ pub struct Repository {
 pub struct HeadMove {
     pub from: String,
     pub to: String,
-    /// `git commit` made it, so what it introduces is somebody's new work.
+    /// It committed what was staged, so what it introduces is somebody's new work, unless an earlier commit holds it.
     pub plain: bool,
+    /// It is the commit with which a stopped rebase goes on.
+    pub resumes: bool,
     /// It only added a commit on top.
     pub extends: bool,
     /// It could bring content in: anything but a commit that concludes no merge or pick.
@@ -38,7 +40,8 @@ impl HeadMove {
     fn new(from: &str, to: &str, message: &str) -> Option<Self> {
         let (plain, extends) = (message.starts_with("commit"), message.starts_with("commit:"));
         let brings = !plain || message.starts_with("commit (merge)") || message.starts_with("commit (cherry-pick)");
-        Some(Self { from: object_id(from)?, to: object_id(to)?, plain, extends, brings })
+        let resumes = message.split(':').next().is_some_and(|action| action.ends_with("(continue)"));
+        Some(Self { from: object_id(from)?, to: object_id(to)?, plain: plain || resumes, resumes, extends, brings })
     }
 }
 
