@@ -1,5 +1,6 @@
 //! Rule 2: which of a file's new lines came through git.
 
+use super::Intent;
 use super::lines::{self, Carry, Fate};
 use super::recall::{held_by, is_weighty};
 
@@ -20,10 +21,14 @@ pub struct Activity<'a> {
     pub revisions: &'a [(String, Rank)],
     /// The plain commits made meanwhile, each after the HEAD that it replaced.
     pub plain: &'a [(String, String)],
+    /// The revisions that may hold what was written just now and never committed. They follow the commits.
+    pub recent: &'a [String],
     /// It did more than stage and commit.
     pub has_acted: bool,
     /// No call accounts for the whole change, so weaker signs of git count.
     pub unexplained: bool,
+    /// The call that owns the change, as far as it is not git's.
+    pub writer: Option<&'a Intent>,
 }
 
 /// The file as one commit holds it.
@@ -41,9 +46,9 @@ impl Activity<'_> {
         new: &[u8],
         carry: &Carry,
         mut file: impl FnMut(&str) -> Option<Committed>,
-        recorded: impl FnOnce(&[usize]) -> Result<Vec<usize>, E>,
+        recorded: impl Fn(&[usize]) -> Result<Vec<usize>, E>,
     ) -> Result<Option<Vec<usize>>, E> {
-        let Self { revisions, plain, has_acted, unexplained } = *self;
+        let Self { revisions, plain, recent, has_acted, unexplained, writer } = *self;
         let text = if lines::is_binary(new) { Vec::new() } else { lines::split(new) };
         let mut open: Vec<usize> = (0..text.len()).filter(|line| carry.fates[*line] == Fate::New).collect();
         let fresh = open.clone();
@@ -54,10 +59,24 @@ impl Activity<'_> {
             open.iter().for_each(|line| introduced[*line] |= has[*line] && !had[*line]);
         }
         let is_distinctive = |line: &usize| !lines::is_trivial(text[*line]);
+        let unrecorded = |open: &[usize]| -> Result<Vec<usize>, E> {
+            let weighty: Vec<usize> = open.iter().copied().filter(|line| is_weighty(text[*line])).collect();
+            Ok(without_runs_around(open, &recorded(&weighty)?, &weighty))
+        };
         let mut compared: Vec<Vec<u8>> = Vec::new();
         for (revision, rank) in revisions.iter().filter(|(_, rank)| unexplained || *rank != Rank::Nearby) {
             let Some(Committed { content: version, renamed }) = file(revision) else { continue };
-            let counts = |line: &usize| *rank != Rank::Reached || !introduced[*line];
+            // What a call spells out, and no commit or record has, stays its work through a stash and back.
+            let mut own = Vec::new();
+            if let Some(writer) = writer.filter(|_| recent.contains(revision) && !open.is_empty()) {
+                own = unrecorded(&open)?;
+                own.retain(|line| !is_conflict_marker(text[*line]));
+                if !writer.states(&Vec::from_iter(own.iter().map(|line| text[*line]))) {
+                    own.clear();
+                }
+            }
+            let counts =
+                |line: &usize| (*rank != Rank::Reached || !introduced[*line]) && own.binary_search(line).is_err();
             let is_whole = !renamed && same_lines(&version, new) && fresh.iter().all(counts);
             if is_whole && (*rank != Rank::Nearby || fresh.iter().any(is_distinctive)) {
                 return Ok(Some(Vec::new()));
@@ -75,9 +94,7 @@ impl Activity<'_> {
         }
         // A merge reorders lines and follows renames, so what it brought may be in no commit at that place.
         if has_acted && unexplained && !open.is_empty() {
-            let weighty: Vec<usize> = open.iter().copied().filter(|line| is_weighty(text[*line])).collect();
-            let known = recorded(&weighty)?;
-            open = without_runs_around(&open, &known, &weighty);
+            open = unrecorded(&open)?;
         }
         let through_git = || fresh.iter().filter(|line| open.binary_search(line).is_err());
         // A stray `}` that some commit also has is no sign of git.
@@ -116,7 +133,14 @@ mod tests {
     fn foreign(before: &str, after: &str, commits: &[(Rank, &str)], plain: bool) -> Option<Vec<usize>> {
         let revisions: Vec<(String, Rank)> = commits.iter().map(|(rank, text)| (text.to_string(), *rank)).collect();
         let plain = Vec::from_iter(plain.then(|| (before.to_owned(), commits[commits.len() - 1].1.to_owned())));
-        let activity = Activity { revisions: &revisions, plain: &plain, has_acted: false, unexplained: true };
+        let activity = Activity {
+            revisions: &revisions,
+            plain: &plain,
+            recent: &[],
+            has_acted: false,
+            unexplained: true,
+            writer: None,
+        };
         let file = |text: &str| Some(Committed { content: text.into(), renamed: false });
         let carry = lines::carry(before.as_bytes(), after.as_bytes());
         activity.foreign_lines(after.as_bytes(), &carry, file, |_| Ok::<_, ()>(Vec::new())).unwrap()

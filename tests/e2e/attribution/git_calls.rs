@@ -117,3 +117,26 @@ fn what_is_written_to_resolve_a_rebase_is_new_work() {
         });
     }
 }
+
+#[test]
+fn what_a_call_spells_out_and_stashes_is_its_work_when_it_comes_back() {
+    let write = "cat >> app.py <<'E'\nstated_value = compute(3)\npass\nE\ngit stash -q";
+    let expected = ["return earlier_value(1): Work", "stated_value = compute(3): Stash", "pass: Stash"];
+    for is_seen_between in [false, true] {
+        Sandbox::with_each_barrier(FILES, |sandbox| {
+            sandbox.sh("git clone -q . ../mate && cd ../mate && sed -i '1i mate_value = compute(4)' app.py");
+            sandbox.sh("git -C ../mate commit -qam theirs");
+            let mut agent = Agent::start(sandbox);
+            agent.prompt("Work").edit("app.py", "return 1", "return earlier_value(1)");
+            let back = "git pull -q ../mate main; git stash pop -q; grep 'mate_value = compute(4)' app.py";
+            let call = agent.prompt("Stash").begin_bash(&format!("{write}; {back}"));
+            sandbox.sh(write);
+            if is_seen_between {
+                sandbox.steps();
+            }
+            sandbox.sh(back);
+            agent.end(&call, serde_json::json!({"tool_response": {}}));
+            assert_eq!(written(sandbox, "app.py"), expected, "{is_seen_between}");
+        });
+    }
+}

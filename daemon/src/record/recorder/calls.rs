@@ -69,6 +69,7 @@ impl Recorder {
             let at = self.open_hooked_call(round, event, input, intent.clone(), round.now())?;
             self.calls[at].open.progress.start_proven = !round.is_late();
             self.calls[at].pinned.clone_from(&round.entry.pinned);
+            self.calls[at].stashes = (!round.is_late()).then(|| round.worktree.git.stashes.clone());
         }
         Ok(())
     }

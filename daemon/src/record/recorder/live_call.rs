@@ -26,6 +26,8 @@ pub struct LiveCall {
     pub output: String,
     pub original: Option<String>,
     pub pinned: Vec<String>,
+    /// The stashes that there were when it started, if a barrier saw that.
+    pub stashes: Option<Vec<String>>,
     /// Whether its commits run no hooks, once a change has raised the question.
     lacks_hooks: OnceLock<bool>,
     /// The text of the files that it runs, where its own session wrote them.
@@ -52,6 +54,7 @@ impl LiveCall {
             output: String::new(),
             original: None,
             pinned: Vec::new(),
+            stashes: None,
             lacks_hooks: OnceLock::new(),
             scripts: String::new(),
             torn: Vec::new(),

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::revise::Subject;
 use super::{Recorder, Round};
+use crate::attribution::Intent;
 use crate::attribution::arrival::{Activity, Committed, Rank};
 use crate::attribution::lines::{self, Carry, Fate};
 use crate::attribution::shell::Shown;
@@ -45,7 +46,11 @@ impl Git {
         let named: Vec<String> = scripts.flat_map(|script| &script.git).flat_map(|git| git.revisions.clone()).collect();
         let pinned: Vec<String> = suspects.iter().flat_map(|at| recorder.calls[*at].pinned.clone()).collect();
         let after = round.worktree.git.clone();
-        let sources = Sources::between(&Repository::open(round.root)?, before, &after, &named, &pinned);
+        let mut sources = Sources::between(&Repository::open(round.root)?, before, &after, &named, &pinned);
+        let runners = suspects.iter().filter(|at| recorder.runs_git(&[**at]));
+        let at_start: Vec<_> = runners.filter_map(|at| recorder.calls[*at].stashes.as_ref()).collect();
+        let is_new = |stash: &&String| at_start.iter().any(|known| !known.contains(*stash));
+        sources.note_recent(before.stashes.iter().filter(is_new), &after.incoming);
         Some(Self {
             sources,
             before: before.clone(),
@@ -88,21 +93,22 @@ impl Git {
             || !holds(":0") && revisions.iter().any(|(id, rank)| *rank != Rank::Nearby && !holds(id))
     }
 
-    /// If the change came through git: the lines of `new` that did not. `unexplained` is as in [`Activity`].
+    /// If the change came through git: the lines of `new` that did not. `unexplained` and `writer` are as in
+    /// [`Activity`].
     /// `recorded` gives those of some lines that were written before, in any file.
     pub fn arrival(
         &mut self,
         (subject, printed): (&Subject, Option<&Printed>),
         new: &[u8],
         carry: &Carry,
-        unexplained: bool,
-        recorded: impl FnOnce(&[usize]) -> Result<Vec<usize>>,
+        (unexplained, writer): (bool, Option<&Intent>),
+        recorded: impl Fn(&[usize]) -> Result<Vec<usize>>,
     ) -> Result<Option<Vec<usize>>> {
         let has_acted = self.has_acted();
         if subject.after.is_none() {
             return Ok((has_acted && self.has_removed(&subject.path)).then(Vec::new));
         }
-        let Sources { revisions, plain, reader, .. } = &mut self.sources;
+        let Sources { revisions, plain, recent, reader, .. } = &mut self.sources;
         let first = printed.map(|_| (PRINTED.to_owned(), Rank::Earlier));
         let revisions = &Vec::from_iter(first.into_iter().chain(revisions.iter().cloned()));
         let file = |commit: &str| {
@@ -115,7 +121,7 @@ impl Git {
                 None => Some(Committed { content: reader.file(commit, subject.from.as_ref()?)?, renamed: true }),
             }
         };
-        Activity { revisions, plain, has_acted, unexplained }.foreign_lines(new, carry, file, recorded)
+        Activity { revisions, plain, recent, has_acted, unexplained, writer }.foreign_lines(new, carry, file, recorded)
     }
 }
 

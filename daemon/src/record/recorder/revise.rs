@@ -161,7 +161,7 @@ impl Recorder {
             .map(|git| {
                 // Naming a file does not account for all that git may have written there meanwhile.
                 let unexplained = unexplained || git.has_acted() && !is_stated;
-                git.arrival((subject, printed.as_ref()), &new, &carry, unexplained, recorded)
+                git.arrival((subject, printed.as_ref()), &new, &carry, (unexplained, intent), recorded)
             })
             .transpose()?
             .flatten();

@@ -21,6 +21,8 @@ pub struct Sources {
     pub revisions: Vec<(String, Rank)>,
     /// The plain commits made meanwhile, each after the HEAD that it replaced.
     pub plain: Vec<(String, String)>,
+    /// The revisions that may hold what was written just now and never committed: new stashes and merge results.
+    pub recent: Vec<String>,
     /// HEAD moved in a way that can bring content in.
     pub has_switched: bool,
     pub reader: Reader,
@@ -47,7 +49,13 @@ impl Sources {
             |id: &String| plain.iter().any(|(_, commit)| commit == id) || unlogged && after.head.as_ref() == Some(id);
 
         let has_switched = moves.iter().any(|step| step.brings);
-        let mut sources = Self { revisions: Vec::new(), plain: plain.clone(), has_switched, reader: Reader::new(root) };
+        let mut sources = Self {
+            revisions: Vec::new(),
+            plain: plain.clone(),
+            recent: Vec::new(),
+            has_switched,
+            reader: Reader::new(root),
+        };
         for id in reached.iter().copied().filter(|id| !made_now(id)).chain(&after.incoming) {
             sources.add(id.clone(), Rank::Reached);
         }
@@ -88,7 +96,7 @@ impl Sources {
                 sources.add(tip, Rank::Earlier);
             }
         }
-        let recent = [
+        let latest = [
             "for-each-ref",
             "--count=8",
             "--sort=-committerdate",
@@ -96,7 +104,7 @@ impl Sources {
             "refs/heads",
             "refs/remotes",
         ];
-        let mut nearby = output_lines(root, &recent);
+        let mut nearby = output_lines(root, &latest);
         if let Some(tips) = (!plain.is_empty()).then(|| repository.fetched()).filter(|tips| !tips.is_empty()) {
             let git = command(root, &["rev-list", "--ignore-missing", "--no-walk=sorted", "--stdin"]);
             nearby.extend(fed(git, tips.as_bytes()).to_str_lossy().lines().take(8).map(String::from));
@@ -105,6 +113,18 @@ impl Sources {
             sources.add(id, Rank::Nearby);
         }
         sources
+    }
+
+    /// Marks these stashes and the trees among `incoming` as recent, and puts them after the commits that took part.
+    pub fn note_recent<'a>(&mut self, stashes: impl Iterator<Item = &'a String>, incoming: &[String]) {
+        let Self { revisions, recent, reader, .. } = self;
+        for stash in stashes {
+            recent.extend(reader.resolve(&format!("{stash}^3")).into_iter().chain([stash.clone()]));
+        }
+        recent.extend(
+            incoming.iter().filter(|id| reader.resolve(&format!("{id}^{{tree}}")).as_ref() == Some(*id)).cloned(),
+        );
+        revisions.sort_by_key(|(id, rank)| (*rank == Rank::Nearby, recent.contains(id)));
     }
 
     fn add(&mut self, id: String, rank: Rank) {
