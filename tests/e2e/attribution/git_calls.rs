@@ -140,3 +140,15 @@ fn what_a_call_spells_out_and_stashes_is_its_work_when_it_comes_back() {
         });
     }
 }
+
+#[test]
+fn a_persons_restore_from_the_index_brings_back_staged_and_committed_lines() {
+    Sandbox::with_each_barrier(FILES, |sandbox| {
+        let mut agent = Agent::start(sandbox);
+        agent.prompt("Work").edit("app.py", "return 1", "return compute(1)");
+        sandbox.sh("git add -A");
+        agent.prompt("Cut").bash("sed -i 3,6d app.py");
+        sandbox.sh("git restore app.py");
+        assert_eq!(written(sandbox, "app.py"), ["return compute(1): Work"]);
+    });
+}

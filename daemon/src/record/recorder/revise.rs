@@ -171,6 +171,8 @@ impl Recorder {
             None => None,
         };
         // With no commit to show for it, it is enough that the file has been just so before.
+        // That also goes before commits which hold only a part of it, as after a restore from the index.
+        let arrival = arrival.filter(|_| !unexplained || known.is_none());
         let Some(foreign) = arrival.or(known.map(|_| Vec::new())) else { return Ok(()) };
         let (content, carry) = match foreign.is_empty() {
             true => (new, carry),
