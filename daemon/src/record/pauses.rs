@@ -49,12 +49,16 @@ impl Pauses {
     }
 
     pub fn cover(&self, time: Time) -> bool {
-        self.all.lock().iter().any(|pause| pause.from <= time && pause.until.is_none_or(|until| time <= until))
+        self.overlap(time, time)
+    }
+
+    fn overlap(&self, first: Time, last: Time) -> bool {
+        self.all.lock().iter().any(|pause| pause.from <= last && pause.until.is_none_or(|until| first <= until))
     }
 
     /// Whether a file with this time changed in a pause. No call is recorded then, so it may well be an agent's work.
     pub fn cover_change(&self, time: Time) -> bool {
-        self.cover(time) || self.cover(time.plus_ms(TICK_MS))
+        self.overlap(time, time.plus_ms(TICK_MS))
     }
 
     /// Whether an event is kept off the record. So is the end of a call that began in a pause, since it repeats the
