@@ -77,7 +77,7 @@ impl Engine<'_> {
         let intent = record::intent(agent, &call.tool, &arguments, Path::new(&call.cwd));
         let may_fetch = match &intent {
             Intent::Shell { script, .. } if script.git.is_empty() => !script.opaque.is_empty() && !intent.copies(),
-            Intent::Shell { command, .. } => !only_rolls_back(command),
+            Intent::Shell { script, .. } => script.git.iter().any(|git| git.brings_work),
             other => matches!(other, Intent::Opaque),
         };
         Ok(may_fetch.then_some(Fetcher { step: step.cause, head: call.head, intent }))
@@ -123,36 +123,4 @@ struct Fetcher {
     /// Git's HEAD as it began.
     head: Option<String>,
     intent: Intent,
-}
-
-/// Whether it has git throw work away or put older content back, and has it do nothing that brings work in.
-fn only_rolls_back(command: &str) -> bool {
-    let rolls_back = |part: &str| {
-        let words = Vec::from_iter(part.split_whitespace().skip_while(|word| !matches!(*word, "git" | "gh")));
-        let has = |any: &[&str]| words.iter().any(|word| any.contains(word));
-        words.iter().find_map(|word| match *word {
-            "reset" | "restore" | "revert" | "clean" => Some(true),
-            "stash" => Some(!has(&["pop", "apply", "branch"])),
-            "checkout" => Some(has(&["--", "."])),
-            "pull" | "merge" | "rebase" | "switch" | "cherry-pick" | "am" | "co" | "sync" => Some(false),
-            _ => None,
-        })
-    };
-    command.split([';', '&', '|', '\n', '(', ')']).filter_map(rolls_back).reduce(|a, b| a && b).unwrap_or(false)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::only_rolls_back;
-
-    #[test]
-    fn one_command_that_brings_work_in_outweighs_any_that_roll_back() {
-        for command in ["git -C app reset --hard HEAD~1", "git checkout HEAD~2 -- a.py", "git stash -u; git clean -fd"]
-        {
-            assert!(only_rolls_back(command), "{command}");
-        }
-        for command in ["git stash pop && git reset", "git checkout other && cargo test -- a", "make clean", "git up"] {
-            assert!(!only_rolls_back(command), "{command}");
-        }
-    }
 }

@@ -121,3 +121,12 @@ fn a_rename_is_taken_back_after_a_stash_and_its_pop() {
     sandbox.sh("rgt revert --turn @; rgt revert --session @");
     assert_eq!((sandbox.sh("ls"), sandbox.read("a.txt")), ("a.txt\nb.txt\n".into(), numbered(9) + TYPED));
 }
+
+#[test]
+fn a_copy_out_of_a_commit_is_taken_back() {
+    let sandbox = with_a_teammate();
+    let before = picture(&sandbox.work);
+    Agent::start(&sandbox).prompt("Compare").bash("git show other:a.txt > theirs.txt; git show other:b.txt > b.txt");
+    sandbox.ok(&["revert", "--turn", "@"]);
+    assert_eq!(picture(&sandbox.work), before);
+}

@@ -71,6 +71,8 @@ pub struct GitCall {
     /// Words that may be revisions, with ranges split into their ends. None starts with `-`.
     pub revisions: Vec<String>,
     pub shown: Option<Shown>,
+    /// It takes in other work, as a pull or a pop does, and does not only put a file back or copy one out of a commit.
+    pub brings_work: bool,
 }
 
 /// A committed file that is printed into a file, as by `git show REVISION:PATH > INTO`.

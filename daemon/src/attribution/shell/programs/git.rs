@@ -15,6 +15,8 @@ const READING: &str = "status diff log show add push fetch branch tag remote con
     help version var";
 const RECALLING: &str = "checkout switch restore stash reset merge rebase pull cherry-pick revert clean worktree bisect \
     submodule am sparse-checkout checkout-index read-tree";
+/// Those of them that only throw work away or put older content back.
+const ROLLING_BACK: &str = "reset restore revert clean checkout-index read-tree";
 /// Commands whose first operand is a verb.
 const WITH_VERBS: &str = "stash worktree bisect submodule sparse-checkout";
 const READING_VERBS: &str = "list show drop clear status summary log prune";
@@ -102,7 +104,13 @@ fn recall(shell: &mut Shell, call: Call, verbs: usize) {
     let options = Options::parse(before_paths, valued);
     let named = options.values(if call.name == "restore" { "-s --source" } else { "--onto" });
     let operands = options.operands.iter().copied().skip(verbs).filter(|_| !listed("restore clean am", call.name));
-    let found = git_call(shell, named.chain(operands));
+    let has = |words: &str| call.arguments.iter().any(|word| listed(words, word));
+    let brings_work = match call.name {
+        "stash" => verbs > 0 && listed("pop apply branch", options.operands[0]),
+        "checkout" => !has("-- ."),
+        name => !listed(ROLLING_BACK, name),
+    };
+    let found = GitCall { brings_work, ..git_call(shell, named.chain(operands)) };
     shell.script.git.push(found);
     if options.has("-x --exec") && call.name == "rebase" {
         shell.opaque();
@@ -121,13 +129,13 @@ fn git_call<'a>(shell: &mut Shell, words: impl Iterator<Item = &'a str>) -> GitC
     };
     shell.spend(shell.scope.folder.path.len());
     let revisions = ends.filter(is_revision).map(str::to_owned).collect();
-    GitCall { cwd: (*shell.scope.folder.path).into(), revisions, shown: None }
+    GitCall { cwd: (*shell.scope.folder.path).into(), revisions, shown: None, brings_work: false }
 }
 
 pub fn gh(shell: &mut Shell, call: Call) {
     match Options::parse(call.arguments, "-R --repo").operands.as_slice() {
         ["pr", "checkout" | "merge", ..] | ["co", ..] | ["repo", "sync", ..] => {
-            let found = git_call(shell, std::iter::empty());
+            let found = GitCall { brings_work: true, ..git_call(shell, std::iter::empty()) };
             shell.script.git.push(found);
         }
         ["api" | "auth" | "search" | "status", ..] => {}
