@@ -65,9 +65,9 @@ impl Intent {
         matches!(self, Self::Opaque) || self.script().is_some_and(shell::Script::can_write)
     }
 
-    /// Whether it is a command that copies or moves files.
+    /// Whether it is a command that copies, moves or unpacks files.
     pub fn copies(&self) -> bool {
-        matches!(self, Self::Shell { command, .. } if ties::runs(command, &["cp", "mv", "rsync"]))
+        matches!(self, Self::Shell { command, .. } if ties::runs(command, &["cp", "mv", "rsync", "cat", "tar", "unzip"]))
     }
 
     /// Whether it is a command that prints regent's own record.

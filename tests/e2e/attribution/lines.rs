@@ -124,9 +124,13 @@ fn a_backup_that_is_put_back_has_its_origins() {
     Sandbox::with_each_barrier(FILES, |sandbox| {
         sandbox.sh("echo 'typed_by_hand = 1' >> util.py");
         let mut agent = Agent::start(sandbox);
-        agent.prompt("Try").bash("cp util.py ../backup && sed -i /typed/d util.py");
-        agent.bash("mv ../backup util.py");
-        assert_eq!(written(sandbox, "util.py"), ["typed_by_hand = 1: outside"]);
+        for back in ["mv ../backup util.py", "cat ../backup > util.py", "tar -xmf ../backup.tar util.py"] {
+            agent
+                .prompt("Try")
+                .bash("cp util.py ../backup && tar -cf ../backup.tar util.py && sed -i /typed/d util.py");
+            agent.bash(back);
+            assert_eq!(written(sandbox, "util.py"), ["typed_by_hand = 1: outside"], "{back}");
+        }
     });
 }
 
