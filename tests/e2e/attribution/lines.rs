@@ -135,6 +135,19 @@ fn a_backup_that_is_put_back_has_its_origins() {
 }
 
 #[test]
+fn a_backup_that_is_edited_as_it_is_put_back_has_its_origins() {
+    let old = String::from_iter((1..7).map(|number| format!("committed_{number} = compute({number})\n")));
+    Sandbox::with_each_barrier(&[("a.py", &old)], |sandbox| {
+        let mut agent = Agent::start(sandbox);
+        agent.prompt("Try").bash("cp a.py ../backup && sed -i 2,6d a.py");
+        agent.prompt("Back").bash("cp ../backup a.py && sed -i s/committed_3/renamed/ a.py");
+        assert_eq!(written(sandbox, "a.py"), ["renamed = compute(3): Back"]);
+        sandbox.ok(&["revert", "--turn", "@"]);
+        assert_eq!(sandbox.read("a.py"), "committed_1 = compute(1)\n");
+    });
+}
+
+#[test]
 fn a_long_generated_file_is_indexed() {
     let sandbox = Sandbox::with(FILES);
     Agent::start(&sandbox).prompt("Generate").bash("seq -f 'row_%g = compute(x)' 40000 > long.py");

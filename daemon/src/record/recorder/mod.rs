@@ -4,6 +4,7 @@
 //! update, exactly as after a crash, so nothing here needs to undo.
 
 mod amend;
+mod backups;
 mod calls;
 mod chain;
 mod changes;

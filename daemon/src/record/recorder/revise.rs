@@ -119,6 +119,9 @@ impl Recorder {
                 cleared.push(at);
             }
         }
+        if !is_done(chain) && is_file && hearing.git.is_none() {
+            self.through_backup(round, hearing, chain, &target, &cleared)?;
+        }
         if !is_done(chain) {
             self.through_git(round, hearing, chain, target.clone(), &cleared)?;
         }
@@ -225,7 +228,7 @@ impl Recorder {
     }
 
     /// The author and, if it is a call, its position and which of the fresh lines it cannot have written.
-    fn verdict(
+    pub(super) fn verdict(
         &self,
         round: &Round,
         hearing: &Hearing,

@@ -329,6 +329,16 @@ impl Index {
         })
     }
 
+    /// The path's last few versions of any kind, newest first.
+    pub fn latest_versions(&self, path: &RepoPath) -> Result<Vec<StoredVersion>> {
+        self.with(async |db| {
+            let query = sqlx::query_as(
+                "SELECT n, path, true, blob, blame FROM versions WHERE path = ? ORDER BY n DESC LIMIT 6",
+            );
+            Ok(query.bind(path_key(path)).fetch_all(db).await?.into_iter().map(version).collect())
+        })
+    }
+
     /// The versions in which these lines were written, each with the positions in `prints` of its lines.
     /// Those of the same path come first, then those with the most lines.
     pub fn versions_with(&self, path: &RepoPath, prints: &[u64]) -> Result<Vec<(StoredVersion, Vec<usize>)>> {
