@@ -106,7 +106,7 @@ fn recall(shell: &mut Shell, call: Call, verbs: usize) {
     let operands = options.operands.iter().copied().skip(verbs).filter(|_| !listed("restore clean am", call.name));
     let has = |words: &str| call.arguments.iter().any(|word| listed(words, word));
     let brings_work = match call.name {
-        "stash" => verbs > 0 && listed("pop apply branch", options.operands[0]),
+        "stash" => options.operands.first().is_some_and(|verb| listed("pop apply branch", verb)),
         "checkout" => !has("-- ."),
         name => !listed(ROLLING_BACK, name),
     };

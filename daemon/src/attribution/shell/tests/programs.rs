@@ -143,3 +143,12 @@ fn patches() {
         ("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: a\n+x\n*** End Patch\nEOF", "a"),
     ]);
 }
+
+#[test]
+fn git_commands_that_bring_work_in() {
+    let brings = |command: &&str| super::script(command).git.iter().any(|git| git.brings_work);
+    let bringing = ["git stash pop -q", "git pull", "git checkout other && cargo test -- a", "gh pr checkout 1"];
+    let others =
+        ["git stash", "git stash -- pop", "git -C a reset --hard", "git checkout HEAD~2 -- a", "git show a:b > c"];
+    assert!(bringing.iter().all(brings) && !others.iter().any(brings));
+}
