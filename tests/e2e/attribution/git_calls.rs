@@ -152,3 +152,17 @@ fn a_persons_restore_from_the_index_brings_back_staged_and_committed_lines() {
         assert_eq!(written(sandbox, "app.py"), ["return compute(1): Work"]);
     });
 }
+
+#[test]
+fn committed_lines_that_were_pasted_and_then_cut_are_not_the_movers_after_a_rebase() {
+    let block = String::from_iter((1..5).map(|number| format!("committed_{number} = compute({number})\n")));
+    let target = String::from_iter((1..9).map(|number| format!("target_{number} = 0\n")));
+    let sandbox = Sandbox::with(&[("a.py", &format!("stays = 1\n{block}")), ("b.py", &target)]);
+    sandbox.sh("git switch -qc other && sed -i 1d b.py && git commit -qam other && git switch -q -; rgt status");
+    let mut agent = Agent::start(&sandbox);
+    agent.prompt("Move").edit("b.py", "target_8 = 0\n", &format!("target_8 = 0\n{block}"));
+    agent.edit("a.py", &block, "");
+    agent.stop();
+    sandbox.sh("git commit -qam moved && git switch -q other; rgt status; git cherry-pick @{-1}");
+    assert_eq!(sandbox.authors("b.py")[7..], ["baseline"; 4]);
+}

@@ -64,14 +64,20 @@ pub fn recall(
     let mut committed: HashMap<String, Vec<bool>> = HashMap::default();
     let mut starts: HashMap<StepId, (Time, Option<String>)> = HashMap::default();
     let (mut moves, mut tried) = (Moves::new(project, scene, path, content), Vec::new());
+    // The lines that a move has labelled: the version's number, the step that completed the move, and the label.
+    let mut moved: HashMap<usize, Vec<(i64, StepId, Label)>> = HashMap::default();
     for (version, hits) in candidates.into_iter().filter(|(version, _)| version.blame.is_some()) {
-        let is_spent = !hits.is_empty() && hits.iter().all(|line| found.contains_key(line));
+        let is_settled = |line| found.get(line).is_some_and(|((_, number), _)| *number >= version.number);
+        let is_spent = !hits.is_empty() && hits.iter().all(is_settled);
         if is_spent || tried.contains(&version.number) || tried.len() == MAX_VERSIONS {
             continue;
         }
         tried.push(version.number);
         let (mut claims, mut written) = (BTreeMap::new(), None::<Time>);
         for (line, weight, label) in recognised(objects, &version, content)? {
+            if let Some((mover, Touch::Moved)) = label.touched {
+                moved.entry(line).or_default().push((version.number, mover, label));
+            }
             let rank = (weight, version.number);
             let is_outranked = found.get(&line).is_some_and(|(best, _)| *best > rank);
             let Some(step) = label.origin.step().filter(|_| !is_outranked) else { continue };
@@ -105,5 +111,20 @@ pub fn recall(
         let runs = if version.same_path { runs } else { moves.among(git, &version, runs, written)? };
         found.extend(runs.into_iter().flatten().map(|line| (*line, claims[line])));
     }
-    Ok(found.into_iter().map(|(line, (_, label))| (line, label)).collect())
+    let turn = |step: StepId| -> Result<_> {
+        Ok(objects.get(step)?.call().map(|call| (call.session.clone(), call.turn.as_ref().map(|turn| turn.id.clone()))))
+    };
+    let mut patches = Patches::new();
+    for (line, ((_, number), label)) in found {
+        // A block that is pasted before it is cut is the mover's in the versions between, and only there.
+        let later = moved.remove(&line).into_iter().flatten().filter(|(later, ..)| *later > number);
+        let correction = later.filter(|(.., truer)| truer.origin != label.origin).min_by_key(|(later, ..)| *later);
+        match correction.zip(label.origin.step().filter(|_| label.touched.is_none())) {
+            Some(((_, mover, truer), paster)) if turn(mover)? == turn(paster)? => {
+                patches.extend(admits(line, truer.origin)?.then_some((line, truer)));
+            }
+            _ => patches.push((line, label)),
+        }
+    }
+    Ok(patches)
 }
